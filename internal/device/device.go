@@ -1,0 +1,73 @@
+// Package device is the one interface behind which the emulator and the CUDA worker run PTX.
+package device
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/kspec-go/kspec/framework/result"
+)
+
+// Device runs kernels. Its methods may be called from several goroutines.
+type Device interface {
+	Info() Info
+	// Run executes one launch on fresh memory and leaves the results in the launch's buffers.
+	// Faults of the kernel are findings, after which the buffers mean nothing unless all are warnings.
+	// An error means that the launch was not judged.
+	Run(ctx context.Context, launch *Launch) (*Outcome, error)
+	Close() error
+}
+
+// Info describes a device.
+type Info struct {
+	// ID is "emu" or "cuda:N".
+	ID string
+	// Model is the product's name, and Driver the CUDA version of its driver.
+	Model, Driver string
+	// Arch is the compute capability, 90 for sm_90.
+	Arch int
+	SMs  int
+	// SharedPerBlock is the most shared memory, in bytes, that a block can opt in to.
+	SharedPerBlock int
+	// Memory is in bytes. It is 0 for the emulator.
+	Memory int64
+}
+
+// Outcome is what a launch showed.
+type Outcome struct {
+	Findings []result.Finding
+	// Printed is the output of device printf.
+	Printed string
+	// Work counts the warp instructions that the emulator ran. Without a failing finding it is the same on every machine.
+	Work int64
+	// Coverage is set by the emulator on request.
+	Coverage *Coverage
+}
+
+// Failed reports whether any finding is more than a warning.
+func (o *Outcome) Failed() bool {
+	for _, f := range o.Findings {
+		if !f.Warning {
+			return true
+		}
+	}
+	return false
+}
+
+// ErrTimeout is wrapped by the error of a launch that ran past its time or work limit.
+var ErrTimeout = errors.New("the kernel did not finish in time")
+
+// UnsupportedError says that a device cannot run something that the kernel needs.
+type UnsupportedError struct {
+	What string
+	File string
+	Line int
+}
+
+func (e *UnsupportedError) Error() string {
+	if e.Line == 0 {
+		return "not supported: " + e.What
+	}
+	return fmt.Sprintf("%s:%d: not supported: %s", e.File, e.Line, e.What)
+}

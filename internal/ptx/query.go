@@ -1,0 +1,80 @@
+package ptx
+
+import "strings"
+
+// Position is where a person should look for an instruction: the innermost inlined frame that is not in a library,
+// or the PTX text itself where there is no line information.
+func (m *Module) Position(in *Instruction) (file string, line int) {
+	for loc := in.Loc; loc != nil; loc = loc.InlinedAt {
+		if loc.Line > 0 && (loc.InlinedAt == nil || !IsLibrary(loc.File)) {
+			return loc.File, loc.Line
+		}
+	}
+	return m.Name, in.Line
+}
+
+// IsLibrary reports whether a file belongs to a CUDA toolkit or a Python package.
+// kspec's compiler names such files "<cuda>/...".
+func IsLibrary(file string) bool {
+	for _, mark := range []string{"<", "/targets/", "/cuda/include/", "/site-packages/", "/dist-packages/"} {
+		if strings.Contains(file, mark) {
+			return true
+		}
+	}
+	return false
+}
+
+// Origin is the position at which a function starts.
+func (m *Module) Origin(f *Function) (file string, line int) {
+	for i := range f.Body {
+		for loc := f.Body[i].Loc; loc != nil; loc = loc.InlinedAt {
+			if loc.InlinedAt == nil && loc.Line > 0 {
+				return loc.File, loc.Line
+			}
+		}
+	}
+	return m.Name, f.Line
+}
+
+// Function returns the function of that name, or nil.
+func (m *Module) Function(name string) *Function {
+	for _, f := range m.Functions {
+		if f.Name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+// VariablesOf lists the global, constant and shared variables that an entry can reach, in order of first mention.
+func (m *Module) VariablesOf(entry *Function) []*Variable {
+	var found []*Variable
+	seen := map[any]bool{entry: true}
+	var visit func(operands []Operand)
+	visitBody := func(f *Function) {
+		for i := range f.Body {
+			visit(f.Body[i].Operands)
+		}
+	}
+	visit = func(operands []Operand) {
+		for i := range operands {
+			o := &operands[i]
+			visit(o.Elems)
+			if o.Kind != Symbol {
+				continue
+			}
+			if v := o.Var; v == nil {
+				if f := m.Function(o.Name); f != nil && !seen[f] {
+					seen[f] = true
+					visitBody(f)
+				}
+			} else if v.Space != Param && v.Space != Local && !seen[v] {
+				seen[v] = true
+				found = append(found, v)
+				visit(v.Init)
+			}
+		}
+	}
+	visitBody(entry)
+	return found
+}
