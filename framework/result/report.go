@@ -1,0 +1,58 @@
+// Package result holds what a run found, and its JSON form. Every report can be made from that alone.
+//
+// Within a schema, fields are only ever added, and readers ignore those that they do not know.
+package result
+
+// Schema is the version of the JSON format.
+const Schema = 1
+
+// Report is the result of one run.
+type Report struct {
+	// Name says what ran: a suite's description, or a command.
+	Name string `json:"name,omitempty"`
+	Seed uint64 `json:"seed"`
+	// Shard is "I/N" for a run of one part of the cases.
+	Shard string `json:"shard,omitempty"`
+	// Seconds is the run's time by the clock.
+	Seconds Number   `json:"seconds,omitempty"`
+	Devices []Device `json:"devices,omitempty"`
+	Cases   []Case   `json:"cases"`
+}
+
+// Device describes a device that cases ran on.
+type Device struct {
+	// ID is "emu" or "cuda:N".
+	ID    string `json:"id"`
+	Model string `json:"model"`
+	// Driver is the CUDA version of a GPU's driver.
+	Driver string `json:"driver,omitempty"`
+	// Arch is the compute capability, 90 for sm_90.
+	Arch int `json:"arch"`
+	SMs  int `json:"sms"`
+	// SharedPerBlock is the most shared memory that a block can have, in bytes.
+	SharedPerBlock int `json:"shared_per_block"`
+	// Memory is in bytes. It is 0 for the emulator.
+	Memory int64 `json:"memory,omitempty"`
+}
+
+// Count is the number of cases with a status.
+func (r *Report) Count(status Status) int {
+	n := 0
+	for i := range r.Cases {
+		if r.Cases[i].Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// Verdict is Fail if any case failed, else Error if any was not judged or none passed, else Pass.
+func (r *Report) Verdict() Status {
+	switch {
+	case r.Count(Fail) > 0:
+		return Fail
+	case r.Count(Error) > 0 || r.Count(Pass) == 0:
+		return Error
+	}
+	return Pass
+}
