@@ -1,0 +1,165 @@
+package arith
+
+import (
+	"math"
+	"math/bits"
+)
+
+const (
+	everyInteger   = "s8|u8|" + integerTypes
+	everyFloat     = "f16|bf16|f32|f64"
+	wholeRoundings = "rni|rzi|rmi|rpi"
+	eightBitPairs  = "e4m3x2|e5m2x2"
+)
+
+var convertRules = []rule{
+	{"cvt [sat] " + everyInteger + " " + everyInteger, convertInteger},
+	{"cvt [" + roundings + "|" + wholeRoundings + "] [ftz] [sat] " + everyFloat + " " + everyFloat, convertFloat},
+	{"cvt " + roundings + " [ftz] [sat] " + everyFloat + " " + everyInteger, integerToFloat},
+	{"cvt " + wholeRoundings + " [ftz] [sat] " + everyInteger + " " + everyFloat, floatToInteger},
+	{"cvt rn|rz relu [satfinite] f16|bf16 f32", convertFloat},
+	{"cvt rn|rz satfinite f16|bf16 f32", convertFloat},
+	{"cvt rn|rz [relu] [satfinite] f16x2|bf16x2 f32", packFloats},
+	{"cvt rna [satfinite] tf32 f32", toTensorFloat},
+	{"cvt rn|rz [relu] tf32 f32", toTensorFloat},
+	{"cvt rn satfinite [relu] " + eightBitPairs + " f32", packFloats},
+	{"cvt rn satfinite [relu] " + eightBitPairs + " f16x2", convertPair},
+	{"cvt rn [relu] f16x2 " + eightBitPairs, convertPair},
+	{"cvt pack sat u16|s16 s32", packIntegers},
+	{"cvt pack sat u8|s8|u4|s4|u2|s2 s32 b32", packIntegers},
+}
+
+func convertInteger(f form) *Op {
+	to, from := integerOf(f.types[0]), integerOf(f.types[1])
+	if !f.has("sat") {
+		return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) { return from.extend(a) & to.mask, 0 }, f.types[1])
+	}
+	if to.largest() >= from.largest() && to.sign >= from.sign {
+		return nil
+	}
+	return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) {
+		if from.signed {
+			return to.clamp(int64(from.extend(a))), 0
+		}
+		return min(a, to.largest()), 0
+	}, f.types[1])
+}
+
+// floatModifiersFit reports whether the types of a conversion allow its ftz and sat.
+func floatModifiersFit(f form) bool {
+	involves := func(t *format) bool { return formatOf(f.types[0]) == t || formatOf(f.types[1]) == t }
+	return (!f.has("ftz") || involves(f32)) && (!f.has("sat") || !involves(bf16))
+}
+
+func (f form) hasAny(choices string) bool {
+	return len(f.modifiers) > 0 && offers(choices, f.modifiers[0])
+}
+
+// floatConversion returns the conversion of one number between the form's formats.
+func floatConversion(f form) func(uint64) uint64 {
+	to, from, ftz := formatOf(f.types[0]), formatOf(f.types[1]), f.has("ftz")
+	read, write := from.reader(ftz && from == f32), to.writer(f, ftz && to == f32)
+	if f.hasAny(wholeRoundings) {
+		whole := f.rounding().integral()
+		return func(a uint64) uint64 { return write(whole(read(a))) }
+	}
+	return func(a uint64) uint64 { return write(read(a)) }
+}
+
+func convertFloat(f form) *Op {
+	to, from := f.types[0], f.types[1]
+	narrows := to.Bits() < from.Bits()
+	changesHalf := to.Bits() == from.Bits() && to != from
+	if !floatModifiersFit(f) || f.hasAny(wholeRoundings) && to != from || f.hasAny(roundings) != narrows && !changesHalf {
+		return nil
+	}
+	convert, source, dest, sat := floatConversion(f), formatOf(from), formatOf(to), f.has("sat")
+	return newOp(to, func(a, _, _, _ uint64) (uint64, uint64) {
+		if source.isNaN(a) && !sat {
+			return convertNaN(a, dest, source), 0
+		}
+		return convert(a), 0
+	}, from)
+}
+
+// convertNaN keeps the sign and the top of the payload only on the way to or from f64.
+func convertNaN(a uint64, to, from *format) uint64 {
+	if to != f64 && from != f64 {
+		return to.nan()
+	}
+	payload := (a&ones(uint64(from.fraction))<<(52-from.fraction) | quietBit) >> (52 - to.fraction)
+	return bit(a&from.sign != 0)*to.sign | to.infinity | payload
+}
+
+func toTensorFloat(f form) *Op {
+	convert := floatConversion(f)
+	return newOp("tf32", func(a, _, _, _ uint64) (uint64, uint64) { return convert(a) << (f32.fraction - tf32.fraction), 0 }, "f32")
+}
+
+func packFloats(f form) *Op {
+	convert, half := floatConversion(f), f.types[0].Bits()/2
+	return newOp(f.types[0], func(a, b, _, _ uint64) (uint64, uint64) { return convert(a)<<half | convert(b), 0 }, "f32", "f32")
+}
+
+func convertPair(f form) *Op {
+	convert, to, from := floatConversion(f), f.types[0].Bits()/2, uint64(f.types[1].Bits()/2)
+	return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) {
+		return convert(a>>from)<<to | convert(a&ones(from)), 0
+	}, f.types[1])
+}
+
+func integerToFloat(f form) *Op {
+	if !floatModifiersFit(f) {
+		return nil
+	}
+	to, from, r := formatOf(f.types[0]), integerOf(f.types[1]), f.rounding()
+	write := to.writer(f, false)
+	return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) {
+		negative, scale := from.negative(a), 1.0
+		if negative {
+			a, scale = -from.extend(a), -1
+		}
+		if excess := bits.Len64(a) - int(to.fraction) - 1; excess > 0 {
+			a, scale = r.shift(a, uint(excess), negative), scale*powerOfTwo(excess)
+		}
+		return write(float64(int64(a)) * scale), 0
+	}, f.types[1])
+}
+
+func floatToInteger(f form) *Op {
+	if !floatModifiersFit(f) {
+		return nil
+	}
+	to, from := integerOf(f.types[0]), formatOf(f.types[1])
+	read, whole := from.reader(f.has("ftz")), f.rounding().integral()
+	nan := bit(from == f64 || to.width == 64) << (to.width - 1)
+	lowest, beyond := -float64(to.sign), powerOfTwo(bits.Len64(to.largest()))
+	return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) {
+		switch x := whole(read(a)); {
+		case x != x:
+			return nan, 0
+		case x >= beyond:
+			return to.largest(), 0
+		case x < 0:
+			return uint64(int64(max(x, lowest))) & to.mask, 0
+		default:
+			return uint64(x), 0
+		}
+	}, f.types[1])
+}
+
+func packIntegers(f form) *Op {
+	var to integer
+	if tiny := f.modifiers[len(f.modifiers)-1]; tiny != "sat" {
+		to = newInteger(uint(tiny[1]-'0'), tiny[0] == 's')
+	} else {
+		to = integerOf(f.types[0])
+	}
+	op := newOp("u32", func(a, b, c, _ uint64) (uint64, uint64) {
+		return ((c<<to.width|to.clamp(int64(int32(a))))<<to.width | to.clamp(int64(int32(b)))) & math.MaxUint32, 0
+	}, "s32", "s32")
+	if to.width < 16 {
+		op.Sources = append(op.Sources, "b32")
+	}
+	return op
+}
