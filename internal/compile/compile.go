@@ -1,0 +1,202 @@
+// Package compile turns CUDA source into PTX with NVRTC, which it loads at run time, and caches the result by content.
+//
+// A Request is gathered with the user's headers into a program (program.go), given its constants (bind.go) and
+// stand-ins for the standard headers (headers/), and compiled (nvrtc_linux.go) unless the cache has it (store.go).
+package compile
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/kspec-go/kspec/internal/toolkit"
+)
+
+// ErrNoToolkit is wrapped by the errors of Find and Open, which say how to get a toolkit.
+var ErrNoToolkit = toolkit.ErrNotFound
+
+// DefaultArch is the architecture of a Request that names none.
+const DefaultArch = 90
+
+// Request is one compilation.
+type Request struct {
+	// Name is what errors and line information call the source. Quoted includes are first sought beside it.
+	Name   string
+	Source string
+	// Element is the C++ type for which T stands, such as "float", "__half" or "__nv_bfloat16". Empty declares no T.
+	// A file that declares its own T keeps it.
+	Element string
+	// Constants are visible throughout the source, and replace the value of a #define or a literal constant of the same name.
+	Constants map[string]int64
+	// Kernels are C++ names, such as "ops::softmax<T,TILE>". Naming a template instantiates it.
+	Kernels      []string
+	IncludePaths []string
+	// Defines are macros, each written NAME or NAME=VALUE.
+	Defines []string
+	// Libraries are paths of CUDA files that define device functions which the source only declares.
+	Libraries []string
+	// Arch is the compute capability, 90 for sm_90.
+	Arch     int
+	FastMath bool
+}
+
+// Output is the result of a compilation.
+type Output struct {
+	PTX string
+	// Entries has the name in the PTX of each of the request's Kernels, in order.
+	Entries []string
+	// Log holds the warnings.
+	Log string
+	// Compiler is a name and version, such as "NVRTC 13.0", and Flags are its options without the include paths.
+	Compiler string
+	Flags    []string
+	// Sources has the text of the source and of the user's headers and libraries, by their names in the PTX.
+	Sources map[string]string `json:"-"`
+	// Cached is true if nothing had to be compiled.
+	Cached bool `json:"-"`
+}
+
+// Error says that the source does not compile.
+type Error struct {
+	Name string
+	// Log is the compiler's own lines.
+	Log string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s does not compile:\n%s", e.Name, e.Log) }
+
+// Compiler compiles with one toolkit. Goroutines may share it.
+type Compiler struct {
+	kit *toolkit.Toolkit
+	// identity changes when the library does, and is known without loading it.
+	identity string
+	library  func() (*nvrtc, error)
+	running  singleflight.Group
+}
+
+// Find returns a compiler for the toolkit that toolkit.Find chooses. It does not load NVRTC.
+func Find() (*Compiler, error) { return newCompiler(toolkit.Find()) }
+
+// Open returns a compiler for the toolkit at root.
+func Open(root string) (*Compiler, error) { return newCompiler(toolkit.Open(root)) }
+
+// Setup installs a toolkit as toolkit.Setup does, and returns the root to Open.
+func Setup(ctx context.Context, version string, output io.Writer) (string, error) {
+	return toolkit.Setup(ctx, version, output)
+}
+
+func newCompiler(kit *toolkit.Toolkit, err error) (*Compiler, error) {
+	if err != nil {
+		return nil, err
+	}
+	stat, err := os.Stat(kit.NVRTC)
+	if err != nil {
+		return nil, err
+	}
+	return &Compiler{
+		kit:      kit,
+		identity: fmt.Sprint(kit.NVRTC, stat.Size(), stat.ModTime().UnixNano()),
+		library:  sync.OnceValues(func() (*nvrtc, error) { return loadNVRTC(kit.NVRTC) }),
+	}, nil
+}
+
+// Root is the folder of the compiler's toolkit.
+func (c *Compiler) Root() string { return c.kit.Root }
+
+// Version loads NVRTC and returns its version, such as "13.0".
+func (c *Compiler) Version() (string, error) {
+	library, err := c.library()
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%d.%d", library.major, library.minor), nil
+}
+
+// Compile returns the PTX of a request. A fault in the source gives an *Error.
+// NVRTC cannot be interrupted: once ctx is done it finishes in the background.
+func (c *Compiler) Compile(ctx context.Context, request Request) (*Output, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	p, err := newProgram(request)
+	if err != nil {
+		return nil, err
+	}
+	key := c.key(p)
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case done := <-c.running.DoChan(key, func() (any, error) { return c.cached(key, p) }):
+		if done.Err != nil {
+			return nil, done.Err
+		}
+		output := *done.Val.(*Output)
+		output.Entries, output.Flags, output.Sources = slices.Clone(output.Entries), slices.Clone(output.Flags), p.originals
+		return &output, nil
+	}
+}
+
+func (c *Compiler) cached(key string, p *program) (*Output, error) {
+	if p.untracked {
+		return c.build(p)
+	}
+	if output := recall(key); output != nil {
+		return output, nil
+	}
+	output, err := c.build(p)
+	if err == nil {
+		remember(key, output)
+	}
+	return output, err
+}
+
+func (c *Compiler) build(p *program) (*Output, error) {
+	library, err := c.library()
+	if err != nil {
+		return nil, err
+	}
+	work := job{source: p.Main, headers: standIns(), names: p.Kernels, options: slices.Clone(p.Flags)}
+	maps.Copy(work.headers, p.Headers)
+	for _, path := range slices.Concat(p.IncludePaths, c.kit.IncludePaths()) {
+		work.options = append(work.options, "--include-path="+path)
+	}
+	if library.major*10+library.minor >= 129 {
+		work.options = append(work.options, "--no-cache") // NVRTC's own cache starts the driver, which is slow.
+	}
+	made, err := library.compile(work)
+	if err == nil && !made.ok && redeclaresT(made.log) {
+		work.options = append(work.options, "--define-macro="+ownTMacro)
+		made, err = library.compile(work)
+	}
+	if err != nil {
+		return nil, err
+	}
+	names := fileNames{toolkit: c.kit.IncludePaths(), user: slices.Collect(maps.Keys(p.originals))}
+	log := names.inLog(made.log)
+	if !made.ok {
+		return nil, &Error{Name: p.Name, Log: log}
+	}
+	return &Output{
+		PTX: names.inPTX(made.ptx), Entries: made.lowered, Log: log,
+		Compiler: fmt.Sprintf("NVRTC %d.%d", library.major, library.minor), Flags: p.Flags,
+	}, nil
+}
+
+// job is what NVRTC is given, and product what it gives back.
+type job struct {
+	source         string
+	headers        map[string]string
+	names, options []string
+}
+
+type product struct {
+	ok       bool
+	ptx, log string
+	lowered  []string
+}

@@ -1,0 +1,175 @@
+package compile
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// mainName is NVRTC's name for the text that joins the prelude, the source and the libraries.
+const mainName = "kspec.cu"
+
+var (
+	includePattern  = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*("[^"\n]+"|<[^>\n]+>)`)
+	computedInclude = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]+\w`)
+	halfPattern     = regexp.MustCompile(`\b(?:__half|half|(?:__)?nv_bfloat16)(?:2|_raw|2_raw)?\b|__\w*(?:half|bfloat16)`)
+)
+
+// program is a request with all of the user's files read, so that its exported fields decide the output.
+type program struct {
+	Name, Main                   string
+	Headers                      map[string]string
+	Kernels, Flags, IncludePaths []string
+
+	files []*file
+	// originals has the text of each file by its name.
+	originals map[string]string
+	// untracked is true if a macro names an include, which the cache cannot follow.
+	untracked bool
+}
+
+// file is one of the user's files. Its includes of other such files name them by alias.
+type file struct {
+	name, alias, text string
+	stat              os.FileInfo
+}
+
+func newProgram(request Request) (*program, error) {
+	p := &program{
+		Name: cmp.Or(request.Name, "source.cu"), Flags: flags(request),
+		Headers: map[string]string{}, originals: map[string]string{},
+	}
+	p.IncludePaths = slices.Clone(request.IncludePaths)
+	source, err := p.add(p.Name, request.Source, nil)
+	if err != nil {
+		return nil, err
+	}
+	units := []*file{source}
+	for _, path := range request.Libraries {
+		library, err := p.read(path)
+		if err != nil {
+			return nil, fmt.Errorf("device library: %w", err)
+		}
+		units = append(units, library)
+	}
+	if p.untracked {
+		p.IncludePaths = slices.Insert(p.IncludePaths, 0, filepath.Dir(p.Name))
+	}
+	return p, p.assemble(request, units)
+}
+
+func flags(request Request) []string {
+	flags := []string{
+		fmt.Sprintf("--gpu-architecture=compute_%d", cmp.Or(request.Arch, DefaultArch)),
+		"--std=c++17", "--generate-line-info", "--device-as-default-execution-space",
+	}
+	if request.FastMath {
+		flags = append(flags, "--use_fast_math")
+	}
+	return flags
+}
+
+func (p *program) assemble(request Request, units []*file) error {
+	var code strings.Builder
+	for _, f := range p.files {
+		code.WriteString(withoutComments(f.text) + "\n")
+	}
+	given, err := bind(request, code.String())
+	if err != nil {
+		return err
+	}
+	p.Main = "#include <kspec/prelude.h>\n"
+	if halfPattern.MatchString(request.Element + " " + strings.Join(request.Kernels, " ") + " " + code.String()) {
+		p.Main += "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n"
+	}
+	if strings.Contains(request.Element, "fp8") {
+		p.Main += "#include <cuda_fp8.h>\n"
+	}
+	p.Main += named("<kspec>", given.declarations())
+	for _, f := range p.files {
+		p.Headers[f.alias] = named(f.name, given.shield(given.override(f.text), p.Headers))
+	}
+	for _, unit := range units {
+		if line := "#include " + quote(unit.alias) + "\n"; !strings.Contains(p.Main, line) {
+			p.Main += line
+		}
+	}
+	for _, kernel := range request.Kernels {
+		p.Kernels = append(p.Kernels, given.substitute(kernel))
+	}
+	for _, define := range request.Defines {
+		p.Flags = append(p.Flags, "--define-macro="+define)
+	}
+	return nil
+}
+
+// read adds a file once, by however many paths it is reached, which keeps #pragma once true.
+func (p *program) read(path string) (*file, error) {
+	stat, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !stat.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	for _, f := range p.files {
+		if f.stat != nil && os.SameFile(f.stat, stat) {
+			return f, nil
+		}
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return p.add(path, string(text), stat)
+}
+
+// add is where every one of the user's files passes on its way to the compiler.
+func (p *program) add(name, text string, stat os.FileInfo) (*file, error) {
+	if strings.Contains(text, "\x00") {
+		return nil, fmt.Errorf("%s has NUL bytes: it is not text, or is saved as UTF-16 and must be saved as UTF-8", name)
+	}
+	text = normalise(text)
+	f := &file{name: name, alias: fmt.Sprintf("%s%d", userAlias, len(p.files)), stat: stat}
+	p.files, p.originals[name] = append(p.files, f), text
+	p.untracked = p.untracked || computedInclude.MatchString(withoutComments(text))
+	var failure error
+	f.text = rewrite(text, includePattern, func(groups []string) string {
+		path := p.resolve(groups[0], name)
+		if path == "" {
+			return groups[0]
+		}
+		header, err := p.read(path)
+		if err != nil {
+			failure = cmp.Or(failure, err)
+			return groups[0]
+		}
+		return quote(header.alias)
+	})
+	return f, failure
+}
+
+// userAlias starts the names under which NVRTC is given the user's files.
+const userAlias = "kspec-file-"
+
+// resolve returns the user's file that an include names, or "" to leave the search to the compiler.
+func (p *program) resolve(include, includer string) string {
+	name, folders := include[1:len(include)-1], p.IncludePaths
+	switch {
+	case filepath.IsAbs(name):
+		folders = []string{""}
+	case include[0] == '"':
+		folders = append([]string{filepath.Dir(includer)}, folders...)
+	}
+	for _, folder := range folders {
+		path := filepath.Join(folder, name)
+		if stat, err := os.Stat(path); err == nil && !stat.IsDir() {
+			return path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,66 @@
+package compile
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	lineEndings       = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	commentOrLiteral  = regexp.MustCompile(`(?s)//(?:\\\n|[^\n])*|/\*.*?\*/|\b\d[\w.']*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`)
+	identifierPattern = regexp.MustCompile(`\b[A-Za-z_]\w*`)
+)
+
+// normalise removes what editors differ in: a byte-order mark, and the kind of line ending.
+func normalise(text string) string { return lineEndings.Replace(strings.TrimPrefix(text, "\uFEFF")) }
+
+// withoutComments turns comments into spaces, so that offsets and lines stay true.
+func withoutComments(text string) string {
+	return commentOrLiteral.ReplaceAllStringFunc(text, func(token string) string {
+		if token[0] != '/' {
+			return token
+		}
+		blank := []byte(token)
+		for i, b := range blank {
+			if b != '\n' {
+				blank[i] = ' '
+			}
+		}
+		return string(blank)
+	})
+}
+
+// rewrite replaces the last group of each match of pattern outside comments with what replace makes of the groups.
+func rewrite(text string, pattern *regexp.Regexp, replace func(groups []string) string) string {
+	code := withoutComments(text)
+	var result strings.Builder
+	done := 0
+	for _, match := range pattern.FindAllStringSubmatchIndex(code, -1) {
+		var groups []string
+		for i := 2; i < len(match); i += 2 {
+			groups = append(groups, code[match[i]:match[i+1]])
+		}
+		if replacement := replace(groups); replacement != groups[len(groups)-1] {
+			result.WriteString(text[done:match[len(match)-2]] + replacement)
+			done = match[len(match)-1]
+		}
+	}
+	return result.String() + text[done:]
+}
+
+// quote writes a string as both C and PTX read it, in ASCII.
+func quote(text string) string {
+	quoted := []byte{'"'}
+	for _, b := range []byte(text) {
+		if b < ' ' || b > '~' || b == '"' || b == '\\' {
+			quoted = append(append(quoted, '\\'), strconv.FormatInt(0o1000+int64(b), 8)[1:]...)
+		} else {
+			quoted = append(quoted, b)
+		}
+	}
+	return string(quoted) + `"`
+}
+
+// named makes the compiler call a text by name, from its first line on.
+func named(name, text string) string { return "#line 1 " + quote(name) + "\n" + text + "\n\n" }
