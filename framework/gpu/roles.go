@@ -1,0 +1,23 @@
+package gpu
+
+import (
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/launch"
+)
+
+// Out passes a tensor as an output, whatever it holds. It starts as garbage, and the kernel must write all of it.
+func Out(t *fixtures.Tensor) any { return launch.Tensor{Tensor: t, Role: device.Output} }
+
+// InOut passes a tensor that the kernel reads and may change.
+func InOut(t *fixtures.Tensor) any { return launch.Tensor{Tensor: t, Role: device.InOut} }
+
+// Scratch passes working memory that starts with the tensor's values. What the kernel leaves in it is dropped.
+func Scratch(t *fixtures.Tensor) any { return launch.Tensor{Tensor: t, Role: device.Scratch} }
+
+// Returns stands among the arguments of Call for the output that it makes.
+func Returns(dtype fixtures.DType, shape ...int) any {
+	return returned(func() *fixtures.Tensor { return fixtures.Empty(dtype, shape...) })
+}
+
+type returned func() *fixtures.Tensor

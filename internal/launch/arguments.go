@@ -1,0 +1,97 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/device"
+)
+
+// Tensor is a tensor argument with a role, and the name that findings give it.
+// A bare *fixtures.Tensor is an Output if it is blank, and else an Input.
+type Tensor struct {
+	Tensor *fixtures.Tensor
+	Role   device.Role
+	Name   string
+}
+
+// reference is a pointer among the arguments: to a tensor, or to a sparse buffer that the caller made.
+type reference struct {
+	Tensor
+	sparse  *device.Buffer
+	arg, at int
+}
+
+// encoder turns Go values into the bytes of a kernel's parameters.
+type encoder struct {
+	args       []device.Arg
+	references []reference
+}
+
+func encode(k *Kernel, values []any) (*encoder, error) {
+	if len(values) != len(k.params) {
+		return nil, countError(k, len(values))
+	}
+	e := &encoder{args: make([]device.Arg, len(values))}
+	for i, value := range values {
+		var err error
+		if e.args[i].Bytes, err = e.argument(i, k.params[i], value); err != nil {
+			return nil, fmt.Errorf("argument %d of %s must be a %v, but %w", i+1, k.Name, k.params[i], err)
+		}
+	}
+	return e, nil
+}
+
+func countError(k *Kernel, given int) error {
+	kinds := make([]string, len(k.params))
+	for i, p := range k.params {
+		kinds[i] = p.String()
+	}
+	return fmt.Errorf("%s takes %d arguments (%s), but got %d; pass one for each, with nil for an unused pointer",
+		k.Name, len(kinds), strings.Join(kinds, ", "), given)
+}
+
+func (e *encoder) argument(arg int, p parameter, value any) ([]byte, error) {
+	if e.pointer(arg, 0, fmt.Sprintf("arg%d", arg+1), value) {
+		if p.IsArray || p.float() || p.Size != pointerSize {
+			return nil, errors.New("it is a tensor or nil; check the order of the arguments")
+		}
+		return make([]byte, pointerSize), nil
+	}
+	switch v := reflect.ValueOf(value); {
+	case isScalar(v):
+		return p.scalar(v)
+	case v.Kind() == reflect.Struct || v.Kind() == reflect.Array:
+		return e.byValue(arg, p, v)
+	}
+	return nil, fmt.Errorf("it is a %T; pass a tensor, a number, nil or a struct", value)
+}
+
+// pointer reports whether a value is passed as an address, and notes what it points to.
+func (e *encoder) pointer(arg, at int, name string, value any) bool {
+	ref := reference{arg: arg, at: at}
+	switch v := value.(type) {
+	case nil:
+	case Tensor:
+		ref.Tensor = v
+	case *fixtures.Tensor:
+		ref.Tensor.Tensor = v
+		if v != nil && v.Blank() {
+			ref.Role = device.Output
+		}
+	case *device.Buffer:
+		ref.sparse = v
+	default:
+		return false
+	}
+	if ref.Name == "" {
+		ref.Name = name
+	}
+	if ref.Tensor.Tensor != nil || ref.sparse != nil {
+		e.references = append(e.references, ref)
+	}
+	return true
+}

@@ -1,0 +1,139 @@
+package launch
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/device"
+)
+
+// damage finds the bytes of a buffer that changed although no tensor there may be written.
+func (a *allocation) damage(data []byte) []result.Finding {
+	if a.dense() && a.intact(data) {
+		return nil
+	}
+	want := a.buffer(firstPoison).Data
+	for _, m := range a.members {
+		if m.Role != device.Input {
+			m.region.copy(want, 0, data, 0)
+		}
+	}
+	if bytes.Equal(data, want) {
+		return nil
+	}
+	var findings []result.Finding
+	for _, m := range a.members {
+		if m.Role == device.Input {
+			findings = append(findings, m.modified(data, want)...)
+			m.region.copy(want, 0, data, 0)
+		}
+	}
+	return append(findings, a.strayWrites(data, want)...)
+}
+
+// intact is damage's quick test for a dense allocation, which needs no second buffer.
+func (a *allocation) intact(data []byte) bool {
+	first, end := a.span()
+	return repeats(data[:first], a.guard) && repeats(data[end:], a.guard) &&
+		(a.members[0].Role != device.Input || first == end || bytes.Equal(data[first:end], a.storage[first-a.shift:end-a.shift]))
+}
+
+func repeats(data, item []byte) bool {
+	return bytes.HasPrefix(data, item) && bytes.HasPrefix(data, data[len(item):])
+}
+
+func (m member) modified(data, want []byte) []result.Finding {
+	size := int64(m.view.ItemSize)
+	changed := m.mark(func(at int64) bool { return !bytes.Equal(data[at:at+size], want[at:at+size]) })
+	if changed.count == 0 {
+		return nil
+	}
+	return []result.Finding{{
+		Kind:    result.InputModified,
+		Message: fmt.Sprintf("the kernel changed %d of the %d elements of its input %s", changed.count, len(changed.marks), m.Name),
+		Details: append(changed.details(m), "if the kernel is meant to write it, pass it as an output or an in-out tensor"),
+	}}
+}
+
+func (a *allocation) strayWrites(data, want []byte) []result.Finding {
+	item := int64(len(a.guard))
+	var count, at int64
+	for i := a.size - item; i >= 0; i -= item {
+		if !bytes.Equal(data[i:i+item], want[i:i+item]) {
+			count, at = count+1, i
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	name := a.describe().Name
+	first, end := a.span()
+	where := fmt.Sprintf("in a gap of the view, %d elements after its start", (at-first)/item)
+	switch {
+	case at < first:
+		where = fmt.Sprintf("%d bytes before its start", first-at)
+	case at == end:
+		where = "just past its end"
+	case at > end:
+		where = fmt.Sprintf("%d bytes past its end", at-end)
+	}
+	return []result.Finding{{
+		Kind:    result.OutOfBounds,
+		Message: fmt.Sprintf("the kernel wrote outside %s, first %s", name, where),
+		Details: []string{fmt.Sprintf("%s is a %v; elements changed around it: %d", a.members[0].Name, a.members[0].Tensor.Tensor, count)},
+	}}
+}
+
+// poisoned reports whether any element of an output looks unwritten.
+func (a *allocation) poisoned(data []byte) bool {
+	return slices.ContainsFunc(a.members, func(m member) bool {
+		return m.Role == device.Output && m.region.contains(data, firstPoison(m.view.ItemSize))
+	})
+}
+
+// unwritten finds the elements that kept their poison in both launches.
+func (a *allocation) unwritten(firstRun, secondRun []byte) []result.Finding {
+	var findings []result.Finding
+	for _, m := range a.members {
+		if m.Role != device.Output {
+			continue
+		}
+		first, second := firstPoison(m.view.ItemSize), secondPoison(m.view.ItemSize)
+		left := m.mark(func(at int64) bool {
+			return bytes.HasPrefix(firstRun[at:], first) && bytes.HasPrefix(secondRun[at:], second)
+		})
+		if left.count > 0 {
+			findings = append(findings, result.Finding{
+				Kind:    result.UnwrittenOutput,
+				Message: fmt.Sprintf("the kernel never wrote %d of the %d elements of its output %s", left.count, len(left.marks), m.Name),
+				Details: left.details(m),
+			})
+		}
+	}
+	return findings
+}
+
+// marked is a set of a tensor's elements, in row-major order.
+type marked struct {
+	marks []bool
+	count int
+}
+
+func (m member) mark(test func(at int64) bool) marked {
+	set := marked{marks: make([]bool, 0, m.Tensor.Tensor.Len())}
+	elements(m.view, func(at int64) {
+		hit := test(at)
+		set.marks = append(set.marks, hit)
+		if hit {
+			set.count++
+		}
+	})
+	return set
+}
+
+func (s marked) details(m member) []string {
+	t := m.Tensor.Tensor
+	return []string{fmt.Sprintf("the first is %s%v, of a %v", m.Name, t.Shape.Index(slices.Index(s.marks, true)), t)}
+}
