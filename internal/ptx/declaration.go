@@ -89,7 +89,7 @@ func (p *parser) attributes() Variable {
 	if v.Type == "" {
 		p.fail("the declaration has no type")
 	}
-	v.Size = lanes * int64(v.Type.Bits()+7) / 8
+	v.Size = lanes * int64((v.Type.Bits()+7)/8)
 	v.Align = max(v.Align, int(v.Size))
 	return v
 }
@@ -130,7 +130,7 @@ func (p *parser) variable(v Variable) *Variable {
 
 func (p *parser) initialise(v *Variable) {
 	lists := p.initialiser(v)
-	given := int64(len(v.Init)) * int64(v.Type.Bits()+7) / 8
+	given := int64(len(v.Init)) * int64((v.Type.Bits()+7)/8)
 	switch {
 	case v.Size == 0:
 		v.Size = given
