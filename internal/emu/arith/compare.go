@@ -14,7 +14,7 @@ var compareRules = []rule{
 	{"slct [ftz] " + wordTypes + " f32", selectBySign},
 	{"set " + comparisons + " [ftz] u32|s32|f32|f16|bf16 " + wordTypes, setValue},
 	{"set " + comparisons + " [ftz] u16|s16|u32|s32|f16|bf16 f16", setValue},
-	{"set " + comparisons + " u16|s16|u32|s32 bf16", setValue},
+	{"set " + comparisons + " u16|s16|u32|s32|bf16 bf16", setValue},
 	{"set " + comparisons + " [ftz] u32|s32|f16x2 f16x2", setValue},
 	{"set " + comparisons + " u32|s32|bf16x2 bf16x2", setValue},
 }

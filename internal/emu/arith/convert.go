@@ -45,10 +45,13 @@ func convertInteger(f form) *Op {
 	}, f.types[1])
 }
 
-// floatModifiersFit reports whether the types of a conversion allow its ftz and sat.
+// floatModifiersFit reports whether the types of a conversion go together, and allow its ftz and sat.
 func floatModifiersFit(f form) bool {
 	involves := func(t *format) bool { return formatOf(f.types[0]) == t || formatOf(f.types[1]) == t }
-	return (!f.has("ftz") || involves(f32)) && (!f.has("sat") || !involves(bf16))
+	if involves(bf16) && (f.has("sat") || f.types[0].Bits() == 8 || f.types[1].Bits() == 8) {
+		return false
+	}
+	return !f.has("ftz") || involves(f32)
 }
 
 func (f form) hasAny(choices string) bool {
@@ -68,9 +71,9 @@ func floatConversion(f form) func(uint64) uint64 {
 
 func convertFloat(f form) *Op {
 	to, from := f.types[0], f.types[1]
-	narrows := to.Bits() < from.Bits()
-	changesHalf := to.Bits() == from.Bits() && to != from
-	if !floatModifiersFit(f) || f.hasAny(wholeRoundings) && to != from || f.hasAny(roundings) != narrows && !changesHalf {
+	mustRound := to.Bits() < from.Bits()
+	mayRound := mustRound || to != from && (to == "bf16" || from == "bf16")
+	if rounds := f.hasAny(roundings); !floatModifiersFit(f) || f.hasAny(wholeRoundings) && to != from || rounds && !mayRound || mustRound && !rounds {
 		return nil
 	}
 	convert, source, dest, sat := floatConversion(f), formatOf(from), formatOf(to), f.has("sat")
