@@ -19,7 +19,7 @@ var (
 	// The value of an object-like macro on one line, and of a constant that is set to a literal.
 	macroValue    = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([^\s\\](?:[^\n\\]*[^\s\\])?)[ \t]*$`)
 	constantValue = regexp.MustCompile(`\b(?:constexpr|const)\s+(?:[\w:]+\s+)+(\w+)\s*=\s*(-?\d[\w']*)\s*;`)
-	ownTPattern   = regexp.MustCompile(`error.*(?:"T" has already been declared|redeclaration of type name "T"|incompatible with.*\bT\b|typedef "T")`)
+	ownTPattern   = regexp.MustCompile(`error: .*"T".*(?:already been|redeclaration|previous)|error: .*(?:redeclaration of|incompatible with).*\bT\b`)
 )
 
 // binding gives a name its value. As a C++ declaration it leaves template parameters of the same name alone,

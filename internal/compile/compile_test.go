@@ -112,7 +112,7 @@ func TestFilesAreNamedAsTheCallerNamedThem(t *testing.T) {
 		Source: "#include \"größe.cuh\"\n#include <other.h>\nextern \"C\" __device__ float thrice(float);\n" +
 			"__global__ void k(T* y, float* z) { *y = thrice(twice(std::max(z[0], z[1]))); }",
 	})
-	wantIn(t, output.PTX, `"./my src/k.cu"`, `"my src/gr\303\266\303\237e.cuh"`, `"lib.cu"`, `"<cuda>/cuda_fp16.hpp"`, ".loc\t1 4 ")
+	wantIn(t, output.PTX, `"./my src/k.cu"`, `"my src/gr\303\266\303\237e.cuh"`, `"lib.cu"`, `"<cuda>/kspec/prelude.h"`, ".loc\t1 4 ")
 	directory, _ := os.Getwd()
 	for _, unwanted := range []string{directory, compiler.Root() + "/", ".extern .func"} {
 		if strings.Contains(output.PTX, unwanted) {
