@@ -1,0 +1,146 @@
+package cuda
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/kspec-go/kspec/internal/cuda/wire"
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// keptBytes is how much shared memory stays allocated between requests, since fresh pages are slow.
+const keptBytes = 256 << 20
+
+// batch is subjects in the worker's terms, with their buffers laid out in the shared memory.
+type batch struct {
+	subjects []Subject
+	encoded  []wire.Subject
+	buffers  []*device.Buffer
+	spans    []wire.Span
+	size     int64
+	timeout  time.Duration
+}
+
+func newBatch(info device.Info, subjects []Subject) (*batch, error) {
+	b := &batch{subjects: subjects}
+	for _, subject := range subjects {
+		if (len(subject.Launches) > 0) == (subject.CopyBytes > 0) {
+			return nil, errors.New("a subject needs either launches or a number of bytes to copy")
+		}
+		encoded := wire.Subject{CopyBytes: subject.CopyBytes}
+		for _, launch := range subject.Launches {
+			if err := admit(info, launch); err != nil {
+				return nil, err
+			}
+			encoded.Launches = append(encoded.Launches, b.encode(launch))
+			b.timeout = max(b.timeout, cmp.Or(launch.Timeout, device.DefaultTimeout))
+		}
+		b.encoded = append(b.encoded, encoded)
+	}
+	b.timeout = cmp.Or(b.timeout, device.DefaultTimeout)
+	return b, nil
+}
+
+// admit keeps from the worker what the hardware would refuse, and arguments that the driver would read past.
+func admit(info device.Info, l *device.Launch) error {
+	if finding := device.Refusal(info, l); finding != nil {
+		return &FaultError{Finding: *finding}
+	}
+	if len(l.Args) != len(l.Entry.Params) {
+		return fmt.Errorf("%s has %d parameters, but the launch has %d arguments", l.Entry.Name, len(l.Entry.Params), len(l.Args))
+	}
+	for i, arg := range l.Args {
+		if size := l.Entry.Params[i].Size; int64(len(arg.Bytes)) != size {
+			return fmt.Errorf("parameter %d of %s has %d bytes, but its argument has %d", i, l.Entry.Name, size, len(arg.Bytes))
+		}
+		for _, p := range arg.Pointers {
+			if p.At < 0 || p.At > len(arg.Bytes)-8 || p.Buffer < 0 || p.Buffer >= len(l.Buffers) {
+				return fmt.Errorf("argument %d of %s has a pointer outside its bytes, or to no buffer", i, l.Entry.Name)
+			}
+		}
+	}
+	if slices.ContainsFunc(l.Buffers, func(b *device.Buffer) bool { return b.Sparse != nil }) {
+		return &device.UnsupportedError{What: "a tensor that is computed on demand, on a GPU"}
+	}
+	return nil
+}
+
+func (b *batch) encode(l *device.Launch) wire.Launch {
+	encoded := wire.Launch{
+		PTX: ascii(l.Module.Text), Entry: l.Entry.Name, Grid: l.Grid, Block: l.Block, Shared: l.Shared, Cooperative: l.Cooperative,
+		HasGlobals: slices.ContainsFunc(l.Module.VariablesOf(l.Entry), func(v *ptx.Variable) bool { return v.Space == ptx.Global }),
+	}
+	if cluster := l.ClusterDim(); cluster.Count() > 1 || l.Entry.ExplicitCluster {
+		encoded.Cluster = cluster
+	}
+	places := make([]int, len(l.Buffers))
+	for i, buffer := range l.Buffers {
+		places[i] = b.place(buffer)
+	}
+	for _, arg := range l.Args {
+		pointers := make([]wire.Pointer, len(arg.Pointers))
+		for i, p := range arg.Pointers {
+			pointers[i] = wire.Pointer{At: p.At, Buffer: places[p.Buffer], Offset: p.Offset}
+		}
+		encoded.Args = append(encoded.Args, wire.Arg{Bytes: arg.Bytes, Pointers: pointers})
+	}
+	return encoded
+}
+
+// ascii blanks what the driver refuses even in a comment or a file's name, such as a byte-order mark.
+func ascii(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// place returns a buffer's number in the batch. Launches that share a buffer share its memory on the GPU.
+func (b *batch) place(buffer *device.Buffer) int {
+	if i := slices.Index(b.buffers, buffer); i >= 0 {
+		return i
+	}
+	b.buffers, b.spans = append(b.buffers, buffer), append(b.spans, wire.Span{Offset: b.size, Size: buffer.Size()})
+	b.size += (buffer.Size() + device.PageSize - 1) / device.PageSize * device.PageSize
+	return len(b.buffers) - 1
+}
+
+func (b *batch) request(verb wire.Verb, session int) *wire.Request {
+	return &wire.Request{Verb: verb, Session: session, Buffers: b.spans, Subjects: b.encoded}
+}
+
+// blame is the launch that stands for a subject in findings, or nil for a copy.
+func (b *batch) blame(subject int) *device.Launch {
+	if launches := b.subjects[subject].Launches; len(launches) > 0 {
+		return launches[0]
+	}
+	return nil
+}
+
+func (b *batch) reserve(memory *os.File) error { return memory.Truncate(max(b.size, keptBytes)) }
+
+func trim(memory *os.File) error { return memory.Truncate(keptBytes) }
+
+func (b *batch) write(memory *os.File) error {
+	return cmp.Or(b.reserve(memory), b.each(memory.WriteAt))
+}
+
+func (b *batch) read(memory *os.File) error { return cmp.Or(b.each(memory.ReadAt), trim(memory)) }
+
+func (b *batch) each(move func(data []byte, offset int64) (int, error)) error {
+	for i, buffer := range b.buffers {
+		if _, err := move(buffer.Data, b.spans[i].Offset); err != nil {
+			return fmt.Errorf("sharing %s with the CUDA worker: %w", buffer.Name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+// Package cuda runs kernels on a GPU, through a worker process that it finds or builds. It needs no cgo.
+//
+// A faulting kernel spoils CUDA for its whole process, so after a fault, a time-out or a cancelled launch
+// the worker is ended, and the next launch starts another.
+package cuda
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/cuda/wire"
+	"github.com/kspec-go/kspec/internal/device"
+)
+
+// ErrNoGPU is wrapped by the errors of Count and Open where there is no driver, or no such GPU.
+var ErrNoGPU = errors.New("no CUDA GPU")
+
+var errClosed = errors.New("the device is closed")
+
+// Count returns the number of GPUs, or an error that says why there is none.
+// It starts the driver in this process, which takes a while: to use a GPU if there is one, just call Open.
+func Count() (int, error) { return countGPUs() }
+
+// Open returns a GPU, which is also a Timer. It builds the worker if it finds none.
+// It returns while the worker is still making its CUDA context, so it pays to open first and prepare launches after.
+func Open(ctx context.Context, ordinal int) (device.Device, error) {
+	path := findWorker()
+	if path == "" {
+		err := requireGPU(ordinal)
+		if err == nil {
+			path, err = BuildWorker(ctx, "")
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	g, err := open(ctx, path, ordinal)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), requireGPU(ordinal), err)
+	}
+	return g, nil
+}
+
+func requireGPU(ordinal int) error {
+	count, err := Count()
+	if err == nil && (ordinal < 0 || ordinal >= count) {
+		return fmt.Errorf("%w numbered %d: this machine has cuda:0 to cuda:%d", ErrNoGPU, ordinal, count-1)
+	}
+	return err
+}
+
+type gpu struct {
+	info    device.Info
+	path    string
+	ordinal int
+	// life ends at Close, and with it the request in flight.
+	life context.Context
+	end  context.CancelCauseFunc
+
+	// turn is a lock that a context can stop waiting for. It guards what follows.
+	turn     chan struct{}
+	worker   *process // nil between a fault and the next request
+	sessions int
+}
+
+func open(ctx context.Context, path string, ordinal int) (*gpu, error) {
+	worker, err := startProcess(ctx, path, ordinal)
+	if err != nil {
+		return nil, err
+	}
+	hello := worker.hello
+	g := &gpu{path: path, ordinal: ordinal, worker: worker, turn: make(chan struct{}, 1), info: device.Info{
+		ID: fmt.Sprint("cuda:", ordinal), Model: hello.Model, Driver: fmt.Sprintf("%d.%d", hello.Driver/1000, hello.Driver%1000/10),
+		Arch: hello.Arch, SMs: hello.SMs, SharedPerBlock: hello.SharedPerBlock, Memory: hello.Memory,
+	}}
+	g.life, g.end = context.WithCancelCause(context.Background())
+	return g, nil
+}
+
+func (g *gpu) Info() device.Info { return g.info }
+
+func (g *gpu) Close() error {
+	g.end(errClosed)
+	g.turn <- struct{}{}
+	defer func() { <-g.turn }()
+	g.retire()
+	return nil
+}
+
+func (g *gpu) Run(ctx context.Context, launch *device.Launch) (*device.Outcome, error) {
+	outcome := &device.Outcome{}
+	b, err := newBatch(g.info, []Subject{{Launches: []*device.Launch{launch}}})
+	if err == nil {
+		err = g.exclusively(ctx, func(ctx context.Context) error {
+			if err := g.upload(ctx, b); err != nil {
+				return err
+			}
+			_, outcome.Printed, err = g.call(ctx, b, b.request(wire.Run, 0))
+			if err != nil {
+				return err
+			}
+			return b.read(g.worker.memory)
+		})
+	}
+	if fault, ok := errors.AsType[*FaultError](err); ok {
+		outcome.Findings = []result.Finding{fault.Finding}
+	} else if err != nil {
+		return nil, err
+	}
+	return outcome, nil
+}
+
+// exclusively gives work the worker, and a context that also ends at Close.
+func (g *gpu) exclusively(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(g.life, func() { cancel(errClosed) })()
+	select {
+	case g.turn <- struct{}{}:
+		defer func() { <-g.turn }()
+	case <-ctx.Done():
+	}
+	if err := cmp.Or(context.Cause(ctx), context.Cause(g.life)); err != nil {
+		return err
+	}
+	return work(ctx)
+}
+
+// upload puts a batch's buffers where a live worker can read them.
+func (g *gpu) upload(ctx context.Context, b *batch) (err error) {
+	if g.worker == nil || !g.worker.alive() {
+		g.retire()
+		if g.worker, err = startProcess(ctx, g.path, g.ordinal); err != nil {
+			return err
+		}
+	}
+	return b.write(g.worker.memory)
+}
+
+// call makes one request, and retires a worker that it spoils. A fault of the kernel is a *FaultError.
+func (g *gpu) call(ctx context.Context, b *batch, request *wire.Request) (reply wire.Reply, printed string, err error) {
+	if reply, err = g.worker.call(ctx, request, b.timeout); err != nil {
+		g.retire()
+		return reply, "", err
+	}
+	printed, complaints := drain(g.worker.stdout), drain(g.worker.stderr)
+	if reply.Failure == nil {
+		return reply, printed, nil
+	}
+	if spoils(reply.Failure) {
+		g.retire()
+	}
+	return reply, printed, explain(g.info, b.blame(reply.Subject), reply.Failure, complaints)
+}
+
+func (g *gpu) retire() {
+	if g.worker != nil {
+		g.worker.stop()
+		g.worker = nil
+	}
+}

@@ -1,0 +1,16 @@
+//go:build !linux
+
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+)
+
+func anonymousFile(string, bool) (*os.File, error) { return nil, errors.ErrUnsupported }
+
+func childAttributes() *syscall.SysProcAttr { return nil }
+
+func countGPUs() (int, error) { return 0, fmt.Errorf("%w: kspec uses GPUs only on Linux", ErrNoGPU) }
