@@ -1,0 +1,116 @@
+package kernels
+
+import (
+	"math/bits"
+
+	"github.com/kspec-go/kspec/framework/gpu"
+	"github.com/kspec-go/kspec/kernels/internal/catalog"
+)
+
+// The launch rule of Fast. cuda/pack.cuh and cuda/team.cuh explain packs and teams.
+// Sizes that do not follow from the kernels or the hardware were measured on an H100.
+const (
+	packBytes = 16
+	// Past this many packs in a row, shared memory keeps more rows in flight than registers do.
+	mostRegisterPacks = 256
+	// A team takes its row's loose elements one each, and a row has up to 14.
+	raggedTeam = 16
+	// Narrow rows share a block of this many threads.
+	narrowBlockThreads = 256
+	// The largest cluster that every GPU with clusters can launch.
+	mostClusterBlocks = 8
+	// What cuda/team.cuh declares at most, beside the row.
+	teamSharedBytes = 4096
+)
+
+func fastRule(p problem) launch {
+	switch {
+	case p.device.Arch < catalog.ArchAsyncCopy:
+		return streamed(p)
+	case p.packs() <= mostRegisterPacks:
+		return inRegisters(p)
+	}
+	if l := inShared(p); l.shared+teamSharedBytes <= p.device.SharedPerBlock {
+		return l
+	}
+	return streamed(p)
+}
+
+// inRegisters gives a thread more packs as rows widen: small tensors wait on latency and want
+// many short threads, larger ones want fewer reductions for each element.
+func inRegisters(p problem) launch {
+	each := 1
+	switch packs := p.packs(); {
+	case packs > 224 && p.itemSize == 4:
+		each = 8
+	case packs > 128:
+		each = 4
+	case packs > 16:
+		each = 2
+	}
+	l := teams(p, gpu.CeilDiv(p.packs(), each))
+	l.source, l.constants = "softmax_fast_registers", catalog.Constants{"PACKS": each, "CLUSTER": 1}
+	return l
+}
+
+func inShared(p problem) launch {
+	cluster := p.clusterSize()
+	part := gpu.CeilDiv(p.packs(), cluster)
+	each := 8
+	if p.rows*cluster <= p.sms() {
+		each = 4 // With an SM to itself, a block can hide latency only with threads of its own.
+	}
+	threads := min(max(ceilPowerOfTwo(gpu.CeilDiv(part, each)), 128), 512)
+	l := clusters(p, cluster, threads)
+	l.source, l.shared = "softmax_fast_shared", gpu.CeilDiv(part, threads)*threads*packBytes
+	return l
+}
+
+func streamed(p problem) launch {
+	l := teams(p, min(gpu.CeilDiv(p.packs(), 4), 512))
+	l.constants = catalog.Constants{"CLUSTER": 1}
+	if cluster := p.clusterSize(); cluster > 1 {
+		l = clusters(p, cluster, 512)
+	}
+	l.source = "softmax_fast_streamed"
+	return l
+}
+
+// teams gives each row at least that many threads of one block.
+func teams(p problem, threads int) launch {
+	team := ceilPowerOfTwo(threads)
+	if p.cols*p.itemSize%packBytes != 0 {
+		team = max(team, raggedTeam)
+	}
+	rows := max(narrowBlockThreads/team, 1)
+	return launch{grid: gpu.CeilDiv(p.rows, rows), blockX: team, blockY: rows}
+}
+
+// clusters gives each row that many blocks.
+func clusters(p problem, blocks, threads int) launch {
+	l := launch{constants: catalog.Constants{"CLUSTER": 1}, grid: p.rows * blocks, blockX: threads, cluster: blocks}
+	if blocks > 1 {
+		l.constants["CLUSTER"] = catalog.ClusterOfLaunch
+	}
+	return l
+}
+
+// clusterSize splits a row so that several blocks fit on an SM, and further while SMs would stand idle.
+func (p problem) clusterSize() int {
+	if p.device.Arch < catalog.ArchClusters {
+		return 1
+	}
+	blocks, bytes := 1, p.cols*p.itemSize
+	if bytes > 64<<10 {
+		blocks = min(ceilPowerOfTwo(gpu.CeilDiv(bytes, 32<<10)), mostClusterBlocks)
+	}
+	for blocks < mostClusterBlocks && 2*blocks*p.rows <= p.sms() && bytes/blocks > 16<<10 {
+		blocks *= 2
+	}
+	return blocks
+}
+
+// packs is the most whole packs that a row can have, and at least 1.
+func (p problem) packs() int { return max(p.cols*p.itemSize/packBytes, 1) }
+
+func ceilPowerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }

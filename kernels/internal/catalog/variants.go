@@ -1,0 +1,72 @@
+package catalog
+
+import "github.com/kspec-go/kspec/fixtures"
+
+// The architectures that variants are compiled for. A driver compiles PTX again for any later one.
+const (
+	ArchBase      = 70
+	ArchAsyncCopy = 80 // also the first to convert to bfloat16 in one instruction
+	ArchClusters  = 90
+)
+
+// ClusterOfLaunch is the value of CLUSTER that leaves the size of a cluster to the launch.
+const ClusterOfLaunch = 0
+
+// Shipped is the folder of package kernels.
+func Shipped() Folder {
+	var (
+		floats  = fixtures.Floats
+		single  = []fixtures.DType{fixtures.Float32}
+		wide    = []fixtures.DType{fixtures.Float32, fixtures.Float64}
+		addable = append([]fixtures.DType{fixtures.Float64, fixtures.Int32}, floats...)
+
+		tiles   = []Constants{{"TILE": 4}, {"TILE": 16}}
+		blocks  = []Constants{{"BLOCK": 8}, {"BLOCK": 256}}
+		tilings = []Constants{{"WARPS": 4, "BLOCK": 256, "STEP": 1}, {"WARPS": 4, "BLOCK": 1024, "STEP": 256}}
+		alone   = Constants{"CLUSTER": 1}
+		cluster = Constants{"CLUSTER": ClusterOfLaunch}
+	)
+	packs := func(n int) Constants { return Constants{"PACKS": n, "CLUSTER": 1} }
+
+	f := Folder{Path: "kernels"}
+	f.add("softmax_naive", ArchBase, floats)
+	f.add("softmax_tiled", ArchBase, floats, tiles...)
+	f.add("softmax_persistent", ArchBase, floats, tiles...)
+	f.add("softmax_three_pass", ArchBase, floats)
+	f.add("softmax_online", ArchBase, floats)
+	f.add("softmax_warp", ArchBase, floats)
+	f.add("softmax_fast_registers", ArchAsyncCopy, floats, packs(1), packs(2), packs(4))
+	f.add("softmax_fast_registers", ArchAsyncCopy, single, packs(8))
+	f.add("softmax_fast_shared", ArchAsyncCopy, floats, alone)
+	f.add("softmax_fast_shared", ArchClusters, floats, cluster)
+	f.add("softmax_fast_streamed", ArchBase, floats, alone)
+	f.add("softmax_fast_streamed", ArchClusters, floats, cluster)
+	f.add("add", ArchBase, addable, blocks...)
+	f.add("tanh", ArchBase, floats, blocks...)
+	f.add("sin", ArchBase, floats, tilings...)
+	f.add("fmin", ArchBase, floats, tilings...)
+	f.add("fma", ArchBase, wide, tilings...)
+	f.add("ffs", ArchBase, []fixtures.DType{fixtures.Int32}, Constants{"BLOCK": 128})
+	return f
+}
+
+// Faulty is the folder of package faulty.
+func Faulty() Folder {
+	f := Folder{Path: "kernels/faulty"}
+	f.add("softmax_zero_fill", ArchBase, fixtures.Floats)
+	for _, source := range []string{"unwritten_output", "modified_input", "write_past_end", "wild_address", "shared_race"} {
+		f.add(source, ArchBase, []fixtures.DType{fixtures.Float32})
+	}
+	return f
+}
+
+func (f *Folder) add(source string, arch int, dtypes []fixtures.DType, settings ...Constants) {
+	if len(settings) == 0 {
+		settings = []Constants{nil}
+	}
+	for _, dtype := range dtypes {
+		for _, constants := range settings {
+			f.Variants = append(f.Variants, Variant{Key{source, dtype, constants}, arch})
+		}
+	}
+}
