@@ -11,7 +11,7 @@ import (
 
 const header = ".version 8.2\n.target sm_90\n.address_size 64\n"
 
-const sample = header + `.global .align 4 .u32 table[4] = {1, 2, -3};
+const sample = header + `.global .align 4 .u32 table[5] = {1, 2, -3, 4, 5};
 .global .u64 pointer = generic(table)+8;
 .extern .shared .align 16 .b8 dynamic[];
 .func (.param .b32 out) twice(.param .b32 in);

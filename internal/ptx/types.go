@@ -16,5 +16,8 @@ var typeBits = map[Type]int{
 // Bits is the width of the type, or 0 if there is no such type.
 func (t Type) Bits() int { return typeBits[t] }
 
+// Bytes is the size of the type in memory.
+func (t Type) Bytes() int { return (t.Bits() + 7) / 8 }
+
 // Signed reports whether the type is a signed integer.
 func (t Type) Signed() bool { return t == "s8" || t == "s16" || t == "s32" || t == "s64" }
