@@ -65,3 +65,6 @@ func (f *Format) FlushBelow() float64 {
 	}
 	return 0
 }
+
+// Named holds the formats by the names of their dtypes.
+var Named = map[string]*Format{"float16": &Half, "bfloat16": &Brain, "float32": &Single, "float64": &Double}

@@ -1,4 +1,4 @@
-// Package parallel spreads numbered pieces of work over the cores.
+// Package parallel spreads work on many elements over the cores.
 package parallel
 
 import (
@@ -7,18 +7,25 @@ import (
 	"sync/atomic"
 )
 
-// Each does pieces 0 to n-1, in any order. Every worker calls start once, for a function that may keep
-// scratch space of its own. There is at most one worker for every grain pieces, so small jobs start no goroutine.
-func Each(n, grain int, start func() func(piece int)) {
-	var next atomic.Int64
+// leastShare is the fewest elements that are worth a goroutine.
+const leastShare = 16384
+
+// Ranges covers elements 0 to n-1 with ranges of that length, in any order. Each worker calls begin once,
+// for a function that may keep scratch space of its own. The ranges do not depend on the number of cores.
+func Ranges(n, length int, begin func() func(start, end int)) {
+	var taken atomic.Int64
 	work := func() {
-		do := start()
-		for piece := int(next.Add(1)) - 1; piece < n; piece = int(next.Add(1)) - 1 {
-			do(piece)
+		do := begin()
+		for {
+			start := int(taken.Add(int64(length))) - length
+			if start >= n {
+				return
+			}
+			do(start, min(start+length, n))
 		}
 	}
 	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), n/grain) - 1 {
+	for range min(runtime.GOMAXPROCS(0), n/max(length, leastShare)) - 1 {
 		others.Go(work)
 	}
 	work()

@@ -1,0 +1,284 @@
+package judge
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/floats"
+)
+
+// tally is what the scan of one piece found.
+type tally struct {
+	// measured counts the elements whose error is finite, and sumULP adds those errors.
+	measured, skipped int
+	sumULP            float64
+	maxULP, boundUsed float64
+	rounding          roundingTally
+	// wrong is nil if all match.
+	wrong *mismatches
+}
+
+// mismatches are those of one piece.
+type mismatches struct {
+	count int
+	worst Element
+	// marks has a bit for each element, from the flat position first on.
+	marks []uint64
+	first int
+	// examples are the first few.
+	examples []Element
+}
+
+const examplesPerPiece = 64
+
+// scanner is one worker's scratch space, and the counts that can be added up in any order.
+type scanner struct {
+	*job
+	format    floats.Format
+	histogram histogram
+	probe     weakProbe
+
+	// The piece in hand, which starts at the flat position first. Storage holds all its floats.
+	first       int
+	gots, wants fixtures.Expected
+	storage     []float64
+}
+
+// scannerPool saves small comparisons, which come by the thousand, most of their time.
+var scannerPool = sync.Pool{New: func() any { return new(scanner) }}
+
+func newScanner(j *job, length int) *scanner {
+	s := scannerPool.Get().(*scanner)
+	*s = scanner{job: j, format: formatOf(j.want.DType), storage: slices.Grow(s.storage[:0], 6*length)}
+	return s
+}
+
+func (s *scanner) release() {
+	s.job = nil
+	scannerPool.Put(s)
+}
+
+// formatOf gives integers a format whose steps are all 1.
+func formatOf(dtype fixtures.DType) floats.Format {
+	if format, found := floats.Named[dtype.String()]; found {
+		return *format
+	}
+	return floats.Format{MinStep: 1}
+}
+
+// load evaluates n elements of a reference into one half of the storage.
+func (s *scanner) load(r *fixtures.Reference, start, n, half int) fixtures.Expected {
+	space := s.storage[3*n*half : 3*n*(half+1)]
+	out := fixtures.Expected{Value: space[:n:n], Bound: space[n : 2*n : 2*n]}
+	if r.DType.Size() == 8 {
+		out.Rest = space[2*n:]
+		clear(out.Rest)
+	}
+	r.Eval(start, out)
+	return out
+}
+
+func (s *scanner) scan(from, to int, t *tally) {
+	s.first = s.start + from
+	s.gots, s.wants = s.load(s.gotValues, from, to-from, 0), s.load(s.want, s.first, to-from, 1)
+	if s.rule.kind != byDefault {
+		s.replaceBounds()
+	}
+	if s.rule.kind == byBits {
+		s.compareBits(t)
+		return
+	}
+	s.measure(t)
+	if s.rule.kind == byDefault && s.want.DType.IsFloat() && s.want.DType.Size() <= 2 {
+		s.sampleRounding(&t.rounding)
+	}
+}
+
+// replaceBounds puts the user's bounds in place of the default ones.
+func (s *scanner) replaceBounds() {
+	for i, want := range s.wants.Value {
+		standard := s.wants.Bound[i]
+		if standard == fixtures.NotCompared {
+			continue
+		}
+		bound := s.rule.tolerance.Bound(want)
+		if s.rule.kind == byULP {
+			bound = s.rule.ulps * s.format.ULP(want)
+		}
+		s.wants.Bound[i] = bound
+		if !s.probe.settled() {
+			s.probe.try(want, bound, standard, &s.format)
+		}
+	}
+}
+
+// measure is the hot loop. It settles the finite elements that are plainly within their bounds, and hands on the others.
+func (s *scanner) measure(t *tally) {
+	wants := s.wants.Value
+	gots, bounds := s.gots.Value[:len(wants)], s.wants.Bound[:len(wants)]
+	wide, format := s.wants.Rest != nil, s.format
+	var sumULP, maxULP, boundUsed float64
+	others := 0
+	for i, want := range wants {
+		difference := gots[i] - want
+		if wide {
+			difference += s.gots.Rest[i] - s.wants.Rest[i]
+		}
+		err, bound := math.Abs(difference), bounds[i]
+		if !(err <= bound && err <= math.MaxFloat64) {
+			s.settle(i, t)
+			others++
+			continue
+		}
+		ulps := err / format.ULP(want)
+		sumULP += ulps
+		s.histogram.add(ulps)
+		if ulps > maxULP {
+			maxULP = ulps
+		}
+		if err > boundUsed*bound {
+			boundUsed = err / bound
+		}
+	}
+	t.measured += len(wants) - others
+	t.sumULP += sumULP
+	t.maxULP, t.boundUsed = max(t.maxULP, maxULP), max(t.boundUsed, boundUsed)
+}
+
+// settle judges an element that is skipped, not finite, or outside its bound as it stands.
+func (s *scanner) settle(i int, t *tally) {
+	if s.wants.Bound[i] == fixtures.NotCompared {
+		t.skipped++
+		return
+	}
+	e := s.element(i)
+	switch {
+	case e.Error == 0 || s.overflowed(&e) || s.flushed(&e):
+		s.count(t, 0, 0)
+	case e.Error <= math.MaxFloat64 && s.nearRounded(&e):
+		s.count(t, e.ULPs, 1)
+	default:
+		s.reject(&e, t)
+	}
+}
+
+func (s *scanner) element(i int) Element {
+	e := Element{Flat: s.first + i, Got: s.gots.Value[i], Want: s.wants.Value[i], Bound: s.wants.Bound[i]}
+	if s.wants.Rest != nil {
+		e.gotRest, e.wantRest = s.gots.Rest[i], s.wants.Rest[i]
+	}
+	switch {
+	case finite(e.Got) && finite(e.Want):
+		e.Error = math.Abs(e.Got - e.Want + (e.gotRest - e.wantRest))
+		e.ULPs = e.Error / s.format.ULP(e.Want)
+	case e.Got != e.Want && !(math.IsNaN(e.Got) && math.IsNaN(e.Want)):
+		e.Error, e.ULPs = math.Inf(1), math.Inf(1)
+	}
+	if !finite(e.Want) {
+		e.Bound = 0
+	}
+	return e
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// overflowed reports whether got is an infinity that some value within the bound rounds to.
+func (s *scanner) overflowed(e *Element) bool {
+	return math.IsInf(e.Got, 0) && s.want.DType.Round(e.Want+math.Copysign(e.Bound, e.Got)) == e.Got
+}
+
+// flushed reports whether got is a zero in place of a subnormal, which the default bound allows.
+func (s *scanner) flushed(e *Element) bool {
+	limit := s.format.FlushBelow()
+	return s.rule.kind == byDefault && e.Got == 0 && limit > 0 && math.Abs(e.Want)-e.Bound < limit
+}
+
+// nearRounded reports whether got is the correctly rounded result, which no rule rejects. A user's bound may
+// also be measured from that result, as it is by the tools whose tolerances users bring.
+func (s *scanner) nearRounded(e *Element) bool {
+	if !s.want.DType.IsFloat() {
+		return false
+	}
+	distance := math.Abs(e.Got - s.format.Round(e.Want))
+	return distance == 0 || s.rule.kind != byDefault && distance <= e.Bound
+}
+
+func (s *scanner) count(t *tally, ulps, boundUsed float64) {
+	s.histogram.add(ulps)
+	t.maxULP, t.boundUsed = max(t.maxULP, ulps), max(t.boundUsed, boundUsed)
+	if finite(ulps) {
+		t.measured++
+		t.sumULP += ulps
+	}
+}
+
+func (s *scanner) reject(e *Element, t *tally) {
+	s.count(t, e.ULPs, e.boundUsed())
+	if t.wrong == nil {
+		t.wrong = &mismatches{worst: *e, first: s.first, marks: make([]uint64, (len(s.wants.Value)+63)/64)}
+	}
+	w, i := t.wrong, e.Flat-s.first
+	w.count++
+	w.marks[i/64] |= 1 << (i % 64)
+	if e.worseThan(&w.worst) {
+		w.worst = *e
+	}
+	if len(w.examples) < examplesPerPiece {
+		w.examples = append(w.examples, *e)
+	}
+}
+
+// boundUsed is for a mismatch, and so is never NaN or below 1.
+func (e *Element) boundUsed() float64 {
+	if share := e.Error / e.Bound; share >= 1 {
+		return share
+	}
+	return math.Inf(1)
+}
+
+func (e *Element) worseThan(other *Element) bool {
+	mine, theirs := e.boundUsed(), other.boundUsed()
+	return mine > theirs || mine == theirs && e.ULPs > other.ULPs
+}
+
+// compareBits takes the place of measure under BitForBit.
+func (s *scanner) compareBits(t *tally) {
+	same := s.sameValue
+	if s.wantTensor != nil {
+		size, n := s.want.DType.Size(), len(s.wants.Value)
+		got, want := make([]byte, n*size), make([]byte, n*size)
+		// prepare has checked both tensors.
+		_, _ = s.got.ReadBytes(s.first, got), s.wantTensor.ReadBytes(s.first, want)
+		if bytes.Equal(got, want) {
+			t.measured += n
+			s.histogram[0] += n
+			return
+		}
+		same = func(e *Element) bool {
+			at := (e.Flat - s.first) * size
+			return bytes.Equal(got[at:at+size], want[at:at+size])
+		}
+	}
+	var e Element
+	for i, bound := range s.wants.Bound {
+		switch e = s.element(i); {
+		case bound == fixtures.NotCompared:
+			t.skipped++
+		case same(&e):
+			s.count(t, 0, 0)
+		default:
+			s.reject(&e, t)
+		}
+	}
+}
+
+// sameValue reports whether got is the correctly rounded result, down to the sign of a zero. A reference's NaN has no particular bits.
+func (s *scanner) sameValue(e *Element) bool {
+	if !s.want.DType.IsFloat() || math.IsNaN(e.Want) {
+		return e.Error == 0
+	}
+	return math.Float64bits(e.Got) == math.Float64bits(s.format.Round(e.Want))
+}
