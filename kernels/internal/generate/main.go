@@ -106,12 +106,20 @@ func build(ctx context.Context, compiler *compile.Compiler, file string, v catal
 	return header + compact(output.PTX), nil
 }
 
-var comment = regexp.MustCompile(`//.*`)
+var (
+	comment = regexp.MustCompile(`//.*`)
+	global  = regexp.MustCompile(`^\.global \.align \d+ \.\w+ (\w+)`)
+)
 
-// compact drops comments, blank lines and the spaces that only align.
+// compact drops comments, blank lines, the spaces that only align, and the dozens of constants that
+// NVRTC 12.2 defines though nothing uses them.
 func compact(ptx string) string {
 	var text strings.Builder
-	for line := range strings.Lines(comment.ReplaceAllString(ptx, "")) {
+	ptx = comment.ReplaceAllString(ptx, "")
+	for line := range strings.Lines(ptx) {
+		if name := global.FindStringSubmatch(line); name != nil && strings.Count(ptx, name[1]) == 1 {
+			continue
+		}
 		if words := strings.Fields(line); len(words) > 0 {
 			text.WriteString(strings.Join(words, " ") + "\n")
 		}
