@@ -2,12 +2,34 @@ package devices
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/device"
 )
 
-// Open opens a name that Select returned.
-func Open(_ context.Context, name string) (device.Device, error) {
-	return nil, fmt.Errorf("this build has no device %s", name)
+// Open opens a name that Select returned. Auto is the emulator only where there is no GPU:
+// a GPU that is there but does not work is an error.
+func Open(ctx context.Context, name string) (device.Device, error) {
+	if name == Emulator {
+		return emulator()
+	}
+	if name == Auto {
+		dev, err := cuda.Open(ctx, 0)
+		if errors.Is(err, cuda.ErrNoGPU) {
+			return emulator()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("there is a GPU, but it cannot be used (choose the device emu to do without): %w", err)
+		}
+		return dev, nil
+	}
+	index, ok := gpuIndex(name)
+	if !ok {
+		return nil, fmt.Errorf("%q is not a device", name)
+	}
+	return cuda.Open(ctx, index)
 }
+
+func emulator() (device.Device, error) { return nil, errors.New("this build has no emulator") }
