@@ -94,5 +94,15 @@ func upperWordFunction(f form) *Op {
 }
 
 func doubleReciprocalRoot(f form) *Op {
-	return f.uniform(1, func(a, _, _, _ uint64) (uint64, uint64) { return doubleBits(reciprocalRoot(double(a)), a, a), 0 })
+	return f.uniform(1, func(a, _, _, _ uint64) (uint64, uint64) {
+		x := double(a)
+		y := reciprocalRoot(x)
+		if y != 0 && finite(y) {
+			// One step of Newton's method, on a residual that loses nothing, mends the two roundings.
+			root := float64(x * y)
+			residual := math.FMA(-math.FMA(x, y, -root), y, math.FMA(-root, y, 1))
+			y = math.FMA(residual, y/2, y)
+		}
+		return doubleBits(y, a, a), 0
+	})
 }

@@ -110,6 +110,8 @@ func findNthBit(form) *Op {
 		switch {
 		case count == 0 && mask>>base&1 == 1:
 			return base, 0
+		case count == math.MinInt32: // The hardware's answer, as the offset has no absolute value.
+			return 0, 0
 		case count < 0:
 			count, step = -count, -1
 		}
@@ -130,25 +132,34 @@ func (t integer) lowField(a, n uint64) uint64 {
 	return a & ones(n)
 }
 
+// fieldLimit masks a field's position and length. The manual says 8 bits, but 64-bit forms read all 32 on hardware.
+func (t integer) fieldLimit() uint64 {
+	if t.width == 64 {
+		return math.MaxUint32
+	}
+	return math.MaxUint8
+}
+
 func extractField(f form) *Op {
 	t := integerOf(f.types[0])
+	limit := t.fieldLimit()
 	return newOp(f.types[0], func(a, at, length, _ uint64) (uint64, uint64) {
 		if t.signed {
-			a = uint64(int64(t.extend(a)) >> (at & 0xff))
+			a = uint64(int64(t.extend(a)) >> (at & limit))
 		} else {
-			a >>= at & 0xff
+			a >>= at & limit
 		}
-		return t.lowField(a, min(length&0xff, 64)), 0
+		return t.lowField(a, min(length&limit, 64)), 0
 	}, f.types[0], "u32", "u32")
 }
 
 func insertField(f form) *Op {
-	t := f.types[0]
-	mask := integerOf(t).mask
-	return newOp(t, func(field, base, at, length uint64) (uint64, uint64) {
-		place := ones(length&0xff) << (at & 0xff) & mask
-		return base&^place | field<<(at&0xff)&place, 0
-	}, t, t, "u32", "u32")
+	t := integerOf(f.types[0])
+	limit := t.fieldLimit()
+	return newOp(f.types[0], func(field, base, at, length uint64) (uint64, uint64) {
+		place := ones(length&limit) << (at & limit) & t.mask
+		return base&^place | field<<(at&limit)&place, 0
+	}, f.types[0], f.types[0], "u32", "u32")
 }
 
 func extendField(f form) *Op {

@@ -54,35 +54,55 @@ func floatModifiersFit(f form) bool {
 	return !f.has("ftz") || involves(f32)
 }
 
-func (f form) hasAny(choices string) bool {
+func (f form) roundsBy(choices string) bool {
 	return len(f.modifiers) > 0 && offers(choices, f.modifiers[0])
 }
 
 // floatConversion returns the conversion of one number between the form's formats.
 func floatConversion(f form) func(uint64) uint64 {
 	to, from, ftz := formatOf(f.types[0]), formatOf(f.types[1]), f.has("ftz")
-	read, write := from.reader(ftz && from == f32), to.writer(f, ftz && to == f32)
-	if f.hasAny(wholeRoundings) {
+	// Despite the manual, the hardware does not flush on the way to f16.
+	read, write := from.reader(ftz && from == f32 && to != f16), to.writer(f, ftz && to == f32)
+	if f.roundsBy(wholeRoundings) {
 		whole := f.rounding().integral()
 		return func(a uint64) uint64 { return write(whole(read(a))) }
 	}
 	return func(a uint64) uint64 { return write(read(a)) }
 }
 
-func convertFloat(f form) *Op {
+// floatRoundingFits reports whether a conversion between floats has the kind of rounding that its types call for.
+func floatRoundingFits(f form) bool {
 	to, from := f.types[0], f.types[1]
-	mustRound := to.Bits() < from.Bits()
-	mayRound := mustRound || to != from && (to == "bf16" || from == "bf16")
-	if rounds := f.hasAny(roundings); !floatModifiersFit(f) || f.hasAny(wholeRoundings) && to != from || rounds && !mayRound || mustRound && !rounds {
+	switch narrows := to.Bits() < from.Bits(); {
+	case f.roundsBy(wholeRoundings):
+		return to == from
+	case f.roundsBy(roundings):
+		return narrows || to != from && (to == "bf16" || from == "bf16")
+	default:
+		return !narrows
+	}
+}
+
+func convertFloat(f form) *Op {
+	if !floatModifiersFit(f) || !floatRoundingFits(f) {
 		return nil
 	}
-	convert, source, dest, sat := floatConversion(f), formatOf(from), formatOf(to), f.has("sat")
-	return newOp(to, func(a, _, _, _ uint64) (uint64, uint64) {
-		if source.isNaN(a) && !sat {
-			return convertNaN(a, dest, source), 0
+	to, from, ftz, sat := formatOf(f.types[0]), formatOf(f.types[1]), f.has("ftz"), f.has("sat")
+	// These two only move bits, so a NaN keeps its own.
+	if to == from && len(f.modifiers) == 0 && to.sign >= f32.sign || to == f32 && from == bf16 && !ftz {
+		shift := to.fraction - from.fraction
+		return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) { return a << shift, 0 }, f.types[1])
+	}
+	convert := floatConversion(f)
+	return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) {
+		if sat || !from.isNaN(a) {
+			return convert(a), 0
 		}
-		return convert(a), 0
-	}, from)
+		if ftz && from == f32 {
+			a = f32.nan()
+		}
+		return convertNaN(a, to, from), 0
+	}, f.types[1])
 }
 
 // convertNaN keeps the sign and the top of the payload only on the way to or from f64.
@@ -95,8 +115,15 @@ func convertNaN(a uint64, to, from *format) uint64 {
 }
 
 func toTensorFloat(f form) *Op {
-	convert := floatConversion(f)
-	return newOp("tf32", func(a, _, _, _ uint64) (uint64, uint64) { return convert(a) << (f32.fraction - tf32.fraction), 0 }, "f32")
+	convert, unused := floatConversion(f), f32.fraction-tf32.fraction
+	byBits, finite := f.has("rna"), bit(f.has("satfinite"))
+	return newOp("tf32", func(a, _, _, _ uint64) (uint64, uint64) {
+		if byBits && f32.isNaN(a) {
+			// rna is done with integer instructions, which cut a NaN short and step it down like an infinity.
+			return (a>>unused - finite) << unused, 0
+		}
+		return convert(a) << unused, 0
+	}, "f32")
 }
 
 func packFloats(f form) *Op {

@@ -18,7 +18,8 @@ var floatRules = []rule{
 	{"add|sub|mul [rn] [ftz] [sat] " + f16Types, narrowArithmetic},
 	{"add|sub|mul [rn] " + bf16Types, narrowArithmetic},
 	{"fma rn [ftz] [sat|relu] " + f16Types, narrowArithmetic},
-	{"fma " + roundings + " [relu] " + bf16Types, narrowArithmetic},
+	// ptxas also takes directed roundings here, but the manual has none, and the hardware computes nonsense.
+	{"fma rn [relu] " + bf16Types, narrowArithmetic},
 	{"abs|neg [ftz] f32|" + f16Types, changeSign},
 	{"abs|neg f64|" + bf16Types, changeSign},
 	{"copysign f32|f64", copySign},

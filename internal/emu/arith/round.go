@@ -82,8 +82,15 @@ func (f *format) round(x float64, r rounding) uint64 {
 	return sign | min(result, f.infinity-bit(r.truncates(negative)))
 }
 
-// roundFlushed is round for an instruction that flushes subnormal results.
-func (f *format) roundFlushed(x float64, r rounding) uint64 { return f.flush(f.round(x, r)) }
+// roundFlushed is round for an instruction that flushes subnormal results. The hardware decides at full
+// precision, so it also flushes a number that only the subnormals' coarser steps would round up to a normal one.
+func (f *format) roundFlushed(x float64, r rounding) uint64 {
+	a, normal := f.round(x, r), uint64(1)<<f.fraction
+	if a&^f.sign == normal && f.round(2*x, r)&^f.sign < 2*normal {
+		return a & f.sign
+	}
+	return f.flush(a)
+}
 
 // writer returns the function that rounds a result and applies the form's modifiers to it.
 func (f *format) writer(form form, ftz bool) func(float64) uint64 {

@@ -16,8 +16,8 @@ func turns(x float64) float64 {
 func truncate(x, unit float64) float64 { return float64(math.Trunc(x/unit) * unit) }
 
 func coarseSin(x float64) float64 {
-	if x == 0 {
-		return x
+	if math.Signbit(x) {
+		return -sinTurns(turns(-x))
 	}
 	return sinTurns(turns(x))
 }
