@@ -27,3 +27,5 @@ require (
 	gonum.org/v1/gonum v0.18.0 // indirect
 	gorgonia.org/cu v0.9.6 // indirect
 )
+
+tool github.com/onsi/ginkgo/v2/ginkgo
