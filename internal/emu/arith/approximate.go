@@ -67,7 +67,23 @@ func approximateFunction(f form) *Op {
 		})
 	}
 	read, write := t.reader(ftz), t.writer(f, ftz)
+	if t != f32 || f.opcode == "lg2" {
+		write = truncatingWriter(t, ftz)
+	}
 	return f.uniform(1, paired(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) { return write(function(read(a))), 0 }))
+}
+
+// truncatingWriter cuts a result short, as the hardware does for logarithms and 16-bit results, but lets it overflow.
+func truncatingWriter(t *format, ftz bool) func(float64) uint64 {
+	return func(x float64) uint64 {
+		if x >= powerOfTwo(t.bias+1) {
+			return t.infinity
+		}
+		if ftz {
+			return t.roundFlushed(x, towardZero)
+		}
+		return t.round(x, towardZero)
+	}
 }
 
 // divideByReciprocal gives 0 for a divisor above 2^126, as the hardware does.

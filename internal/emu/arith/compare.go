@@ -29,20 +29,34 @@ const (
 
 // outcomes returns the set for a comparison, or 0 if it does not apply to the type.
 func outcomes(name string, t ptx.Type) uint64 {
-	set := map[string]uint64{"eq": equal, "ne": less | greater}
-	if t[0] == 'b' && formatOf(t) == nil {
-		return set[name]
-	}
-	set["lt"], set["le"], set["gt"], set["ge"] = less, less|equal, greater, greater|equal
+	float, unsigned := formatOf(t) != nil, t[0] == 'u'
+	ordered := float || unsigned || t.Signed()
 	switch {
-	case t[0] == 'u':
-		set["lo"], set["ls"], set["hi"], set["hs"] = set["lt"], set["le"], set["gt"], set["ge"]
-	case formatOf(t) != nil && len(name) == 3 && name[2] == 'u':
-		return set[name[:2]] | unordered
-	case formatOf(t) != nil:
-		set["num"], set["nan"] = less|equal|greater, unordered
+	case name == "eq":
+		return equal
+	case name == "ne":
+		return less | greater
+	case name == "lt" && ordered, name == "lo" && unsigned:
+		return less
+	case name == "le" && ordered, name == "ls" && unsigned:
+		return less | equal
+	case name == "gt" && ordered, name == "hi" && unsigned:
+		return greater
+	case name == "ge" && ordered, name == "hs" && unsigned:
+		return greater | equal
+	case !float || len(name) < 3:
+		return 0
+	case name == "num":
+		return less | equal | greater
+	case name == "nan":
+		return unordered
 	}
-	return set[name]
+	return outcomes(name[:2], t) | unordered
+}
+
+func holdsFor(set uint64, x, y float64) (holds, opposite uint64) {
+	holds = set >> (bit(x > y) + bit(x >= y) + 3*bit(x != x || y != y)) & 1
+	return holds, holds ^ 1
 }
 
 // comparison returns a function that gives the form's test of two values of type t, or of its
@@ -58,13 +72,11 @@ func comparison(f form, t ptx.Type) eval {
 			holds := set >> (bit(a^sign > b^sign) + bit(a^sign >= b^sign)) & 1
 			return holds, holds ^ 1
 		}
+	case float == f32 && !f.has("ftz"):
+		return func(a, b, _, _ uint64) (uint64, uint64) { return holdsFor(set, float64(single(a)), float64(single(b))) }
 	}
 	read := float.reader(f.has("ftz"))
-	return func(a, b, _, _ uint64) (uint64, uint64) {
-		x, y := read(a), read(b)
-		holds := set >> (bit(x > y) + bit(x >= y) + 3*bit(x != x || y != y)) & 1
-		return holds, holds ^ 1
-	}
+	return func(a, b, _, _ uint64) (uint64, uint64) { return holdsFor(set, read(a), read(b)) }
 }
 
 // setPredicate gives the test and its opposite or, for a pair type, the tests of the low and high halves.

@@ -93,6 +93,9 @@ func convertFloat(f form) *Op {
 		shift := to.fraction - from.fraction
 		return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) { return a << shift, 0 }, f.types[1])
 	}
+	if e := commonConversion(f); e != nil {
+		return newOp(f.types[0], e, f.types[1])
+	}
 	convert := floatConversion(f)
 	return newOp(f.types[0], func(a, _, _, _ uint64) (uint64, uint64) {
 		if sat || !from.isNaN(a) {
@@ -103,6 +106,18 @@ func convertFloat(f form) *Op {
 		}
 		return convertNaN(a, to, from), 0
 	}, f.types[1])
+}
+
+// commonConversion is a short cut for loading and storing 16-bit tensors, and nil for other conversions.
+func commonConversion(f form) eval {
+	to, from := formatOf(f.types[0]), formatOf(f.types[1])
+	switch {
+	case to == f32 && from == f16 && len(f.modifiers) == 0:
+		return func(a, _, _, _ uint64) (uint64, uint64) { return singleBits(float32(f16.value(a))), 0 }
+	case from == f32 && len(f.modifiers) == 1 && f.has("rn"):
+		return func(a, _, _, _ uint64) (uint64, uint64) { return to.round(float64(single(a)), nearestEven), 0 }
+	}
+	return nil
 }
 
 // convertNaN keeps the sign and the top of the payload only on the way to or from f64.

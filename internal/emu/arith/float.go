@@ -57,24 +57,39 @@ func narrowArithmetic(f form) *Op {
 // singleArithmetic gives the commonest forms to the CPU's own float32 instructions.
 func singleArithmetic(f form) *Op {
 	op := narrowArithmetic(f)
-	if f.rounding() != nearestEven || f.has("ftz") || f.has("sat") {
-		return op
-	}
-	switch f.opcode {
-	case "add":
-		op.Eval = func(a, b, _, _ uint64) (uint64, uint64) { return singleBits(single(a) + single(b)), 0 }
-	case "sub":
-		op.Eval = func(a, b, _, _ uint64) (uint64, uint64) { return singleBits(single(a) - single(b)), 0 }
-	case "mul":
-		op.Eval = func(a, b, _, _ uint64) (uint64, uint64) { return singleBits(single(a) * single(b)), 0 }
-	case "div":
-		op.Eval = func(a, b, _, _ uint64) (uint64, uint64) { return singleBits(single(a) / single(b)), 0 }
-	case "fma", "mad":
+	native, general := nativeSingle(f.opcode), op.Eval
+	switch {
+	case native == nil || f.rounding() != nearestEven || f.has("sat"):
+	case f.has("ftz"):
 		op.Eval = func(a, b, c, _ uint64) (uint64, uint64) {
+			result, _ := native(f32.flush(a), f32.flush(b), f32.flush(c), 0)
+			if result&^f32.sign == 1<<f32.fraction {
+				return general(a, b, c, 0)
+			}
+			return f32.flush(result), 0
+		}
+	default:
+		op.Eval = native
+	}
+	return op
+}
+
+func nativeSingle(opcode string) eval {
+	switch opcode {
+	case "add":
+		return func(a, b, _, _ uint64) (uint64, uint64) { return singleBits(single(a) + single(b)), 0 }
+	case "sub":
+		return func(a, b, _, _ uint64) (uint64, uint64) { return singleBits(single(a) - single(b)), 0 }
+	case "mul":
+		return func(a, b, _, _ uint64) (uint64, uint64) { return singleBits(single(a) * single(b)), 0 }
+	case "div":
+		return func(a, b, _, _ uint64) (uint64, uint64) { return singleBits(single(a) / single(b)), 0 }
+	case "fma", "mad":
+		return func(a, b, c, _ uint64) (uint64, uint64) {
 			return singleBits(singleFMA(single(a), single(b), single(c))), 0
 		}
 	}
-	return op
+	return nil
 }
 
 func singleFMA(x, y, z float32) float32 {

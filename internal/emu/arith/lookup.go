@@ -58,7 +58,7 @@ func (op *Op) writtenSources() int {
 
 func (r rule) match(words []string) *Op {
 	opcodes, rest, _ := strings.Cut(r.syntax, " ")
-	if !offers(opcodes, words[0]) {
+	if !strings.Contains(opcodes, words[0]) || !offers(opcodes, words[0]) {
 		return nil
 	}
 	canonical, left := []string{words[0]}, slices.Clone(words[1:])

@@ -5,15 +5,14 @@ import "math"
 // The functions here are as coarse as an H100's, so that a kernel that leans on them too hard fails on
 // both devices. They use series of their own because the standard library's last bits depend on the CPU.
 
+const turnStep = 0x1p-25
+
 // turns is an angle as the hardware sees it: a truncated float32 product, in fixed point, without the whole turns.
 func turns(x float64) float64 {
 	const perRadian = float64(float32(1 / (2 * math.Pi)))
 	t := f32.value(f32.round(x*perRadian, towardZero))
-	return truncate(t-math.Trunc(t), 0x1p-25)
+	return float64(math.Trunc((t-math.Trunc(t))/turnStep) * turnStep)
 }
-
-// truncate drops what is smaller than unit, a power of two.
-func truncate(x, unit float64) float64 { return float64(math.Trunc(x/unit) * unit) }
 
 func coarseSin(x float64) float64 {
 	if math.Signbit(x) {
@@ -22,7 +21,7 @@ func coarseSin(x float64) float64 {
 	return sinTurns(turns(x))
 }
 
-func coarseCos(x float64) float64 { return sinTurns(0.25 - math.Abs(turns(x))) }
+func coarseCos(x float64) float64 { return sinTurns(0.25 - turnStep/2 - math.Abs(turns(x))) }
 
 // sinTurns is sin(2πt).
 func sinTurns(t float64) float64 {
@@ -36,13 +35,15 @@ func sinTurns(t float64) float64 {
 	return x * sum
 }
 
-// coarseLog2 has a fixed point, so its relative error is large near 1.
+// coarseLog2 is too high by a fixed amount, so its relative error is large near 1.
 func coarseLog2(x float64) float64 {
 	switch {
 	case x == 0:
 		return math.Inf(-1)
 	case x < 0:
 		return math.NaN()
+	case x == 1:
+		return 0
 	case !finite(x):
 		return x
 	}
@@ -54,17 +55,24 @@ func coarseLog2(x float64) float64 {
 	for n := 15.0; n > 0; n -= 2 {
 		sum = math.FMA(sum, s*s, 1/n)
 	}
-	return float64(exponent) + truncate(2*math.Log2E*s*sum, 0x1p-24)
+	return math.FMA(2*math.Log2E*s, sum, float64(exponent)+0x1p-24)
 }
 
+// coarseTanh sees only the first 16 to 18 bits of its argument, and passes small ones through.
 func coarseTanh(x float64) float64 {
-	if x != x || math.Abs(x) < 0x1p-12 {
+	kept := uint(16)
+	switch magnitude := math.Abs(x); {
+	case x != x || magnitude < 0x1p-8:
 		return x
+	case magnitude >= 8:
+		return math.Copysign(1, x)
+	case magnitude < 0.5:
+		kept = 18
 	}
+	x = double(nearestEven.shift(math.Float64bits(x), 53-kept, false) << (53 - kept))
 	// The continued fraction x/(1 + x²/(3 + x²/(5 + ...))).
-	x = min(max(x, -10), 10)
-	denominator := 41.0
-	for n := 39.0; n > 0; n -= 2 {
+	denominator := 35.0
+	for n := 33.0; n > 0; n -= 2 {
 		denominator = n + x*x/denominator
 	}
 	return x / denominator
