@@ -15,6 +15,8 @@ const (
 	mostRegisterPacks = 256
 	// A team takes its row's loose elements one each, and a row has up to 14.
 	raggedTeam = 16
+	// The shared-memory kernel aligns its packs further, which leaves up to 38 loose elements.
+	leastSharedThreads = 64
 	// Narrow rows share a block of this many threads.
 	narrowBlockThreads = 256
 	// The largest cluster that every GPU with clusters can launch.
@@ -56,11 +58,9 @@ func inRegisters(p problem) launch {
 func inShared(p problem) launch {
 	cluster := p.clusterSize()
 	part := gpu.CeilDiv(p.packs(), cluster)
-	each := 8
-	if p.rows*cluster <= p.sms() {
-		each = 4 // With an SM to itself, a block can hide latency only with threads of its own.
-	}
-	threads := min(max(ceilPowerOfTwo(gpu.CeilDiv(part, each)), 128), 512)
+	// A small tensor gives each thread fewer packs, so that the SMs still have threads to switch between.
+	each := min(max(p.rows*p.packs()/(512*p.sms()), 2), 8)
+	threads := min(max(ceilPowerOfTwo(gpu.CeilDiv(part, each)), leastSharedThreads), 512)
 	l := clusters(p, cluster, threads)
 	l.source, l.shared = "softmax_fast_shared", gpu.CeilDiv(part, threads)*threads*packBytes
 	return l
@@ -104,7 +104,7 @@ func (p problem) clusterSize() int {
 	if bytes > 64<<10 {
 		blocks = min(ceilPowerOfTwo(gpu.CeilDiv(bytes, 32<<10)), mostClusterBlocks)
 	}
-	for blocks < mostClusterBlocks && 2*blocks*p.rows <= p.sms() && bytes/blocks > 16<<10 {
+	for blocks < mostClusterBlocks && blocks*p.rows <= 2*p.sms() && bytes/blocks > 8<<10 {
 		blocks *= 2
 	}
 	return blocks

@@ -30,7 +30,7 @@ __device__ void each_pack(const Team& team, int packs, Visit visit) {
 TEAM_KERNEL void __launch_bounds__(1024)
     softmax_fast_shared(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {
     const Team team{};
-    const Row<128> row(team, x, y, rows, cols);
+    const Row<64> row(team, x, y, rows, cols);  // Warps then share no 32-byte sector.
 
     each_pack(team, row.packs, [&](int at, Pack* place) { start_copy(place, row.in + at); });
     const float loose = row.load_loose();

@@ -1,0 +1,128 @@
+package kernels_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/gpu"
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/kernels"
+	"github.com/kspec-go/kspec/kernels/internal/catalog"
+)
+
+// regimes has, for each branch of the launch rule, a GPU to plan for and row lengths in bytes that reach it.
+// The smaller GPUs are made up, so that a few short rows reach what real ones keep for large tensors.
+var regimes = []struct {
+	name     string
+	gpu      result.Device
+	rowBytes []int
+}{
+	{"part of a warp", h100, []int{4, 16, 32, 64, 256, 512}},
+	{"registers", h100, []int{1024, 2048, 3072, 4096}},
+	{"shared memory", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 99 << 10}, []int{4112, 8192, 40000}},
+	{"clusters", h100, []int{12000, 20000, 70000}},
+	{"no clusters", result.Device{Arch: 80, SMs: 108, SharedPerBlock: 32 << 10}, []int{20000, 40000}},
+	{"clusters too small", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 8 << 10}, []int{70000}},
+	{"no asynchronous copies", result.Device{Arch: 70, SMs: 80, SharedPerBlock: 96 << 10}, []int{4, 64, 1024, 8192}},
+}
+
+func plan(t *testing.T, device result.Device, dtype fixtures.DType, shape ...int) *kernels.Plan {
+	t.Helper()
+	p, err := kernels.Fast().Plan(device, dtype, shape...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+// Nine rows of an odd width start at every offset within 16 bytes.
+const regimeRows = 9
+
+func TestFastIsRightInEachRegime(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, device *gpu.Device) {
+		for _, regime := range regimes {
+			t.Run(regime.name, func(t *testing.T) {
+				if device.Info().Arch < regime.gpu.Arch {
+					t.Skipf("needs a GPU of sm_%d", regime.gpu.Arch)
+				}
+				turn := 0
+				for _, dtype := range fixtures.Floats {
+					for _, bytes := range regime.rowBytes {
+						cols := bytes / dtype.Size()
+						for _, cols := range []int{max(cols-1, 1), cols, cols + 3} {
+							for _, family := range []fixtures.Family{fixtures.Normal, hardRows[1+turn%(len(hardRows)-1)]} {
+								x := fixtures.MakeTensor(dtype, fixtures.Shape{regimeRows, cols}, fixtures.From(family))
+								expectFast(t, device, regime.gpu, x, family)
+							}
+							turn++
+						}
+					}
+				}
+			})
+		}
+	})
+}
+
+func TestFastIsRightAtEachNarrowWidth(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, device *gpu.Device) {
+		for cols := 1; cols <= 150; cols++ {
+			for _, dtype := range []fixtures.DType{fixtures.Float16, fixtures.Float32} {
+				expectFast(t, device, device.Info(), fixtures.MakeTensor(dtype, fixtures.Shape{regimeRows, cols}), fixtures.Uniform)
+			}
+		}
+	})
+}
+
+func expectFast(t *testing.T, device *gpu.Device, planFor result.Device, x *fixtures.Tensor, family fixtures.Family) {
+	t.Helper()
+	p, y := plan(t, planFor, x.DType, x.Shape...), fixtures.EmptyLike(x)
+	if err := device.Launch(t.Context(), p.Kernel, p.Args(y, x)...); err != nil {
+		t.Fatal(p.File, x, family, err)
+	}
+	expectMatch(t, y, fixtures.Softmax(x), p.File, family)
+}
+
+func TestRegimesReachEachVariant(t *testing.T) {
+	reached := map[string]bool{}
+	for _, regime := range regimes {
+		for _, dtype := range fixtures.Floats {
+			for _, bytes := range regime.rowBytes {
+				reached[plan(t, regime.gpu, dtype, regimeRows, bytes/dtype.Size()).File] = true
+			}
+		}
+	}
+	for _, v := range catalog.Shipped().Variants {
+		if strings.HasPrefix(v.Source, "softmax_fast") && !reached[v.PTXFile()] {
+			t.Errorf("no regime runs %s", v.Key)
+		}
+	}
+}
+
+func TestFastPlansFitTheDevice(t *testing.T) {
+	archOf := map[string]int{}
+	for _, v := range catalog.Shipped().Variants {
+		archOf[v.PTXFile()] = v.Arch
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 20000 {
+		device, dtype := regimes[random.IntN(len(regimes))].gpu, fixtures.Floats[random.IntN(3)]
+		cols := 1 + random.IntN(1<<random.IntN(31))
+		rows := 1 + random.IntN(min(1<<random.IntN(31), 1<<33/cols))
+		p := plan(t, device, dtype, rows, cols)
+		threads := p.Block[0] * p.Block[1]
+		for rule, holds := range map[string]bool{
+			"whole warps within the launch bounds": threads%32 == 0 && threads <= 512,
+			"a team for each row":                  p.Grid/p.Cluster*p.Block[1] >= rows && p.Grid < 1<<31,
+			"portable clusters of one row":         p.Cluster == 1 || p.Cluster <= 8 && p.Block[1] == 1 && p.Grid == rows*p.Cluster,
+			"the device's architecture":            archOf[p.File] <= device.Arch,
+			"the device's shared memory":           p.Shared+4096 <= device.SharedPerBlock,
+			"room for the row":                     p.Shared == 0 || p.Shared*p.Cluster > cols*dtype.Size()-16,
+		} {
+			if !holds {
+				t.Fatalf("%dx%d %s on %+v: %+v lacks %s", rows, cols, dtype, device, *p, rule)
+			}
+		}
+	}
+}
