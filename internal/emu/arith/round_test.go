@@ -28,7 +28,8 @@ func TestKnownAnswers(t *testing.T) {
 		{"2^0 is exact", "ex2.approx.ftz.f32", []uint64{0}, 0x3f800000},
 		{"the sine of a tiny angle is lost", "sin.approx.f32", []uint64{0x33800000}, 0},
 	} {
-		in := append(c.sources[:len(c.sources):len(c.sources)], 0, 0, 0)
+		var in [4]uint64
+		copy(in[:], c.sources)
 		if got, _ := lookup(t, c.form, len(c.sources)).Eval(in[0], in[1], in[2], in[3]); got != c.want {
 			t.Errorf("%s of %#x is %#x, want %#x: %s", c.form, c.sources, got, c.want, c.reason)
 		}
