@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/judge"
 )
 
 // damage finds the bytes of a buffer that changed although no tensor there may be written.
@@ -50,11 +53,9 @@ func (m member) modified(data, want []byte) []result.Finding {
 	if changed.count == 0 {
 		return nil
 	}
-	return []result.Finding{{
-		Kind:    result.InputModified,
-		Message: fmt.Sprintf("the kernel changed %d of the %d elements of its input %s", changed.count, len(changed.marks), m.Name),
-		Details: append(changed.details(m), "if the kernel is meant to write it, pass it as an output or an in-out tensor"),
-	}}
+	f := changed.finding(result.InputModified, "changed", "input", m)
+	f.Details = append(f.Details, "if the kernel is meant to write it, pass it as an output or an in-out tensor")
+	return []result.Finding{f}
 }
 
 func (a *allocation) strayWrites(data, want []byte) []result.Finding {
@@ -105,35 +106,45 @@ func (a *allocation) unwritten(firstRun, secondRun []byte) []result.Finding {
 			return bytes.HasPrefix(firstRun[at:], first) && bytes.HasPrefix(secondRun[at:], second)
 		})
 		if left.count > 0 {
-			findings = append(findings, result.Finding{
-				Kind:    result.UnwrittenOutput,
-				Message: fmt.Sprintf("the kernel never wrote %d of the %d elements of its output %s", left.count, len(left.marks), m.Name),
-				Details: left.details(m),
-			})
+			findings = append(findings, left.finding(result.UnwrittenOutput, "never wrote", "output", m))
 		}
 	}
 	return findings
 }
 
-// marked is a set of a tensor's elements, in row-major order.
+// marked is a set of a tensor's elements.
 type marked struct {
-	marks []bool
-	count int
+	// flags has the tensor's shape, and is 1 in the set and 0 elsewhere.
+	flags        *fixtures.Tensor
+	count, first int
 }
 
 func (m member) mark(test func(at int64) bool) marked {
-	set := marked{marks: make([]bool, 0, m.Tensor.Tensor.Len())}
+	set := marked{flags: zeros(m.Tensor.Tensor.Shape)}
+	flat := 0
 	elements(m.view, func(at int64) {
-		hit := test(at)
-		set.marks = append(set.marks, hit)
-		if hit {
-			set.count++
+		if test(at) {
+			if set.count++; set.count == 1 {
+				set.first = flat
+			}
+			set.flags.Storage[flat*fixtures.Int32.Size()] = 1
 		}
+		flat++
 	})
 	return set
 }
 
-func (s marked) details(m member) []string {
+func zeros(shape fixtures.Shape) *fixtures.Tensor {
+	return fixtures.FromBytes(fixtures.Int32, make([]byte, shape.Len()*fixtures.Int32.Size()), shape...)
+}
+
+// finding says what the kernel did to the set, and where it lies in the words that a mismatch would use.
+func (s marked) finding(kind result.Kind, deed, role string, m member) result.Finding {
 	t := m.Tensor.Tensor
-	return []string{fmt.Sprintf("the first is %s%v, of a %v", m.Name, t.Shape.Index(slices.Index(s.marks, true)), t)}
+	message := fmt.Sprintf("the kernel %s %d of the %d elements of its %s %s", deed, s.count, t.Len(), role, m.Name)
+	if c, err := judge.CompareTensors(s.flags, zeros(t.Shape), judge.BitForBit()); err == nil && c.Where != "" {
+		message += " (" + c.Where + ")"
+	}
+	index := strings.ReplaceAll(fmt.Sprint(t.Shape.Index(s.first)), " ", ", ")
+	return result.Finding{Kind: kind, Message: message, Details: []string{fmt.Sprintf("the first is %s%s, of a %v", m.Name, index, t)}}
 }

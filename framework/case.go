@@ -1,0 +1,114 @@
+package framework
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/gpu"
+	"github.com/kspec-go/kspec/internal/devices"
+	"github.com/kspec-go/kspec/internal/launch"
+)
+
+// Case is one point of a matrix on one device.
+//
+// It notes how each launch on its Device ends, whoever makes it. A fault fails the case unless HaveFinding expects it;
+// any other error leaves the case not judged; and source that needs NVRTC, where there is none, skips it.
+type Case struct {
+	Point
+	Device *gpu.Device
+	// Seed is KSPEC_SEED, or 1.
+	Seed uint64
+
+	ctx     context.Context
+	tensors int
+}
+
+func runCase(ctx context.Context, point Point, device string, body func(*Case)) {
+	open := suite.devices[device]
+	if open == nil {
+		ginkgo.AbortSuite("the specs of a Matrix need RunKernelSpecs in place of RunSpecs")
+	}
+	dev, err := open()
+	if err != nil {
+		ginkgo.AbortSuite(fmt.Sprintf("cannot open the device %s: %v", device, err))
+	}
+	l := &ledger{replay: suite.replay(suite.identify(ginkgo.CurrentSpecReport()))}
+	suite.current.Store(l)
+	defer func() {
+		suite.current.CompareAndSwap(l, nil)
+		// Ginkgo gets text, because it cannot carry a NaN between processes.
+		if text, err := json.Marshal(l.close()); err == nil {
+			ginkgo.AddReportEntry(entryName, string(text), ginkgo.ReportEntryVisibilityNever)
+		} else {
+			ginkgo.Fail(err.Error())
+		}
+	}()
+	watched := (*launch.Handle)(dev).Watch(func(record launch.Record) {
+		if errors.Is(record.Err, gpu.ErrNoToolkit) {
+			ginkgo.Skip("needs NVRTC: " + record.Err.Error())
+		}
+		fmt.Fprint(ginkgo.GinkgoWriter, record.Printed)
+		l.launched(record)
+	})
+	body(&Case{Point: point, Device: (*gpu.Device)(watched), Seed: suite.settings().seed, ctx: ctx})
+	if message := l.unexpected(); message != "" {
+		fail(message)
+	}
+}
+
+// Context ends when the spec is interrupted or times out.
+func (c *Case) Context() context.Context { return c.ctx }
+
+// Emulated reports whether the device is the emulator, which finds faults that a GPU does not show.
+func (c *Case) Emulated() bool { return c.Device.Info().ID == devices.Emulator }
+
+// MakeTensor makes the case's next tensor, in its dtype, shape, input family and layout. Its data depends on those,
+// the seed and how many tensors the case has made before, so every kernel and device gets the same.
+func (c *Case) MakeTensor(options ...fixtures.Option) *fixtures.Tensor {
+	if c.DType == 0 || c.Shape == nil {
+		err := errors.New("MakeTensor needs the axes Shapes and DTypes; add them to the matrix, or use MakeTensorOf")
+		fail(unjudged(err).Error(), 1)
+	}
+	return c.MakeTensorOf(c.DType, c.Shape, options...)
+}
+
+// MakeTensorOf is MakeTensor for another dtype and shape than the case's.
+func (c *Case) MakeTensorOf(dtype fixtures.DType, shape fixtures.Shape, options ...fixtures.Option) *fixtures.Tensor {
+	own := []fixtures.Option{fixtures.Seed(c.Seed), fixtures.Position(c.tensors), fixtures.From(c.Input), fixtures.InLayout(c.Layout)}
+	c.tensors++
+	return fixtures.MakeTensor(dtype, shape, append(own, options...)...)
+}
+
+// EmptyLike makes a contiguous output with the dtype and shape of t.
+func (c *Case) EmptyLike(t *fixtures.Tensor) *fixtures.Tensor { return fixtures.EmptyLike(t) }
+
+// Launch is gpu.Device.Launch, with T, TILE and the other constants of the case wherever the kernel does not set them.
+func (c *Case) Launch(k *gpu.Kernel, args ...any) error {
+	return c.Device.Launch(c.ctx, c.bind(k), args...)
+}
+
+// Call is gpu.Device.Call, with T and the constants as for Launch.
+func (c *Case) Call(k *gpu.Kernel, args ...any) (*fixtures.Tensor, error) {
+	return c.Device.Call(c.ctx, c.bind(k), args...)
+}
+
+func (c *Case) bind(k *gpu.Kernel) *gpu.Kernel {
+	if k == nil {
+		return nil
+	}
+	return k.Defaults(c.DType, c.constants())
+}
+
+// Grid is gpu.Grid. That package has the other options of a launch.
+func Grid(extents ...int) gpu.Option { return gpu.Grid(extents...) }
+
+// Block is gpu.Block.
+func Block(extents ...int) gpu.Option { return gpu.Block(extents...) }
+
+// CeilDiv is gpu.CeilDiv.
+func CeilDiv(n, size int) int { return gpu.CeilDiv(n, size) }

@@ -1,0 +1,130 @@
+package framework
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kspec-go/kspec/framework/gpu"
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/launch"
+)
+
+// ledger gathers what a case's launches and matchers show. An error stays open in it until a matcher expects it,
+// so a spec cannot pass by dropping one.
+type ledger struct {
+	mu     sync.Mutex
+	replay string
+	// entry holds the warnings and measurements. Faults join it when the case ends.
+	entry result.Case
+	open  []error
+	// file is the source of the latest kernel, to which mismatches are attributed.
+	file string
+}
+
+// update changes the running case's ledger. Matchers also work outside a case, where there is none.
+func update(change func(*ledger)) {
+	if l := suite.current.Load(); l != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		change(l)
+	}
+}
+
+func (l *ledger) launched(record launch.Record) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if record.Kernel != nil {
+		l.file = record.Kernel.File()
+		if record.Kernel.Compiler != nil {
+			l.entry.Compiler = record.Kernel.Compiler
+		}
+	}
+	l.entry.Printed += record.Printed
+	l.warn(record.Findings)
+	l.note(record.Err)
+}
+
+// note opens an error, unless it is nil or open already.
+func (l *ledger) note(err error) {
+	if err != nil && !slices.ContainsFunc(l.open, func(open error) bool { return errors.Is(err, open) }) {
+		l.open = append(l.open, err)
+	}
+}
+
+// unjudged notes why the running case cannot be judged, and returns that.
+func unjudged(err error) error {
+	update(func(l *ledger) { l.note(err) })
+	return err
+}
+
+func (l *ledger) warn(findings []result.Finding) {
+	for _, f := range findings {
+		known := slices.ContainsFunc(l.entry.Findings, func(old result.Finding) bool { return old.String() == f.String() })
+		if f.Warning && !known {
+			l.entry.Findings = append(l.entry.Findings, f)
+		}
+	}
+}
+
+// settle closes the errors that a matcher expected.
+func (l *ledger) settle(expected error) {
+	l.open = slices.DeleteFunc(l.open, func(err error) bool { return errors.Is(expected, err) })
+}
+
+// problems splits the open errors into the kernel's faults and the reasons why it was not judged.
+func (l *ledger) problems() (faults []result.Finding, reasons []string) {
+	for _, err := range l.open {
+		fault, ok := errors.AsType[*gpu.Fault](err)
+		if !ok {
+			reasons = append(reasons, err.Error())
+			continue
+		}
+		for _, f := range fault.Findings {
+			if !f.Warning {
+				faults = append(faults, f)
+			}
+		}
+	}
+	return faults, reasons
+}
+
+// explain completes the message of a failure.
+func (l *ledger) explain(message string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if faults, reasons := l.problems(); len(faults) == 0 && len(reasons) > 0 {
+		message = "not judged: " + strings.Join(reasons, "\n")
+	}
+	return message + replayPrefix + l.replay
+}
+
+// unexpected is the failure of a case that ended with open errors, or "".
+func (l *ledger) unexpected() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.open) == 0 {
+		return ""
+	}
+	return errors.Join(l.open...).Error() + "\nThe spec went on after this. If it is meant to happen, expect it with HaveFinding."
+}
+
+// close gives the case's result. Its status is set only where the ledger, and not Ginkgo, knows it.
+func (l *ledger) close() result.Case {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	entry := l.entry
+	faults, reasons := l.problems()
+	entry.Findings, entry.Reason = append(faults, entry.Findings...), strings.Join(reasons, "\n")
+	for i := range entry.Findings {
+		entry.Findings[i].Replay = l.replay
+	}
+	switch {
+	case len(faults) > 0:
+		entry.Status = result.Fail
+	case len(reasons) > 0:
+		entry.Status = result.Error
+	}
+	return entry
+}

@@ -1,0 +1,36 @@
+package framework
+
+import (
+	"fmt"
+	"regexp"
+	"runtime/debug"
+	"strings"
+	"sync"
+)
+
+// replayPrefix starts the last line of a failure.
+const replayPrefix = "\nreplay: "
+
+// replay is a shell command that runs one case alone, from any folder of the suite's module. It leaves the run's reports as they are.
+func (s *suiteState) replay(name, device string) string {
+	focus := "^" + regexp.QuoteMeta(s.description+" "+name) + "$"
+	return fmt.Sprintf("KSPEC_DEVICE=%s KSPEC_SEED=%d KSPEC_OUT= go test %s -run %s -ginkgo.focus %s",
+		device, s.settings().seed, testPackage(), shellQuote("^"+s.test+"$"), shellQuote(focus))
+}
+
+// testPackage is the arguments with which go test builds this program again.
+var testPackage = sync.OnceValue(func() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok || strings.HasPrefix(info.Path, "command-line-arguments") {
+		return "."
+	}
+	arguments := strings.TrimSuffix(info.Path, ".test")
+	for _, setting := range info.Settings {
+		if setting.Key == "-tags" {
+			arguments = "-tags " + shellQuote(setting.Value) + " " + arguments
+		}
+	}
+	return arguments
+})
+
+func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

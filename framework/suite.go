@@ -1,0 +1,132 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/format"
+
+	"github.com/kspec-go/kspec/framework/gpu"
+)
+
+// suite is global because Ginkgo is: a process runs one suite, and one spec at a time.
+var suite = &suiteState{settings: sync.OnceValue(readSettings)}
+
+type suiteState struct {
+	settings func() settings
+	// refusals are the faults in the declarations of the specs.
+	refusals []error
+
+	description, test, folder string
+	// devices has a function for each selected name, which waits until it is open.
+	devices map[string]func() (*gpu.Device, error)
+	// planned has the name of each spec that the filters let through.
+	planned map[string]bool
+	current atomic.Pointer[ledger]
+}
+
+// SuiteOption configures RunKernelSpecs.
+type SuiteOption func(*suiteState)
+
+// ReportFolder is where a run writes results.json and junit.xml, unless KSPEC_OUT names another folder, or is empty for none.
+// A relative path starts at the suite's package.
+func ReportFolder(path string) SuiteOption { return func(s *suiteState) { s.folder = path } }
+
+// RunKernelSpecs runs the package's specs, in place of RegisterFailHandler and RunSpecs.
+// It then prints the error statistics and writes the reports. A run that matches no spec fails.
+func RunKernelSpecs(t *testing.T, description string, options ...SuiteOption) {
+	t.Helper()
+	suite.configure(t.Name(), description, options)
+	if err := suite.clearReports(); err != nil {
+		t.Fatal(err)
+	}
+	if err := suite.settings().err; err != nil {
+		t.Fatal(err)
+	}
+	defer suite.openDevices(t)()
+
+	gomega.RegisterFailHandler(fail)
+	format.RegisterCustomFormatter(hideFault)
+	ginkgo.ReportAfterSuite("kspec's reports", suite.report)
+	config, _ := ginkgo.GinkgoConfiguration()
+	config.FailOnEmpty = true
+	if err := suite.plan(ginkgo.PreviewSpecs(description, config)); err != nil {
+		t.Fatal(err)
+	}
+	ginkgo.RunSpecs(t, description, config)
+}
+
+func (s *suiteState) configure(test, description string, options []SuiteOption) {
+	s.test, s.description = test, description
+	for _, option := range options {
+		option(s)
+	}
+	if folder, set := os.LookupEnv("KSPEC_OUT"); set {
+		s.folder = strings.TrimSpace(folder)
+	}
+	if config, _ := ginkgo.GinkgoConfiguration(); config.DryRun {
+		s.folder = ""
+	}
+}
+
+// openDevices works in the background, since CUDA takes half a second to start.
+func (s *suiteState) openDevices(t *testing.T) (closeAll func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	s.devices = map[string]func() (*gpu.Device, error){}
+	for _, name := range s.settings().devices {
+		open := sync.OnceValues(func() (*gpu.Device, error) { return gpu.Open(ctx, name) })
+		s.devices[name] = open
+		go func() { _, _ = open() }()
+	}
+	return func() {
+		cancel()
+		for name, open := range s.devices {
+			if dev, err := open(); err == nil {
+				if err := dev.Close(); err != nil {
+					t.Errorf("closing %s: %v", name, err)
+				}
+			}
+		}
+	}
+}
+
+func (s *suiteState) refuse(err error) { s.refusals = append(s.refusals, err) }
+
+// plan notes the specs that are to run, and refuses names that reports and replays could not tell apart.
+func (s *suiteState) plan(preview ginkgo.Report) error {
+	s.planned = map[string]bool{}
+	declared := map[string]types.CodeLocation{}
+	for _, spec := range preview.SpecReports.WithLeafNodeType(types.NodeTypeIt) {
+		name := spec.FullText()
+		if first, taken := declared[name]; taken {
+			s.refuse(fmt.Errorf("%s: the spec %q is also declared at %s; change a text, or drop the repeated value of an axis",
+				spec.LeafNodeLocation, name, first))
+		}
+		declared[name] = spec.LeafNodeLocation
+		s.planned[name] = spec.State != types.SpecStateSkipped
+	}
+	return errors.Join(s.refusals...)
+}
+
+// fail is Gomega's fail handler.
+func fail(message string, callerSkip ...int) {
+	if l := suite.current.Load(); l != nil {
+		message = l.explain(message)
+	}
+	ginkgo.Fail(message, append(callerSkip, 0)[0]+1)
+}
+
+// hideFault stops Gomega from dumping the fields of a fault after its message, which has them all.
+func hideFault(value any) (string, bool) {
+	_, isFault := value.(*gpu.Fault)
+	return "", isFault
+}
