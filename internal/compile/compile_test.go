@@ -224,6 +224,9 @@ func TestCache(t *testing.T) {
 	}
 	expect("at first", false, "1111")
 	expect("again", true, "1111")
+	if _, err := compile.WithoutNVRTC(compiler).Compile(t.Context(), request); err != nil {
+		t.Errorf("a hit needed NVRTC: %v", err)
+	}
 	request.Source = "\uFEFF" + strings.ReplaceAll(request.Source, "\n", "\r\n")
 	expect("with a BOM and CRLF", true, "1111")
 
@@ -240,6 +243,11 @@ func TestCache(t *testing.T) {
 	expect("with a computed include", false, "2222")
 	write(t, "inner.h", "#define VALUE 3333")
 	expect("after that header changed", false, "3333")
+
+	request.Name, request.Source = "sub/k.cu", "#if __has_include(\"optional.h\")\n"+storing("5555")+"#else\n"+storing("6666")+"#endif"
+	expect("without an optional header", false, "6666")
+	write(t, "sub/optional.h", "")
+	expect("with it", false, "5555")
 
 	t.Setenv("KSPEC_CACHE", "inner.h")
 	request.Source = storing("4444")

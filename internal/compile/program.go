@@ -15,11 +15,11 @@ const mainName = "kspec.cu"
 
 var (
 	includePattern  = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*("[^"\n]+"|<[^>\n]+>)`)
-	computedInclude = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]+\w`)
+	computedInclude = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]+\w|__has_include\s*\(\s*"`)
 	halfPattern     = regexp.MustCompile(`\b(?:__half|half|(?:__)?nv_bfloat16)(?:2|_raw|2_raw)?\b|__\w*(?:half|bfloat16)`)
 )
 
-// program is a request with all of the user's files read, so that its exported fields decide the output.
+// program is a request with all of the user's files read, so that its exported fields alone decide the output.
 type program struct {
 	Name, Main                   string
 	Headers                      map[string]string
@@ -28,7 +28,7 @@ type program struct {
 	files []*file
 	// originals has the text of each file by its name.
 	originals map[string]string
-	// untracked is true if a macro names an include, which the cache cannot follow.
+	// untracked is true if a macro names an include or a file asks whether one exists, which the cache cannot follow.
 	untracked bool
 }
 
@@ -57,7 +57,9 @@ func newProgram(request Request) (*program, error) {
 		units = append(units, library)
 	}
 	if p.untracked {
-		p.IncludePaths = slices.Insert(p.IncludePaths, 0, filepath.Dir(p.Name))
+		for _, f := range slices.Backward(p.files) {
+			p.IncludePaths = slices.Insert(p.IncludePaths, 0, filepath.Dir(f.name))
+		}
 	}
 	return p, p.assemble(request, units)
 }
@@ -141,7 +143,7 @@ func (p *program) add(name, text string, stat os.FileInfo) (*file, error) {
 	f.text = rewrite(text, includePattern, func(groups []string) string {
 		path := p.resolve(groups[0], name)
 		if path == "" {
-			return groups[0]
+			return standInFor(groups[0])
 		}
 		header, err := p.read(path)
 		if err != nil {

@@ -1,12 +1,15 @@
 package cuda_test
 
 import (
+	"debug/elf"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/kspec-go/kspec/internal/cuda"
+	"github.com/kspec-go/kspec/internal/testenv"
 )
 
 func TestStandaloneModuleFollowsTheProject(t *testing.T) {
@@ -28,5 +31,22 @@ func TestStandaloneModuleFollowsTheProject(t *testing.T) {
 				t.Errorf("the project's %s lacks %q of the worker's", name, line)
 			}
 		}
+	}
+}
+
+func TestWorkerBuildsOutsideTheCheckout(t *testing.T) {
+	testenv.Compiler(t) // The same toolkit has the headers.
+	t.Chdir(t.TempDir())
+	path, err := cuda.BuildWorker(t.Context(), "my bin/kspec-cuda")
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, err := elf.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer program.Close()
+	if needs, _ := program.ImportedLibraries(); !slices.Contains(needs, "libcuda.so.1") {
+		t.Errorf("the worker needs %v, and not the driver", needs)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"reflect"
 	"strings"
 	"syscall"
@@ -95,8 +96,11 @@ func TestCloseEndsALaunchAndLeavesNothing(t *testing.T) {
 }
 
 func TestWorkerDiesWithItsParent(t *testing.T) {
+	// A shell's background job ignores Ctrl-C, and so would its children, unless it has a handler.
+	_, restore := signal.NotifyContext(t.Context(), os.Interrupt)
+	defer restore()
 	onBoth(t, func(t *testing.T, _ device.Device) {
-		for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
+		for _, blow := range []os.Signal{os.Interrupt, os.Kill} {
 			self, _ := os.Executable()
 			client := exec.CommandContext(t.Context(), self, "client")
 			stdout, _ := client.StdoutPipe()
@@ -107,11 +111,11 @@ func TestWorkerDiesWithItsParent(t *testing.T) {
 			if _, err := fmt.Fscan(stdout, &pid); err != nil || !running(pid) {
 				t.Fatalf("no worker: %v", err)
 			}
-			_ = client.Process.Signal(signal)
-			_ = client.Wait()
+			_ = client.Process.Signal(blow)
+			wantError(t, client.Wait(), "signal: "+blow.String())
 			for deadline := time.Now().Add(10 * time.Second); running(pid); time.Sleep(10 * time.Millisecond) {
 				if time.Now().After(deadline) {
-					t.Fatalf("%v: the worker outlived its parent", signal)
+					t.Fatalf("%v: the worker outlived its parent", blow)
 				}
 			}
 		}

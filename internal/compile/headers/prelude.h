@@ -63,11 +63,11 @@ typedef unsigned long ulong;
 #define DBL_EPSILON 0x1p-52
 #define DBL_MANT_DIG 53
 
-// Unlike __int_as_float, a bit cast is a constant expression.
-#define INFINITY __builtin_bit_cast(float, 0x7f800000)
-#define NAN __builtin_bit_cast(float, 0x7fc00000)
+// These are constant expressions, which __int_as_float is not, and CUDA 12.2 has no bit cast.
+#define INFINITY (1.0f / 0.0f)
+#define NAN (0.0f / 0.0f)
 #define HUGE_VALF INFINITY
-#define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000LL)
+#define HUGE_VAL (1.0 / 0.0)
 
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
