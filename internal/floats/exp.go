@@ -42,7 +42,7 @@ func WideExp(x Wide) Wide {
 // nearExpm1 returns e^x-1 for |x| <= 0.35.
 func nearExpm1(x Wide) Wide { return taylor(x, 1, 1, 16, 4).Mul(x) }
 
-// Tanh returns the hyperbolic tangent to 2^-36 relative.
+// Tanh returns the hyperbolic tangent to 2^-34 relative.
 func Tanh(x float64) float64 {
 	switch size := math.Abs(x); {
 	case size > 20:

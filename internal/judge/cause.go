@@ -148,7 +148,7 @@ func largeInputs(ev *evidence) string {
 	for _, e := range ev.examples {
 		least = min(least, math.Abs(ev.input(0, e)))
 	}
-	if least > math.Pi {
+	if least > math.Pi && finite(least) {
 		return fmt.Sprintf("the errors are at large inputs, such as %.6g", ev.input(0, *ev.worst))
 	}
 	return ""

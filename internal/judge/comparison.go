@@ -121,5 +121,5 @@ func (c *Comparison) number(value, rest float64) string {
 	case c.DType == fixtures.Float64:
 		return strconv.FormatFloat(value, 'g', -1, 64)
 	}
-	return strconv.FormatFloat(value, 'g', 2*c.DType.Size()+2, 64)
+	return strconv.FormatFloat(value, 'g', 2*c.DType.Size()+1, 64)
 }

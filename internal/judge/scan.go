@@ -139,7 +139,7 @@ func (s *scanner) measure(t *tally) {
 		if ulps > maxULP {
 			maxULP = ulps
 		}
-		if err > boundUsed*bound {
+		if err > boundUsed*bound && !s.flushed(gots[i], want, bound) {
 			boundUsed = err / bound
 		}
 	}
@@ -156,7 +156,7 @@ func (s *scanner) settle(i int, t *tally) {
 	}
 	e := s.element(i)
 	switch {
-	case e.Error == 0 || s.overflowed(&e) || s.flushed(&e):
+	case e.Error == 0 || s.overflowed(&e) || s.flushed(e.Got, e.Want, e.Bound):
 		s.count(t, 0, 0)
 	case e.Error <= math.MaxFloat64 && s.nearRounded(&e):
 		s.count(t, e.ULPs, 1)
@@ -185,15 +185,19 @@ func (s *scanner) element(i int) Element {
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
-// overflowed reports whether got is an infinity that some value within the bound rounds to.
+// overflowed reports whether got is an infinity that the result rounds to, or some value within the default bound does.
 func (s *scanner) overflowed(e *Element) bool {
-	return math.IsInf(e.Got, 0) && s.want.DType.Round(e.Want+math.Copysign(e.Bound, e.Got)) == e.Got
+	furthest := e.Want
+	if s.rule.kind == byDefault {
+		furthest += math.Copysign(e.Bound, e.Got)
+	}
+	return math.IsInf(e.Got, 0) && s.want.DType.Round(furthest) == e.Got
 }
 
 // flushed reports whether got is a zero in place of a subnormal, which the default bound allows.
-func (s *scanner) flushed(e *Element) bool {
+func (s *scanner) flushed(got, want, bound float64) bool {
 	limit := s.format.FlushBelow()
-	return s.rule.kind == byDefault && e.Got == 0 && limit > 0 && math.Abs(e.Want)-e.Bound < limit
+	return s.rule.kind == byDefault && got == 0 && limit > 0 && math.Abs(want)-bound <= limit
 }
 
 // nearRounded reports whether got is the correctly rounded result, which no rule rejects. A user's bound may

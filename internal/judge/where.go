@@ -30,13 +30,13 @@ func wrongPositions(tallies []tally) iter.Seq[int] {
 // where puts the places of the mismatches into words.
 func (j *job) where(tallies []tally) string {
 	n, cols := j.want.Shape.Len(), j.want.Shape.Cols()
+	if j.got.Len() < n {
+		return fmt.Sprintf("in a sample of elements %d to %d", j.start, j.start+j.got.Len()-1)
+	}
 	var elements, rows, columns indexSet
-	if j.got.Len() < n || len(j.want.Shape) < 2 {
+	if len(j.want.Shape) < 2 {
 		for flat := range wrongPositions(tallies) {
 			elements.add(flat)
-		}
-		if j.got.Len() < n {
-			return fmt.Sprintf("from element %d to %d; only %d to %d were compared", elements.first, elements.last, j.start, j.start+j.got.Len()-1)
 		}
 		return only(elements.describe("element", n))
 	}
@@ -134,8 +134,9 @@ func (s *indexSet) describe(noun string, n int) string {
 	return ""
 }
 
-// describeLanes finds the shortest period, a power of two, in which the indices keep to one stretch of at most half.
-func (s *indexSet) describeLanes(noun string) string {
+// describeLanes finds the period, a power of two, in which the indices keep to the least share, if that is at most half.
+func (s *indexSet) describeLanes(noun string) (description string) {
+	least := 0.51
 	for period := 2; period <= min(longestPeriod, (s.last-s.first)/2); period *= 2 {
 		low, high := period, 0
 		for residue, present := range &s.residues {
@@ -143,14 +144,14 @@ func (s *indexSet) describeLanes(noun string) string {
 				low, high = min(low, residue%period), max(high, residue%period)
 			}
 		}
-		if low == high {
-			return fmt.Sprintf("%ss whose index modulo %d is %d", noun, period, low)
-		}
-		if 2*(high-low+1) <= period {
-			return fmt.Sprintf("%ss whose index modulo %d is %d to %d", noun, period, low, high)
+		if share := float64(high-low+1) / float64(period); share < least {
+			least, description = share, fmt.Sprintf("%ss whose index modulo %d is %d", noun, period, low)
+			if high > low {
+				description += fmt.Sprintf(" to %d", high)
+			}
 		}
 	}
-	return ""
+	return description
 }
 
 func ordinal(n int) string {
