@@ -49,8 +49,8 @@ func (n fileNames) shorten(written string) string {
 			return name
 		}
 	}
-	if short := n.inLog(written); strings.Contains(short, libraryPrefix) {
-		return short[strings.Index(short, libraryPrefix):]
+	if _, name, ok := strings.Cut(n.inLog(written), libraryPrefix); ok {
+		return libraryPrefix + name
 	}
 	if base := path.Base(written); base == mainName || strings.HasPrefix(base, "<") || strings.HasPrefix(base, "__nv_") {
 		return libraryPrefix + strings.Trim(base, "<>")

@@ -27,8 +27,8 @@ type status int
 
 func (s status) Error() string {
 	var name, meaning *C.char
-	C.cuGetErrorName(C.CUresult(s), &name)
-	C.cuGetErrorString(C.CUresult(s), &meaning)
+	C.cuGetErrorName(C.CUresult(s), &name)      //nolint:gocritic // It flags what cgo generates.
+	C.cuGetErrorString(C.CUresult(s), &meaning) //nolint:gocritic // It flags what cgo generates.
 	return fmt.Sprintf("%s (%s, %d)", C.GoString(meaning), C.GoString(name), int(s))
 }
 

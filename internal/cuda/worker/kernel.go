@@ -78,7 +78,7 @@ func load(ptx string) (module cu.Module, err error) {
 	defer C.free(unsafe.Pointer(text))
 	var log [maxLogBytes]C.char
 	// A cu.Module, like a cu.Function, is the driver's handle and nothing else.
-	if err := check(C.load((*C.CUmodule)(unsafe.Pointer(&module)), text, &log[0], maxLogBytes-1)); err != nil {
+	if err := check(C.load((*C.CUmodule)(unsafe.Pointer(&module)), text, &log[0], maxLogBytes-1)); err != nil { //nolint:gocritic // It flags what cgo generates.
 		refused := failure(wire.Loading, err)
 		refused.Log = strings.TrimSpace(C.GoString(&log[0]))
 		return module, refused
