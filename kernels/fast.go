@@ -7,7 +7,7 @@ import (
 	"github.com/kspec-go/kspec/kernels/internal/catalog"
 )
 
-// The launch rule of Fast. cuda/pack.cuh and cuda/team.cuh explain packs and teams.
+// The launch rule of Fast. The headers in cuda/ explain packs, teams and loose elements.
 // Sizes that do not follow from the kernels or the hardware were measured on an H100.
 const (
 	packBytes = 16
@@ -19,9 +19,11 @@ const (
 	leastSharedThreads = 64
 	// Narrow rows share a block of this many threads.
 	narrowBlockThreads = 256
+	// The largest block that is launched.
+	mostThreads = 512
 	// The largest cluster that every GPU with clusters can launch.
 	mostClusterBlocks = 8
-	// What cuda/team.cuh declares at most, beside the row.
+	// What the shared-memory kernel declares at most, beside the row.
 	teamSharedBytes = 4096
 )
 
@@ -31,6 +33,9 @@ func fastRule(p problem) launch {
 		return streamed(p)
 	case p.packs() <= mostRegisterPacks:
 		return inRegisters(p)
+	}
+	if l := spread(p); l.cluster > 1 && l.grid <= p.sms() && l.blockX <= mostThreads {
+		return l
 	}
 	if l := inShared(p); l.shared+teamSharedBytes <= p.device.SharedPerBlock {
 		return l
@@ -55,22 +60,31 @@ func inRegisters(p problem) launch {
 	return l
 }
 
+// spread holds a row in the registers of a cluster, which has the least latency when rows are few.
+func spread(p problem) launch {
+	const each = 8
+	cluster := p.clusterSize()
+	l := clusters(p, cluster, gpu.CeilDiv(p.packs(), cluster*each*warpSize)*warpSize)
+	l.source, l.constants["PACKS"] = "softmax_fast_registers", each
+	return l
+}
+
 func inShared(p problem) launch {
 	cluster := p.clusterSize()
 	part := gpu.CeilDiv(p.packs(), cluster)
 	// A small tensor gives each thread fewer packs, so that the SMs still have threads to switch between.
-	each := min(max(p.rows*p.packs()/(512*p.sms()), 2), 8)
-	threads := min(max(ceilPowerOfTwo(gpu.CeilDiv(part, each)), leastSharedThreads), 512)
+	each := min(max(p.rows*p.packs()/(mostThreads*p.sms()), 2), 8)
+	threads := min(max(ceilPowerOfTwo(gpu.CeilDiv(part, each)), leastSharedThreads), mostThreads)
 	l := clusters(p, cluster, threads)
 	l.source, l.shared = "softmax_fast_shared", gpu.CeilDiv(part, threads)*threads*packBytes
 	return l
 }
 
 func streamed(p problem) launch {
-	l := teams(p, min(gpu.CeilDiv(p.packs(), 4), 512))
+	l := teams(p, min(gpu.CeilDiv(p.packs(), 4), mostThreads))
 	l.constants = catalog.Constants{"CLUSTER": 1}
 	if cluster := p.clusterSize(); cluster > 1 {
-		l = clusters(p, cluster, 512)
+		l = clusters(p, cluster, mostThreads)
 	}
 	l.source = "softmax_fast_streamed"
 	return l

@@ -8,6 +8,7 @@ import (
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/testenv"
 	"github.com/kspec-go/kspec/kernels"
 	"github.com/kspec-go/kspec/kernels/internal/catalog"
 )
@@ -22,7 +23,8 @@ var regimes = []struct {
 	{"part of a warp", h100, []int{4, 16, 32, 64, 256, 512}},
 	{"registers", h100, []int{1024, 2048, 3072, 4096}},
 	{"shared memory", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 99 << 10}, []int{4112, 8192, 40000}},
-	{"clusters", h100, []int{12000, 20000, 70000}},
+	{"few rows in clusters", h100, []int{12000, 20000, 70000}},
+	{"clusters", result.Device{Arch: 90, SMs: 12, SharedPerBlock: 99 << 10}, []int{12000, 20000, 140000}},
 	{"no clusters", result.Device{Arch: 80, SMs: 108, SharedPerBlock: 32 << 10}, []int{20000, 40000}},
 	{"clusters too small", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 8 << 10}, []int{70000}},
 	{"no asynchronous copies", result.Device{Arch: 70, SMs: 80, SharedPerBlock: 96 << 10}, []int{4, 64, 1024, 8192}},
@@ -125,4 +127,24 @@ func TestFastPlansFitTheDevice(t *testing.T) {
 			}
 		}
 	}
+}
+
+// The directives cannot give a launch a cluster size, so they compile one in. These are their launches.
+func TestFastSourcesRunWithAFixedCluster(t *testing.T) {
+	testenv.Compiler(t)
+	x := fixtures.MakeTensor(fixtures.BFloat16, fixtures.Shape{3, 4099}, fixtures.From(fixtures.NegInfPrefix))
+	onEachDevice(t, func(t *testing.T, device *gpu.Device) {
+		if device.Info().Arch < catalog.ArchClusters {
+			t.Skip("needs a GPU with clusters")
+		}
+		for name, c := range map[string]struct{ block, shared int }{"registers": {128, 0}, "shared": {256, 8192}, "streamed": {256, 0}} {
+			kernel := gpu.FromFile("cuda/softmax_fast_"+name+".cu").Of(x.DType).Define("CLUSTER", 2).Define("PACKS", 8)
+			y, err := device.Call(t.Context(), kernel, gpu.Grid(3*2), gpu.Block(c.block), gpu.Shared(c.shared),
+				x, gpu.Returns(x.DType, x.Shape...), 3, 4099)
+			if err != nil {
+				t.Fatal(name, err)
+			}
+			expectMatch(t, y, fixtures.Softmax(x), name)
+		}
+	})
 }

@@ -78,23 +78,25 @@ def median_microseconds(providers: Mapping[str, Callable[[], object]], samples: 
     """Times providers between CUDA events, in shuffled turns, each time with a cold L2 cache.
 
     Clearing the cache keeps the GPU busy for longer than Python takes to queue a sample, so no
-    sample includes a wait for the host.
+    sample includes a wait for the host. One pair of events serves all: fresh events each add a
+    cost of their own, of up to a microsecond.
     """
     flush = torch.empty(FLUSH_BYTES // 4, dtype=torch.int32, device="cuda")
-    for provider in providers.values():
-        provider()
-    for _ in range(20):
-        flush.zero_()
+    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
 
+    def sample(name: str) -> float:
+        flush.zero_()
+        start.record()
+        providers[name]()
+        end.record()
+        end.synchronize()
+        return 1000 * float(start.elapsed_time(end))
+
+    for name in providers:
+        sample(name)  # The first call loads code and allocates.
     shuffler = random.Random(1)
-    events: dict[str, list[tuple[Any, Any]]] = {name: [] for name in providers}
+    times: dict[str, list[float]] = {name: [] for name in providers}
     for _ in range(samples):
         for name in shuffler.sample(list(providers), len(providers)):
-            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-            flush.zero_()
-            start.record()
-            providers[name]()
-            end.record()
-            events[name].append((start, end))
-    torch.cuda.synchronize()
-    return {name: 1000 * statistics.median(s.elapsed_time(e) for s, e in pairs) for name, pairs in events.items()}
+            times[name].append(sample(name))
+    return {name: statistics.median(values) for name, values in times.items()}

@@ -2,17 +2,17 @@
 //
 // Each thread asks for all its PACKS packs before it uses any, so that they travel together. Narrow
 // rows take a part of a warp each. Each warp works relative to its own maximum, so that the warps
-// of a wide row meet only once.
+// of a wide row meet only once. When long rows are few, each is spread over the SMs of a cluster.
 //
-// kspec: op=softmax args=x,y,rows,cols grid=cdiv(rows,256/LANES) block=[LANES,256/LANES] LANES=4,16,64 PACKS=1,2,4 CLUSTER=1 where=cols*itemsize<=16*PACKS*LANES&&(LANES>=16||cols*itemsize%16==0)
+// kspec: op=softmax args=x,y,rows,cols grid=(CLUSTER>1?rows*CLUSTER:cdiv(rows,4)) block=[LANES*CLUSTER,CLUSTER>1?1:4] LANES=16,64 PACKS=1,8 CLUSTER=1,2 where=cols*itemsize<=16*PACKS*LANES*CLUSTER*CLUSTER&&rows*CLUSTER<2147483648
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "team.cuh"
+#include "row.cuh"
 
 TEAM_KERNEL void __launch_bounds__(512)
     softmax_fast_registers(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {
-    const Team team{};
+    const MessagingTeam team{};
     const Row<sizeof(Pack)> row(team, x, y, rows, cols);
 
     Pack packs[PACKS];

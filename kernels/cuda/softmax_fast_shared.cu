@@ -8,11 +8,10 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "team.cuh"
+#include "row.cuh"
 
 __device__ inline void start_copy(Pack* to, const Pack* from) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(unsigned(__cvta_generic_to_shared(to))),
-                 "l"(__cvta_generic_to_global(from))
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(__cvta_generic_to_global(from))
                  : "memory");
 }
 

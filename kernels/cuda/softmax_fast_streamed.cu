@@ -6,7 +6,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "team.cuh"
+#include "row.cuh"
 
 TEAM_KERNEL void __launch_bounds__(1024)
     softmax_fast_streamed(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {

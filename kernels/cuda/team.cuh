@@ -23,6 +23,8 @@ __device__ inline Share warp_merge(Share share, int lanes = kWarp) {
     return {top, warp_reduce(share.sum * fast_exp(share.top - top), Sum(), lanes)};
 }
 
+__device__ inline unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
 #if CLUSTER > 1
 #define TEAM_KERNEL extern "C" __global__ __cluster_dims__(CLUSTER, 1, 1)
 #else
@@ -49,73 +51,108 @@ struct Team {
     }
 };
 
+using MessagingTeam = Team;
+
 #else
 
-struct Team {
+// What the two kinds of team in a cluster share. In both, each warp writes its share to every block
+// and reads only its own block's, so no block has to outlive another.
+//
+// A block's shared memory may be written only once that block runs. Each says so when its team is
+// made, and waits for the others much later, when that costs nothing.
+struct ClusterTeam {
     static constexpr int kMostBlocks = 16;
     const int blocks = __clusterSizeInBlocks();
     const int size = blocks * blockDim.x;
     const int member = __clusterRelativeBlockRank() * blockDim.x + threadIdx.x;
     const int row = __clusterIdx().x;
 
-    // A block's shared memory may be written only once that block runs. Each says so here, and
-    // waits for the others much later, when that costs nothing.
-    __device__ Team() { __cluster_barrier_arrive_relaxed(); }
+   protected:
+    const int lane = member % kWarp, warp = member / kWarp, warps = size / kWarp;
 
-    // Turns the share of each warp into that of the row. The whole cluster calls it, once.
-    // Warps write to every block and read only their own, so no block has to outlive another.
-    __device__ Share total(Share of_warp) const {
-        __shared__ Share shares[kMostBlocks * kWarp];
-        const int lane = member % kWarp;
+    static __device__ Share* shares() {
+        __shared__ Share of_warp[kMostBlocks * kWarp];
+        return of_warp;
+    }
 
-        __cluster_barrier_wait();
-        if (lane < blocks) *static_cast<Share*>(__cluster_map_shared_rank(&shares[member / kWarp], lane)) = of_warp;
-        __cluster_barrier_arrive();
-        __cluster_barrier_wait();
-
+    __device__ Share merge_shares() const {
         Share share = {kLowest, 0};
 #pragma unroll 1
-        for (int warp = lane; warp < size / kWarp; warp += kWarp) share = merge(share, shares[warp]);
+        for (int i = lane; i < warps; i += kWarp) share = merge(share, shares()[i]);
         return warp_merge(share);
     }
 };
 
-#endif
+// Team exchanges shares across a barrier of the whole cluster.
+struct Team : ClusterTeam {
+    __device__ Team() { __cluster_barrier_arrive_relaxed(); }
 
-// Row is a team's row, cut into aligned packs and the loose elements before and after them. Rows
-// of odd widths start anywhere, and would otherwise have to be read an element at a time.
-//
-// The packs start on a multiple of kAlignBytes. Each member takes at most one loose element, so
-// unless cols is a multiple of kAlignBytes / sizeof(T), a team needs (kAlignBytes + 16) / sizeof(T) - 2 members.
-template <int kAlignBytes>
-struct Row {
-    const Pack* in;
-    Pack* out;
-    int packs;
+    // Turns the share of each warp into that of the row. The whole cluster calls it, once.
+    __device__ Share total(Share of_warp) const {
+        __cluster_barrier_wait();
+        if (lane < blocks) *static_cast<Share*>(__cluster_map_shared_rank(shares() + warp, lane)) = of_warp;
+        __cluster_barrier_arrive();
+        __cluster_barrier_wait();
+        return merge_shares();
+    }
+};
 
-    __device__ Row(const Team& team, const T* x, T* y, int rows, int cols) {
-        const long long start = (long long)team.row * cols;
-        if (team.row >= rows) cols = 0;  // Such a team has no work, but still shuffles.
-
-        const int head = min(int(-start & (kAlignBytes / sizeof(T) - 1)), cols);
-        packs = unsigned(cols - head) / kPack;
-        in = reinterpret_cast<const Pack*>(x + start + head);
-        out = reinterpret_cast<Pack*>(y + start + head);
-
-        const int column = team.member < head ? team.member : team.member + packs * kPack;
-        has_loose = column < cols;
-        loose_in = x + start + column;
-        loose_out = y + start + column;
+// MessagingTeam sends shares as messages, which each block counts in on an mbarrier. That saves the
+// barrier's fence, about half a microsecond, but slows the shared-memory kernel on many rows by 3%.
+struct MessagingTeam : ClusterTeam {
+    __device__ MessagingTeam() {
+        if (threadIdx.x == 0) {
+            asm volatile(
+                "mbarrier.init.shared::cta.b64 [%0], 1;\n"
+                "fence.mbarrier_init.release.cluster;\n"
+                "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(counter()),
+                "r"(warps * int(sizeof(Share)))
+                : "memory");
+        }
+        __syncwarp();
+        __cluster_barrier_arrive_relaxed();
     }
 
-    __device__ float load_loose() const { return has_loose ? float(*loose_in) : __uint_as_float(Word<float>::minus_infinity); }
-
-    __device__ void store_loose(float value) const {
-        if (has_loose) *loose_out = T(value);
+    // Turns the share of each warp into that of the row. The whole cluster calls it, once.
+    __device__ Share total(Share of_warp) const {
+        __cluster_barrier_wait();
+        if (lane < blocks) send(of_warp, lane);
+        while (!all_arrived()) {
+        }
+        return merge_shares();
     }
 
    private:
-    bool has_loose;
-    const T* loose_in;
-    T* loose_out;
+    static __device__ unsigned counter() {
+        __shared__ unsigned long long mbarrier;
+        return shared_address(&mbarrier);
+    }
+
+    static __device__ unsigned in_block(unsigned address, int block) {
+        asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(block));
+        return address;
+    }
+
+    __device__ void send(Share share, int block) const {
+        const unsigned to = in_block(shared_address(shares() + warp), block);
+        const unsigned long long bits = (unsigned long long)__float_as_uint(share.sum) << 32 | __float_as_uint(share.top);
+        asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];"
+                     :
+                     : "r"(to), "l"(bits), "r"(in_block(counter(), block))
+                     : "memory");
+    }
+
+    static __device__ bool all_arrived() {
+        unsigned arrived;
+        asm volatile(
+            "{ .reg .pred done;\n"
+            "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, [%1], 0;\n"
+            "selp.u32 %0, 1, 0, done; }"
+            : "=r"(arrived)
+            : "r"(counter())
+            : "memory");
+        return arrived;
+    }
 };
+
+#endif

@@ -37,6 +37,7 @@ func Shipped() Folder {
 	f.add("softmax_warp", ArchBase, floats)
 	f.add("softmax_fast_registers", ArchAsyncCopy, floats, packs(1), packs(2), packs(4))
 	f.add("softmax_fast_registers", ArchAsyncCopy, single, packs(8))
+	f.add("softmax_fast_registers", ArchClusters, floats, Constants{"PACKS": 8, "CLUSTER": ClusterOfLaunch})
 	f.add("softmax_fast_shared", ArchAsyncCopy, floats, alone)
 	f.add("softmax_fast_shared", ArchClusters, floats, cluster)
 	f.add("softmax_fast_streamed", ArchBase, floats, alone)
