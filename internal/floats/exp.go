@@ -2,6 +2,9 @@ package floats
 
 import "math"
 
+// Adding toInteger rounds a float64 to a whole number, and leaves that in its low bits.
+const toInteger = 0x1.8p52
+
 var (
 	one = Wide{Hi: 1}
 	ln2 = Wide{0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56}
@@ -17,7 +20,6 @@ var powers = func() (table [256]uint64) {
 
 // Exp returns e^x to 2^-42 relative, for |x| <= 700. It is several times as fast as math.Exp, and the same on every machine.
 func Exp(x float64) float64 {
-	const toInteger = 0x1.8p52
 	steps := float64(x*(256/math.Ln2)) + toInteger
 	k := math.Float64bits(steps)
 	r := x - float64((steps-toInteger)*(math.Ln2/256))

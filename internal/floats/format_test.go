@@ -6,14 +6,22 @@ import (
 	"testing"
 )
 
+func single(encode func([]byte, []float64)) func(float64) uint16 {
+	return func(x float64) uint16 {
+		var data [2]byte
+		encode(data[:], []float64{x})
+		return uint16(data[0]) | uint16(data[1])<<8
+	}
+}
+
 var narrowFormats = map[string]struct {
 	format   *Format
 	encode   func(float64) uint16
 	decode   func(uint16) float64
 	infinity uint16
 }{
-	"float16":  {&Half, HalfBits, func(bits uint16) float64 { return float64(HalfValues()[bits]) }, 0x7c00},
-	"bfloat16": {&Brain, BrainBits, BrainValue, 0x7f80},
+	"float16":  {&Half, single(EncodeHalves), func(bits uint16) float64 { return float64(HalfValues()[bits]) }, 0x7c00},
+	"bfloat16": {&Brain, single(EncodeBrains), BrainValue, 0x7f80},
 }
 
 func TestKnownHalves(t *testing.T) {

@@ -1,15 +1,38 @@
 package floats
 
 import (
+	"encoding/binary"
 	"math"
 	"sync"
 )
 
-// HalfBits rounds x once, to nearest and even, into IEEE binary16.
-func HalfBits(x float64) uint16 { return narrow(x, 10, 15) }
+// EncodeHalves rounds each value once, to nearest and even, into a little-endian IEEE binary16.
+func EncodeHalves(dst []byte, src []float64) {
+	for i, x := range src {
+		bits, ok := narrowNormal(math.Float64bits(x), 10, 15)
+		if !ok {
+			bits = narrow(x, 10, 15)
+		}
+		binary.LittleEndian.PutUint16(dst[2*i:2*i+2], bits)
+	}
+}
 
-// BrainBits rounds x once, to nearest and even, into bfloat16.
-func BrainBits(x float64) uint16 { return narrow(x, 7, 127) }
+// EncodeBrains rounds each value once, to nearest and even, into a little-endian bfloat16.
+func EncodeBrains(dst []byte, src []float64) {
+	for i, x := range src {
+		bits, ok := narrowNormal(math.Float64bits(x), 7, 127)
+		if !ok {
+			bits = narrow(x, 7, 127)
+		}
+		binary.LittleEndian.PutUint16(dst[2*i:2*i+2], bits)
+	}
+}
+
+// narrowNormal is narrow for the common case, a value in the normal range. It is small enough to be inlined.
+func narrowNormal(bits, mantissa, bias uint64) (uint16, bool) {
+	size, dropped := bits<<1>>1-(1023-bias)<<52, 52-mantissa
+	return uint16((size+size>>dropped&1+1<<(dropped-1)-1)>>dropped | bits>>63<<15), size>>52-1 < 2*bias
+}
 
 // narrow encodes x in 16 bits, of which mantissa hold the fraction.
 func narrow(x float64, mantissa, bias uint64) uint16 {

@@ -9,13 +9,27 @@ import (
 
 var halfPi = Wide{0x1.921fb54442d18p0, 0x1.1a62633145c07p-54}
 
+// sines holds sin(k*pi/128). Its zeros are exact, so that Sin keeps its relative accuracy near them.
+var sines = func() (table [256]float64) {
+	for k := range 65 {
+		sine := math.Sin(float64(k) * (math.Pi / 128))
+		table[k], table[128-k], table[128+k], table[uint8(256-k)] = sine, sine, -sine, -sine
+	}
+	return table
+}()
+
 // Sin returns the sine to 2^-40 relative, for any value of a format narrower than float64.
 func Sin(x float64) float64 {
-	// Beyond this, math.Sin's reduction loses bits near the zeros.
-	if math.Abs(x) < 0x1p28 {
-		return math.Sin(x)
+	if size := math.Abs(x); !(size > 0 && size < 0x1p28) {
+		return WideSin(x).Hi
 	}
-	return WideSin(x).Hi
+	steps := float64(x*(128/math.Pi)) + toInteger
+	k := uint8(math.Float64bits(steps))
+	steps = (toInteger - steps) / 64
+	r := math.FMA(steps, halfPi.Lo, math.FMA(steps, halfPi.Hi, x))
+	square := r * r
+	sine, cosine := r*(1+square*(-1.0/6+square*(1.0/120))), 1+square*(-0.5+square*(1.0/24))
+	return sines[k]*cosine + sines[k+64]*sine
 }
 
 // WideSin returns the sine of any float64 to 2^-60 relative.

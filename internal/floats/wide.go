@@ -4,7 +4,7 @@ import "math"
 
 // Wide is a number of about 106 bits, held as the sum of a float64 and the far smaller rest.
 //
-// Here and in all the package, float64(a*b) stops the compiler from fusing a product into a sum,
+// Where a result must be exact or the same everywhere, float64(a*b) stops the compiler from fusing a product into a sum,
 // which it does on some machines only.
 type Wide struct{ Hi, Lo float64 }
 

@@ -52,7 +52,7 @@ var scannerPool = sync.Pool{New: func() any { return new(scanner) }}
 
 func newScanner(j *job, length int) *scanner {
 	s := scannerPool.Get().(*scanner)
-	*s = scanner{job: j, format: formatOf(j.want.DType), storage: slices.Grow(s.storage[:0], 6*length)}
+	*s = scanner{job: j, format: formatOf(j.want.DType), storage: slices.Grow(s.storage[:0], 5*length)}
 	return s
 }
 
@@ -69,21 +69,22 @@ func formatOf(dtype fixtures.DType) floats.Format {
 	return floats.Format{MinStep: 1}
 }
 
-// load evaluates n elements of a reference into one half of the storage.
-func (s *scanner) load(r *fixtures.Reference, start, n, half int) fixtures.Expected {
-	space := s.storage[3*n*half : 3*n*(half+1)]
-	out := fixtures.Expected{Value: space[:n:n], Bound: space[n : 2*n : 2*n]}
-	if r.DType.Size() == 8 {
-		out.Rest = space[2*n:]
-		clear(out.Rest)
+// load evaluates got and the reference from one position to another.
+func (s *scanner) load(from, to int) {
+	n := to - from
+	part := func(k int) []float64 { return s.storage[k*n : (k+1)*n : (k+1)*n] }
+	s.first = s.start + from
+	s.gots, s.wants = fixtures.Expected{Value: part(0)}, fixtures.Expected{Value: part(1), Bound: part(2)}
+	if s.want.DType.Size() == 8 {
+		s.gots.Rest, s.wants.Rest = part(3), part(4)
+		clear(s.storage[3*n : 5*n])
 	}
-	r.Eval(start, out)
-	return out
+	s.gotValues.Eval(from, s.gots)
+	s.want.Eval(s.first, s.wants)
 }
 
 func (s *scanner) scan(from, to int, t *tally) {
-	s.first = s.start + from
-	s.gots, s.wants = s.load(s.gotValues, from, to-from, 0), s.load(s.want, s.first, to-from, 1)
+	s.load(from, to)
 	if s.rule.kind != byDefault {
 		s.replaceBounds()
 	}
@@ -115,37 +116,48 @@ func (s *scanner) replaceBounds() {
 	}
 }
 
-// measure is the hot loop. It settles the finite elements that are plainly within their bounds, and hands on the others.
+// measure judges the piece in hand.
 func (s *scanner) measure(t *tally) {
+	for i := s.measurePlain(0, t); i < len(s.wants.Value); i = s.measurePlain(i+1, t) {
+		s.settle(i, t)
+	}
+}
+
+// measurePlain is the hot loop, and makes no call, so that its variables stay in registers.
+// It stops at the first element that is not finite and plainly within its bound, and returns its index.
+func (s *scanner) measurePlain(from int, t *tally) int {
 	wants := s.wants.Value
 	gots, bounds := s.gots.Value[:len(wants)], s.wants.Bound[:len(wants)]
-	wide, format := s.wants.Rest != nil, s.format
-	var sumULP, maxULP, boundUsed float64
-	others := 0
-	for i, want := range wants {
-		difference := gots[i] - want
+	wide := s.wants.Rest != nil
+	sumULP, maxULP, boundUsed, exact := t.sumULP, t.maxULP, t.boundUsed, 0
+	i := from
+	for ; i < len(wants); i++ {
+		difference := gots[i] - wants[i]
 		if wide {
 			difference += s.gots.Rest[i] - s.wants.Rest[i]
 		}
 		err, bound := math.Abs(difference), bounds[i]
 		if !(err <= bound && err <= math.MaxFloat64) {
-			s.settle(i, t)
-			others++
+			break
+		}
+		if err == 0 {
+			exact++
 			continue
 		}
-		ulps := err / format.ULP(want)
+		ulps := err / s.format.ULP(wants[i])
 		sumULP += ulps
 		s.histogram.add(ulps)
 		if ulps > maxULP {
 			maxULP = ulps
 		}
-		if err > boundUsed*bound && !s.flushed(gots[i], want, bound) {
+		if err > boundUsed*bound && !s.flushed(gots[i], wants[i], bound) {
 			boundUsed = err / bound
 		}
 	}
-	t.measured += len(wants) - others
-	t.sumULP += sumULP
-	t.maxULP, t.boundUsed = max(t.maxULP, maxULP), max(t.boundUsed, boundUsed)
+	s.histogram[0] += exact
+	t.measured += i - from
+	t.sumULP, t.maxULP, t.boundUsed = sumULP, maxULP, boundUsed
+	return i
 }
 
 // settle judges an element that is skipped, not finite, or outside its bound as it stands.

@@ -35,7 +35,7 @@ func newStats(tallies []tally, h *histogram) Stats {
 	if len(means) > 0 {
 		s.MeanULP = stat.Mean(means, weights)
 	}
-	s.P99ULP = min(h.quantile(0.99), s.MaxULP)
+	s.P99ULP = h.quantile(0.99, s.MaxULP)
 	return s
 }
 
@@ -52,10 +52,11 @@ const (
 // histogram counts errors. A bin includes its upper edge, so that whole numbers of ULPs come out whole.
 type histogram [lastBin + 1]int
 
-func (h *histogram) add(ulps float64) {
-	bin := int((math.Float64bits(ulps)+1<<binShift-1)>>binShift) - firstBinNumber
-	h[min(max(bin, 0), lastBin)]++
+func binOf(ulps float64) int {
+	return min(max(int((math.Float64bits(ulps)+1<<binShift-1)>>binShift)-firstBinNumber, 0), lastBin)
 }
+
+func (h *histogram) add(ulps float64) { h[binOf(ulps)]++ }
 
 func (h *histogram) merge(other *histogram) {
 	for bin, count := range other {
@@ -63,17 +64,19 @@ func (h *histogram) merge(other *histogram) {
 	}
 }
 
-func (h *histogram) quantile(p float64) float64 {
-	var edges, counts []float64
-	for bin := range h {
-		if h[bin] > 0 {
-			edges, counts = append(edges, upperEdge(bin)), append(counts, float64(h[bin]))
+// quantile needs the greatest error, beyond which the bins are empty.
+func (h *histogram) quantile(p, greatest float64) float64 {
+	used := h[:binOf(greatest)+1]
+	edges, counts := make([]float64, 0, 256), make([]float64, 0, 256)
+	for bin, count := range used {
+		if count > 0 {
+			edges, counts = append(edges, upperEdge(bin)), append(counts, float64(count))
 		}
 	}
 	if len(edges) == 0 {
 		return 0
 	}
-	return stat.Quantile(p, stat.Empirical, edges, counts)
+	return min(stat.Quantile(p, stat.Empirical, edges, counts), greatest)
 }
 
 func upperEdge(bin int) float64 {
