@@ -21,6 +21,8 @@ type ledger struct {
 	open  []error
 	// file is the source of the latest kernel, to which mismatches are attributed.
 	file string
+	// ran is true once a launch has been tried.
+	ran bool
 }
 
 // update changes the running case's ledger. Matchers also work outside a case, where there is none.
@@ -35,6 +37,7 @@ func update(change func(*ledger)) {
 func (l *ledger) launched(record launch.Record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.ran = true
 	if record.Kernel != nil {
 		l.file = record.Kernel.File()
 		if record.Kernel.Compiler != nil {
@@ -90,10 +93,13 @@ func (l *ledger) problems() (faults []result.Finding, reasons []string) {
 	return faults, reasons
 }
 
-// explain completes the message of a failure.
+// explain completes the message of a failure. One that comes before any launch cannot be the kernel's.
 func (l *ledger) explain(message string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if !l.ran && len(l.open) == 0 {
+		l.note(errors.New(message))
+	}
 	if faults, reasons := l.problems(); len(faults) == 0 && len(reasons) > 0 {
 		message = "not judged: " + strings.Join(reasons, "\n")
 	}

@@ -73,7 +73,7 @@ func TestSuite(t *testing.T) {
 }
 
 func testStatuses(t *testing.T, _ string, whole suiteRun) {
-	whole.expect(t, false, "seed 5: 9 passed, 10 failed, 8 not judged, 2 skipped", "device emu: ", "bound used", "1 x skipped: needs NVRTC")
+	whole.expect(t, false, "seed 5: 9 passed, 10 failed, 9 not judged, 2 skipped", "device emu: ", "bound used", "1 x skipped: needs NVRTC")
 	for _, c := range whole.Cases {
 		if want, _, _ := strings.Cut(c.Name, " "); string(c.Status) != want {
 			t.Errorf("%s: got %s (%s)", c.Name, c.Status, c.Reason)
@@ -82,7 +82,7 @@ func testStatuses(t *testing.T, _ string, whole suiteRun) {
 			t.Errorf("%s has no explanation", c.Name)
 		}
 	}
-	if junit, _ := os.ReadFile(filepath.Join(whole.folder, "junit.xml")); !strings.Contains(string(junit), `tests="29" failures="10" errors="8" skipped="2"`) {
+	if junit, _ := os.ReadFile(filepath.Join(whole.folder, "junit.xml")); !strings.Contains(string(junit), `tests="30" failures="10" errors="9" skipped="2"`) {
 		t.Errorf("junit.xml is:\n%s", junit)
 	}
 }
@@ -112,7 +112,7 @@ func testDetails(t *testing.T, _ string, whole suiteRun) {
 
 func testParallel(t *testing.T, binary string, whole suiteRun) {
 	parallel := run(t, []string{"KSPEC_SEED=5"}, "go", "tool", "ginkgo", "-p", "--procs=2", "--label-filter=!(tile: containsAny 16)", binary)
-	parallel.expect(t, false, "Running in parallel across 2 processes", "7 passed, 10 failed, 8 not judged, 2 skipped")
+	parallel.expect(t, false, "Running in parallel across 2 processes", "7 passed, 10 failed, 9 not judged, 2 skipped")
 	for _, c := range parallel.Cases {
 		want := whole.find(t, c.Name)
 		c.Seconds = want.Seconds

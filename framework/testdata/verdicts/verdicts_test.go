@@ -66,7 +66,7 @@ var _ = Describe("fail", func() {
 	point.It("expects another fault", func(c *Case) { Expect(overrun(c)).To(HaveFinding(result.Race)) })
 	point.It("denies its fault", func(c *Case) { Expect(overrun(c)).NotTo(HaveFinding()) })
 	point.It("skips after a fault", func(c *Case) { _ = overrun(c); Skip("hush") })
-	point.It("asserts something else", func(c *Case) { Expect(c.Tile).To(Equal(3)) })
+	point.It("asserts something else", func(c *Case) { Expect(scale(c, c.MakeTensor(), 1)).To(BeNil()) })
 	point.It("does not time out", func(c *Case) {
 		_, err := scale(c, c.MakeTensor(), 1)
 		Expect(err).To(TimeOut())
@@ -81,6 +81,7 @@ var _ = Describe("error", func() {
 		Expect(c.MakeTensor()).NotTo(BeCloseTo(c.MakeTensorOf(c.DType, fixtures.Shape{3})))
 	})
 	point.It("gives a bare tolerance", func(c *Case) { Expect(c.MakeTensor()).NotTo(BeCloseTo(c.MakeTensor(), 1e-3)) })
+	point.It("fails before any launch", func(c *Case) { Expect(c.Tile).To(Equal(3)) })
 	point.It("panics", func(c *Case) { c.Value("missing") })
 	Matrix().It("lacks axes", func(c *Case) { c.MakeTensor() })
 	Context("set-up", func() {
