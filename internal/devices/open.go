@@ -7,18 +7,19 @@ import (
 
 	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu"
 )
 
 // Open opens a name that Select returned. Auto is the emulator only where there is no GPU:
 // a GPU that is there but does not work is an error.
 func Open(ctx context.Context, name string) (device.Device, error) {
 	if name == Emulator {
-		return emulator()
+		return emu.New(emu.Config{}), nil
 	}
 	if name == Auto {
 		dev, err := cuda.Open(ctx, 0)
 		if errors.Is(err, cuda.ErrNoGPU) {
-			return emulator()
+			return emu.New(emu.Config{}), nil
 		}
 		if err != nil {
 			return nil, fmt.Errorf("there is a GPU, but it cannot be used (choose the device emu to do without): %w", err)
@@ -31,5 +32,3 @@ func Open(ctx context.Context, name string) (device.Device, error) {
 	}
 	return cuda.Open(ctx, index)
 }
-
-func emulator() (device.Device, error) { return nil, errors.New("this build has no emulator") }
