@@ -1,0 +1,88 @@
+// Package clock holds sparse vector clocks: what a thread knows to have happened before it.
+//
+// Clocks are immutable tries that share their parts, so the clock of the last of a million blocks
+// costs only what it adds to the one before.
+package clock
+
+import "math/bits"
+
+// Clock maps keys to times. Nil is the empty clock.
+type Clock struct {
+	// A leaf has key in prefix. A fork has the bits that its keys share, and in bit the highest that they do not.
+	prefix, bit uint64
+	time        uint64
+	left, right *Clock
+}
+
+// Time returns the time of a key, or 0.
+func (c *Clock) Time(key uint64) uint64 {
+	for c != nil && c.bit != 0 {
+		if key&c.bit == 0 {
+			c = c.left
+		} else {
+			c = c.right
+		}
+	}
+	if c == nil || c.prefix != key {
+		return 0
+	}
+	return c.time
+}
+
+// With returns the clock in which key has at least the given time.
+func (c *Clock) With(key, time uint64) *Clock {
+	if c.Time(key) >= time {
+		return c
+	}
+	return c.Join(&Clock{prefix: key, time: time})
+}
+
+// Join returns the clock with the later time for each key. It is one of the two if that one knows all.
+func (c *Clock) Join(other *Clock) *Clock {
+	switch {
+	case c == nil:
+		return other
+	case other == nil || other == c:
+		return c
+	case other.bit > c.bit:
+		return other.Join(c)
+	case above(other.prefix, c.bit) != c.prefix:
+		return fork(c, other)
+	case c.bit == 0:
+		if other.time > c.time {
+			return other
+		}
+		return c
+	}
+	left, right := c.left, c.right
+	switch {
+	case other.bit == c.bit:
+		left, right = left.Join(other.left), right.Join(other.right)
+	case other.prefix&c.bit == 0:
+		left = left.Join(other)
+	default:
+		right = right.Join(other)
+	}
+	for _, same := range []*Clock{c, other} {
+		if same.left == left && same.right == right {
+			return same
+		}
+	}
+	return &Clock{prefix: c.prefix, bit: c.bit, left: left, right: right}
+}
+
+// above keeps the bits of key that are higher than bit, which are all if it is 0.
+func above(key, bit uint64) uint64 {
+	if bit == 0 {
+		return key
+	}
+	return key &^ (bit<<1 - 1)
+}
+
+func fork(a, b *Clock) *Clock {
+	bit := uint64(1) << (bits.Len64(a.prefix^b.prefix) - 1)
+	if a.prefix&bit != 0 {
+		a, b = b, a
+	}
+	return &Clock{prefix: above(a.prefix, bit), bit: bit, left: a, right: b}
+}

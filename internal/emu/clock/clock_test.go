@@ -1,0 +1,42 @@
+package clock
+
+import (
+	"math/rand/v2"
+	"testing"
+)
+
+func TestJoinTakesTheLaterTimeOfEachKey(t *testing.T) {
+	const keys = 64
+	r := rand.New(rand.NewPCG(1, 1))
+	spread := func(key int) uint64 { return uint64(key)*0x0123456789abcdef>>(key%60)<<6 | uint64(key) }
+	clocks, models := make([]*Clock, 8), make([][keys]uint64, 8)
+	for range 5000 {
+		i, j := r.IntN(len(clocks)), r.IntN(len(clocks))
+		switch key, time := r.IntN(keys), r.Uint64N(1000); r.IntN(20) {
+		case 0:
+			clocks[i], models[i] = nil, [keys]uint64{}
+		case 1, 2, 3:
+			clocks[i] = clocks[i].Join(clocks[j])
+			for k := range keys {
+				models[i][k] = max(models[i][k], models[j][k])
+			}
+		default:
+			clocks[i], models[i][key] = clocks[i].With(spread(key), time), max(models[i][key], time)
+		}
+		for k, want := range models[i] {
+			if got := clocks[i].Time(spread(k)); got != want {
+				t.Fatalf("key %d has time %d, want %d", k, got, want)
+			}
+		}
+	}
+}
+
+func TestJoinSharesAClockThatKnowsAll(t *testing.T) {
+	var early *Clock
+	for key := range uint64(100) {
+		early = early.With(key, 1)
+	}
+	if late := early.With(7, 2); early.Join(late) != late || late.Join(early) != late {
+		t.Error("the join was copied")
+	}
+}

@@ -1,0 +1,222 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// Options choose among equivalent decodings.
+type Options struct {
+	// Cover adds the steps that observe comparisons.
+	Cover bool
+	// Portable leaves out the vector routines.
+	Portable bool
+}
+
+const (
+	maxSteps     = 1 << 19
+	maxRecursion = 64
+)
+
+var errTooLarge = &device.UnsupportedError{What: fmt.Sprintf("a kernel of more than %d steps once its calls are inlined", maxSteps)}
+
+// Decode prepares a kernel for running. What the emulator lacks is a *device.UnsupportedError.
+func Decode(module *ptx.Module, entry *ptx.Function, options Options) (*Program, error) {
+	// Recursion is inlined as deep as fits.
+	for depth := maxRecursion; ; depth /= 2 {
+		p, err := decode(module, entry, options, depth)
+		if !errors.Is(err, errTooLarge) || depth == 1 {
+			return p, err
+		}
+	}
+}
+
+// refusal carries an error out of the decoder.
+type refusal struct{ err error }
+
+func decode(module *ptx.Module, entry *ptx.Function, options Options, depth int) (p *Program, err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case refusal:
+			p, err = nil, failure.err
+		default:
+			panic(failure)
+		}
+	}()
+	d := newDecoder(module, entry, depth)
+	d.lowerEntry()
+	flow := layOut(d.steps, d.labels)
+	facts := newDataflow(flow, d)
+	facts.contract()
+	facts.describeLoops()
+	facts.strengthenLoads()
+	d.numberSites(flow)
+	facts.coverConditions(options.Cover)
+	allocate(flow, d)
+	d.program.link(flow, options.Portable)
+	if options.Cover {
+		d.program.numberLines()
+	}
+	return d.program, nil
+}
+
+// decoder lowers instructions to steps over an unbounded set of registers.
+type decoder struct {
+	module  *ptx.Module
+	entry   *ptx.Function
+	program *Program
+	steps   []Step
+	// labels gives the step at each label; until layOut, a branch's Target is a label.
+	labels    []int
+	registers Reg
+	presets   map[Source]Reg
+	places    map[placeKey]place
+	carry     Value
+	frame     *frame
+	recursion int
+	// localBytes is the local memory of one thread.
+	localBytes int64
+
+	// The instruction being lowered.
+	in        *ptx.Instruction
+	modifiers []string
+	guard     Reg
+	negated   bool
+	weight    int32
+}
+
+func newDecoder(module *ptx.Module, entry *ptx.Function, recursion int) *decoder {
+	d := &decoder{
+		module: module, entry: entry, recursion: recursion, registers: firstFree,
+		program: &Program{},
+		presets: map[Source]Reg{{}: Zero},
+		places:  map[placeKey]place{},
+		in:      &ptx.Instruction{Line: entry.Line},
+	}
+	d.carry = Value{d.newRegister(), Zero}
+	d.placeVariables()
+	return d
+}
+
+func (d *decoder) position() Position {
+	file, line := d.module.Position(d.in)
+	// Library code that was not inlined by the compiler is best shown at its call.
+	if d.frame != nil && d.frame.caller != nil && (ptx.IsLibrary(file) || d.in.Loc == nil && d.frame.calledAt.File != file) {
+		return d.frame.calledAt
+	}
+	return Position{file, line}
+}
+
+func (d *decoder) unsupported(format string, args ...any) {
+	at := d.position()
+	panic(refusal{&device.UnsupportedError{What: fmt.Sprintf(format, args...), File: at.File, Line: at.Line}})
+}
+
+func (d *decoder) unsupportedInstruction() { d.unsupported("the instruction %s", d.in.Mnemonic) }
+
+// require refuses an instruction whose operands do not fit it.
+func (d *decoder) require(ok bool) {
+	if !ok {
+		panic(refusal{fmt.Errorf("%s:%d: the operands do not fit %s", d.module.Name, d.in.Line, d.in.Mnemonic)})
+	}
+}
+
+// emit appends a step under the current instruction's guard.
+func (d *decoder) emit(s Step) {
+	if len(d.steps) == maxSteps {
+		panic(refusal{errTooLarge})
+	}
+	s.Guard, s.Negated, s.Weight, d.weight = d.guard, d.negated, d.weight, 0
+	s.At, s.Instruction = d.position(), d.in
+	d.steps = append(d.steps, s)
+}
+
+// guarded runs lower under another guard.
+func (d *decoder) guarded(guard Reg, negated bool, lower func()) {
+	outer, outerNegated := d.guard, d.negated
+	d.guard, d.negated = guard, negated
+	lower()
+	d.guard, d.negated = outer, outerNegated
+}
+
+func (d *decoder) newLabel() int {
+	d.labels = append(d.labels, -1)
+	return len(d.labels) - 1
+}
+
+func (d *decoder) bind(label int) { d.labels[label] = len(d.steps) }
+
+func (d *decoder) lower(in *ptx.Instruction) {
+	d.in, d.weight, d.guard, d.negated = in, 1, Zero, false
+	d.modifiers = strings.Split(in.Mnemonic, ".")[1:]
+	if in.Guard != nil {
+		d.guard, d.negated = d.register(in.Guard.Var).Lo, in.Guard.Negated
+	}
+	if lower := lowerings()[in.Opcode()]; lower != nil {
+		lower(d)
+	} else {
+		d.lowerArith()
+	}
+}
+
+// take removes the first of the named modifiers that the instruction has, and returns it.
+func (d *decoder) take(names ...string) string {
+	for _, name := range names {
+		for i, modifier := range d.modifiers {
+			if modifier == name {
+				d.modifiers = append(d.modifiers[:i:i], d.modifiers[i+1:]...)
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func (d *decoder) has(names ...string) bool { return d.take(names...) != "" }
+
+// takeType removes the type, which is the last modifier.
+func (d *decoder) takeType() ptx.Type {
+	for i := len(d.modifiers) - 1; i >= 0; i-- {
+		if t := ptx.Type(d.modifiers[i]); t.Bits() != 0 && t.Bits() <= 64 {
+			return ptx.Type(d.take(string(t)))
+		}
+	}
+	d.unsupportedInstruction()
+	return ""
+}
+
+// operands checks that every modifier was understood, and that there are from least to most operands.
+func (d *decoder) operands(least, most int) []ptx.Operand {
+	if len(d.modifiers) > 0 {
+		d.unsupportedInstruction()
+	}
+	d.require(len(d.in.Operands) >= least && len(d.in.Operands) <= most)
+	return d.in.Operands
+}
+
+func (d *decoder) numberSites(flow *flowGraph) {
+	index := map[Site]int{}
+	number := func(s *Step, a *Access) {
+		site := Site{s.At, a.Use, a.Scope}
+		if _, known := index[site]; !known {
+			index[site] = len(d.program.Sites)
+			d.program.Sites = append(d.program.Sites, site)
+		}
+		a.Site = index[site]
+	}
+	flow.eachStep(func(s *Step) {
+		for a := s.Access; a != nil; a = a.Origin {
+			number(s, a)
+			d.program.Releases = d.program.Releases || a.Release
+		}
+		d.program.Releases = d.program.Releases || s.Op == Fence
+	})
+	if len(index) > MaxSites {
+		d.unsupported("a kernel that accesses memory on more than %d lines", MaxSites)
+	}
+}

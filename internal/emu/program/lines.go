@@ -1,0 +1,43 @@
+package program
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// numberLines lists the lines that have code, and those that each step stands for: its own, and the calls that led there.
+func (p *Program) numberLines() {
+	byStep, numbers := make([][]Position, len(p.Steps)), map[Position]int{}
+	for at := range p.Steps {
+		steps := p.Steps[at : at+1]
+		if b := steps[0].Batch; b != nil {
+			steps = b.Steps
+		}
+		for i := range steps {
+			byStep[at] = append(byStep[at], steps[i].At)
+			for loc := steps[i].Instruction.Loc; loc != nil; loc = loc.InlinedAt {
+				if loc.Line > 0 && !ptx.IsLibrary(loc.File) {
+					byStep[at] = append(byStep[at], Position{loc.File, loc.Line})
+				}
+			}
+		}
+		for _, line := range byStep[at] {
+			numbers[line] = 0
+		}
+	}
+	p.Lines = slices.SortedFunc(maps.Keys(numbers), func(a, b Position) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	for i, line := range p.Lines {
+		numbers[line] = i
+	}
+	p.StepLines = make([][]int, len(p.Steps))
+	for at, lines := range byStep {
+		for _, line := range lines {
+			p.StepLines[at] = append(p.StepLines[at], numbers[line])
+		}
+		slices.Sort(p.StepLines[at])
+		p.StepLines[at] = slices.Compact(p.StepLines[at])
+	}
+}

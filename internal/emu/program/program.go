@@ -1,0 +1,283 @@
+// Package program decodes a PTX kernel, once, into the steps that the emulator runs.
+//
+// Decode inlines every call, lowers instructions to steps over 32-bit registers, lays the code out so that
+// the lanes furthest behind are always at the lowest step, works out what the checks need to know,
+// packs the registers, and batches runs of arithmetic.
+package program
+
+import (
+	"github.com/kspec-go/kspec/internal/emu/arith"
+	"github.com/kspec-go/kspec/internal/emu/simd"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// Program is a decoded kernel. Running it does not change it.
+type Program struct {
+	Steps []Step
+	// Registers is the size of a warp's register file.
+	Registers int
+	// Presets are the registers that hold constants, arguments and coordinates.
+	Presets []Preset
+	// Unset are the registers that some path reads before it writes them.
+	Unset []UnsetRegister
+	// Globals, Shared and Locals are the variables in memory, indexed as in their addresses.
+	Globals, Shared, Locals []*ptx.Variable
+	// Functions are those whose address is taken.
+	Functions []string
+	Sites     []Site
+	Loops     []*Loop
+	// Conditions are the comparisons and branches whose outcomes are covered.
+	Conditions []Condition
+	// Lines are the source lines that have code, and StepLines indexes those of each step. Only Options.Cover sets them.
+	Lines     []Position
+	StepLines [][]int
+	// Releases is false if nothing in the kernel can order memory through an atomic or a flag.
+	Releases bool
+}
+
+// Reg is a 32-bit register of every lane. Narrower values are zero-extended, and true is all ones.
+type Reg int32
+
+// Zero always reads 0, and what is written to Trash is never read. The registers after them are simd's.
+const (
+	Zero  Reg = 0
+	Trash Reg = 1
+
+	firstFree = simd.FirstScratch + simd.ScratchRegisters
+)
+
+// Value is an operand. Unless it has 64 bits, Hi is Zero in a source and Trash in a destination.
+type Value struct{ Lo, Hi Reg }
+
+// Preset is a register that is filled before the kernel starts.
+type Preset struct {
+	Reg Reg
+	Source
+}
+
+// Source is a special register if Special is set, else Size bytes at Offset of an argument if Size is set, else Bits.
+type Source struct {
+	Special             string
+	Param, Offset, Size int
+	Bits                uint32
+}
+
+// UnsetRegister is a register that may be read before it is written, with a place where it is read.
+type UnsetRegister struct {
+	Reg Reg
+	At  Position
+}
+
+// Position is a line of the user's source.
+type Position struct {
+	File string
+	Line int
+}
+
+// Condition is a comparison or a branch.
+type Condition struct {
+	Position
+	OfArguments bool
+}
+
+// Op says what a step does. The comments give its destinations and sources.
+type Op uint8
+
+// The operations.
+const (
+	Arith         Op = iota // as Step.Arith says
+	Batch                   // Step.Batch
+	Branch                  // to Step.Target
+	Exit                    //
+	Trap                    //
+	TooDeep                 // a recursive call that was not inlined
+	Load                    // parts <- address
+	Store                   // <- address, parts
+	Atomic                  // old <- address, operand, replacement
+	AsyncCopy               // <- shared address, global address, bytes to read
+	AsyncCommit             //
+	AsyncWait               // <- groups that may stay pending
+	AsyncFlush              // completes every copy, committed or not
+	Fence                   //
+	Barrier                 // reduction <- name, thread count or Zero, predicate
+	ClusterArrive           //
+	ClusterWait             //
+	Collective              // value, predicate <- member mask, a, b, c
+	ActiveMask              // mask <-
+	Mbarrier                // state or predicate <- address, count or state
+	Clock                   // ticks <-
+	Printf                  // <- format, arguments
+	Assert                  // <- condition's text
+	Observe                 // <- predicate, left, right
+)
+
+// Step is one operation of a warp.
+type Step struct {
+	Op      Op
+	Variant Variant
+	// Guard is Zero, or the predicate that must be true (false if Negated).
+	Negated bool
+	Guard   Reg
+	// Weight is the number of PTX instructions that the step stands for.
+	Weight int32
+	// Condition indexes Program.Conditions, for Observe and guarded Branch steps.
+	Condition int32
+	Target    int
+	// Loop is set on a branch that starts the next iteration.
+	Loop           *Loop
+	Dests, Sources []Value
+	// Arith is also what an Atomic or a reducing Collective combines values with.
+	Arith  *arith.Op
+	Batch  *Batched
+	Access *Access
+	// Order is that of a Fence, ClusterArrive or Mbarrier.
+	Order Order
+	// Aligned marks a barrier that all threads must reach at the same instruction.
+	Aligned bool
+	At      Position
+	// Instruction is the PTX that the step came from.
+	Instruction *ptx.Instruction
+}
+
+// Batched is a run of arithmetic steps with one vector routine.
+type Batched struct {
+	Steps []Step
+	Code  simd.Code
+	// Each has the routine of each step by itself.
+	Each []simd.Code
+	// Reads has a bit for each register whose earlier value the steps read, and Writes for each that they write.
+	Reads, Writes []uint64
+}
+
+// Variant tells apart the forms of one Op.
+type Variant uint8
+
+// The variants of Collective, Barrier, Mbarrier and Atomic.
+const (
+	_ Variant = iota
+	ShuffleUp
+	ShuffleDown
+	ShuffleXor
+	ShuffleIndex
+	VoteAll
+	VoteAny
+	VoteUniform
+	VoteBallot
+	MatchAny
+	MatchAll
+	Reduce
+	Elect
+	SyncWarp
+
+	BarrierSync
+	BarrierArrive
+	BarrierCount
+	BarrierAnd
+	BarrierOr
+
+	MbarrierInit
+	MbarrierInvalidate
+	MbarrierArrive
+	MbarrierArriveDrop
+	MbarrierExpect
+	MbarrierComplete
+	MbarrierTest
+	MbarrierTestParity
+
+	Exchange
+	CompareAndSwap
+)
+
+// Scope is the set of threads that an operation synchronises with.
+type Scope uint8
+
+// The scopes, narrowest first.
+const (
+	BlockScope Scope = iota
+	ClusterScope
+	DeviceScope
+	Scopes
+)
+
+// Order is how an operation orders the accesses around it.
+type Order struct {
+	Scope            Scope
+	Acquire, Release bool
+}
+
+// Access describes the memory operand of a step.
+type Access struct {
+	Space  ptx.Space
+	Offset int64
+	// Size is the bytes that each lane moves, and PartSize the bytes in each of its registers.
+	Size, PartSize int
+	Order
+	// Site indexes Program.Sites.
+	Site int
+	Use
+	// Origin is the global side of an AsyncCopy.
+	Origin *Access
+}
+
+// Use is what an access does to memory, as far as races go.
+type Use struct {
+	Reads, Writes bool
+	Volatile      bool
+	// Strong marks atomics, accesses with a memory order, and loads that serve as such.
+	Strong bool
+	// Spins marks a load that a loop waits on.
+	Spins bool
+}
+
+// Site is what the race check remembers of an access.
+type Site struct {
+	Position
+	Use
+	Scope Scope
+}
+
+// MaxSites bounds Program.Sites.
+const MaxSites = 1 << 13
+
+// Loop is a cycle in the control flow. It holds the steps from Start up to End.
+type Loop struct {
+	Start, End int
+	// Index is its place in Program.Loops, where the Nested loops inside it follow it.
+	Index, Nested int
+	// Deciding are the registers on which leaving the loop depends. If they repeat, it never ends,
+	// unless ReadsMemory and memory changes, or CrossLane and only part of the warp is in it, or Opaque.
+	Deciding                       []Reg
+	ReadsMemory, CrossLane, Opaque bool
+	// Polls is true if the loop waits for another thread.
+	Polls bool
+	At    Position
+}
+
+// EachSource calls visit with the place of each register that the step reads, its guard included.
+func (s *Step) EachSource(visit func(*Reg)) {
+	if s.Guard != Zero {
+		visit(&s.Guard)
+	}
+	eachRegister(s.Sources, visit)
+}
+
+// EachDest calls visit with the place of each register that the step writes.
+func (s *Step) EachDest(visit func(*Reg)) {
+	eachRegister(s.Dests, visit)
+	if s.Batch != nil {
+		for i := range s.Batch.Steps {
+			s.Batch.Steps[i].EachDest(visit)
+		}
+	}
+}
+
+func eachRegister(values []Value, visit func(*Reg)) {
+	for i := range values {
+		if values[i].Lo > Trash {
+			visit(&values[i].Lo)
+		}
+		if values[i].Hi > Trash {
+			visit(&values[i].Hi)
+		}
+	}
+}

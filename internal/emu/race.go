@@ -1,0 +1,268 @@
+package emu
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// touch is one access on its way through the cells of a page's history.
+type touch struct {
+	*span
+	warp   *warp
+	access *program.Access
+	// me is the stamp of the lane at hand.
+	me stamp
+	// A stamp is before the block's last barrier if it exceeds first by less than settled.
+	first, settled stamp
+	who            stamp
+}
+
+func (w *warp) newTouch(a *program.Access, at *span) touch {
+	return touch{at, w, a, w.stamp(a, at.lane), w.block.first, stamp(w.block.barrierTime) << timeShift, w.stamps.who}
+}
+
+// plainlyBefore decides the common cases of follows.
+func (t *touch) plainlyBefore(other stamp) bool {
+	return other == 0 || other-t.first < t.settled || (other^t.me)&t.who == 0
+}
+
+func (t *touch) lane() int { return t.me.thread() % lanesPerWarp }
+
+// noteReads checks a read of size bytes by each lane of a span against the writes so far, and records it.
+func (w *warp) noteReads(a *program.Access, at *span, size int) {
+	p, t := at.page, w.newTouch(a, at)
+	cell, perLane := p.cells(at.at, size)
+	p.reads.prepare(p)
+	lanes, nextCell, nextLane := at.lanes, perLane, stamp(1)
+	if at.shared && lanes > 1 {
+		// Of lanes that read one place, at least one of any two is not the writer.
+		lanes, nextCell, nextLane = 2, 0, stamp(at.lanes-1)
+	}
+	for ; lanes > 0; lanes, cell, t.me = lanes-1, cell+nextCell, t.me+nextLane {
+		for c := cell; c < cell+perLane; c++ {
+			if write := p.writes[c]; !t.plainlyBefore(write) {
+				t.conflict(write, c, write&silentWrite != 0 && t.wroteToo(write, c))
+			}
+			if len(p.updates.latest) != 0 {
+				t.checkTrail(&p.updates, c, false)
+			}
+			if earlier := p.reads.latest[c]; !t.plainlyBefore(earlier) {
+				t.keep(&p.reads, c, earlier)
+			}
+			p.reads.latest[c] = t.me
+		}
+	}
+}
+
+// noteWrites is noteReads for a write of data, which is nil if not yet known. It comes before the data is stored.
+func (w *warp) noteWrites(a *program.Access, at *span, data []byte) {
+	p, t := at.page, w.newTouch(a, at)
+	cell, perLane := p.cells(at.at, a.Size)
+	if at.region.space == ptx.Global {
+		w.unfenced |= laneRange(at.lane, at.lanes)
+	}
+	if a.Strong {
+		p.updates.prepare(p)
+	} else if writes := p.writes[cell : cell+at.lanes]; perLane == 1 && len(p.reads.latest) == 0 && len(p.updates.latest) == 0 && allZero(writes) {
+		for i := range writes {
+			writes[i] = t.me + stamp(i)
+		}
+		return
+	}
+	size := 1 << p.shift
+	for range at.lanes {
+		for range perLane {
+			from, silent := cell<<p.shift, false
+			if data != nil {
+				silent, data = bytes.Equal(p.data[from:from+size], data[:size]) && p.defined(from, size), data[size:]
+			}
+			t.write(cell, silent)
+			cell++
+		}
+		t.me++
+	}
+}
+
+func allZero(stamps []stamp) bool {
+	var all stamp
+	for _, s := range stamps {
+		all |= s
+	}
+	return all == 0
+}
+
+func (t *touch) write(cell int, silent bool) {
+	p := t.page
+	earlier := p.writes[cell]
+	if !t.plainlyBefore(earlier) {
+		t.conflict(earlier, cell, silent)
+	}
+	if len(p.reads.latest) != 0 {
+		t.checkTrail(&p.reads, cell, silent)
+	}
+	if len(p.updates.latest) != 0 {
+		t.checkTrail(&p.updates, cell, silent)
+	}
+	switch {
+	case t.access.Strong:
+		// The last plain write is kept, since other atomics must be ordered after it too.
+		if earlier := p.updates.latest[cell]; !t.plainlyBefore(earlier) {
+			t.keep(&p.updates, cell, earlier)
+		}
+		p.updates.latest[cell] = t.me
+	case silent:
+		t.addWriter(earlier, cell)
+		p.writes[cell] = t.me | silentWrite
+	default:
+		if p.writes[cell] = t.me; !t.access.Volatile {
+			p.reads.forget(cell)
+			p.updates.forget(cell)
+		}
+	}
+}
+
+// writerBits has a bit for a thread's warp and one for its lane. A set of threads is the union of theirs.
+func writerBits(thread int) stamp {
+	return 1<<(lanesPerWarp+thread/lanesPerWarp) | 1<<(thread%lanesPerWarp)
+}
+
+// addWriter notes which threads of the block will read the same value whoever comes first:
+// those that wrote it, or all if it was there before the last barrier.
+func (t *touch) addWriter(earlier stamp, cell int) {
+	p := t.page
+	p.prepare(&p.writers)
+	switch {
+	case earlier == 0 || earlier-t.first < t.settled:
+		p.writers[cell] = ^stamp(0)
+	case t.distance(earlier) > sameBlock:
+		p.writers[cell] = 0
+	case earlier&silentWrite == 0:
+		p.writers[cell] = writerBits(earlier.thread())
+	}
+	p.writers[cell] |= writerBits(t.me.thread())
+}
+
+func (t *touch) wroteToo(write stamp, cell int) bool {
+	return t.distance(write) <= sameBlock && writerBits(t.me.thread())&^t.page.writers[cell] == 0
+}
+
+type distance int
+
+const (
+	sameWarp distance = iota
+	sameBlock
+	sameCluster
+	elsewhere
+)
+
+func (t *touch) distance(other stamp) distance {
+	switch apart := (other ^ t.me) & t.who; {
+	case apart < lanesPerWarp:
+		return sameWarp
+	case apart <= threadMask:
+		return sameBlock
+	case (t.warp.stamps.block(other)-1)/int64(t.warp.clusterSize) == t.warp.block.cluster.index:
+		return sameCluster
+	}
+	return elsewhere
+}
+
+// keep saves an access that is about to be replaced, if it is as far from this one as the other that is kept.
+// Whichever thread comes next is then far from at least one of the two.
+func (t *touch) keep(trail *trail, cell int, earlier stamp) {
+	t.page.prepare(&trail.other)
+	if kept := trail.other[cell]; t.plainlyBefore(kept) || t.distance(earlier) >= t.distance(kept) {
+		trail.other[cell] = earlier
+	}
+}
+
+func (t *touch) checkTrail(trail *trail, cell int, silent bool) {
+	if latest := trail.latest[cell]; !t.plainlyBefore(latest) {
+		t.conflict(latest, cell, silent)
+	}
+	if len(trail.other) != 0 && !t.plainlyBefore(trail.other[cell]) {
+		t.conflict(trail.other[cell], cell, silent)
+	}
+}
+
+// conflict looks into two accesses to one cell by different threads, of which one writes.
+func (t *touch) conflict(other stamp, cell int, sameValue bool) {
+	w, apart := t.warp, t.distance(other)
+	if apart == elsewhere {
+		w.needOthers()
+	}
+	mine, theirs := &w.program.Sites[t.access.Site], &w.program.Sites[other.site()]
+	if t.synchronise(mine, theirs, apart, cell) || w.follows(other, t.lane()) {
+		return
+	}
+	kind := result.Race
+	switch {
+	case sameValue && !(mine.Reads && mine.Writes):
+		kind = result.SameValueRace
+	case apart == sameWarp && mine.Volatile && theirs.Volatile:
+		kind = result.WarpLockstep
+	}
+	if w.isNew(findingKey{kind, mine.Position, theirs.Position}) {
+		w.record(t.describe(kind, other, apart, cell))
+	}
+}
+
+// synchronise reports whether two accesses are meant to meet without an order, as atomics and flags are.
+func (t *touch) synchronise(a, b *program.Site, apart distance, cell int) bool {
+	for _, site := range [...]*program.Site{a, b} {
+		if !site.Strong && !(site.Volatile && site.Writes) || !covers(site.Scope, apart) {
+			return false
+		}
+	}
+	if !a.Volatile || !b.Volatile {
+		return true
+	}
+	if a.Writes && b.Writes {
+		reads := t.page.reads.latest
+		return len(reads) != 0 && reads[cell] != 0 && t.warp.program.Sites[reads[cell].site()].Spins
+	}
+	// In shared memory a volatile read that merely steers a branch is far more often part of a reduction than a flag.
+	return a.Spins || b.Spins || t.region.space == ptx.Global && apart != sameWarp
+}
+
+func covers(scope program.Scope, apart distance) bool {
+	return apart <= [...]distance{sameBlock, sameCluster, elsewhere}[scope]
+}
+
+func verb(site *program.Site) string {
+	switch {
+	case site.Reads && site.Writes:
+		return "updates"
+	case site.Writes:
+		return "writes"
+	}
+	return "reads"
+}
+
+func (t *touch) describe(kind result.Kind, other stamp, apart distance, cell int) result.Finding {
+	w := t.warp
+	mine, theirs := &w.program.Sites[t.access.Site], &w.program.Sites[other.site()]
+	place := t.region.describe(t.offset - int64(t.at) + int64(cell<<t.page.shift))
+	who := [...]string{"another lane of the warp", "another warp", "another block of the cluster", "another block"}[apart]
+	remedy := [...]string{"with no __syncwarp between", "with no barrier between", "with no cluster barrier between", "with no fence and atomic between"}[apart]
+	switch {
+	case kind == result.SameValueRace:
+		remedy += "; the value stays the same"
+	case kind == result.WarpLockstep:
+		remedy += ": volatile does not keep a warp in step"
+	case mine.Strong && theirs.Strong:
+		remedy = "outside the scope of the atomic"
+	}
+	return result.Finding{
+		Kind: kind, Warning: kind == result.SameValueRace, File: mine.File, Line: mine.Line,
+		Message: fmt.Sprintf("%s %s, which %s %s at %s, %s", verb(mine), place, who, verb(theirs), describePosition(theirs.Position), remedy),
+		Details: []string{
+			fmt.Sprintf("%s %s it at %s", w.describeLane(t.lane()), verb(mine), describePosition(mine.Position)),
+			fmt.Sprintf("%s %s it at %s", w.describeThread(w.stamps.block(other), other.thread()), verb(theirs), describePosition(theirs.Position)),
+		},
+	}
+}

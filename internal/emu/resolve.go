@@ -1,0 +1,138 @@
+package emu
+
+import (
+	"fmt"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// span is neighbouring lanes whose accesses follow each other in one page, or are all to one place if shared.
+type span struct {
+	lane, lanes int
+	shared      bool
+	region      *region
+	page        *page
+	// offset is from the start of the region, and at from the start of the page.
+	offset int64
+	at     int
+}
+
+// resolve finds the memory at the address of the span's first lane, and cuts the span to the lanes that lie
+// in the same page and in bounds. It locks the page if machines share it; unlock must follow.
+func (w *warp) resolve(s *program.Step, a *program.Access, address uint64, size int, at *span) {
+	r, offset := w.locate(s, a, address, at.lane)
+	if at.shared {
+		w.checkRoom(s, a, r, offset, size, at.lane, 1)
+	} else {
+		at.lanes = w.checkRoom(s, a, r, offset, size, at.lane, at.lanes)
+	}
+	if address&uint64(a.Size-1) != 0 {
+		f := w.finding(result.Misaligned, s, at.lane, "%s %d bytes at %s, an address that is not a multiple of %d", verb(&w.program.Sites[a.Site]), a.Size, r.describe(offset), a.Size)
+		w.fatal(f)
+	}
+	at.region, at.offset = r, offset
+	if r.whole == nil {
+		w.openPage(s, a, size, at)
+		return
+	}
+	if at.page, at.at = r.whole, int(offset); r.stale {
+		r.stale = false
+		r.whole.reset(int(r.size), r.blank)
+	}
+	if r.space == ptx.Local {
+		at.lanes, at.at = 1, at.at+at.lane*int(r.end)
+	}
+}
+
+// checkRoom returns how many of the lanes are in bounds, and reports a fault if the first is not.
+func (w *warp) checkRoom(s *program.Step, a *program.Access, r *region, offset int64, size, lane, lanes int) int {
+	room := int(r.room(offset, int64(size*lanes)))
+	if room == size*lanes {
+		return lanes
+	}
+	if room < size {
+		f := w.finding(result.OutOfBounds, s, lane, "%s %s", verb(&w.program.Sites[a.Site]), r.describeOverrun(offset, int64(size)))
+		f.Details = append(f.Details, fmt.Sprintf("the access is %d bytes at byte %d of %s", size, offset-r.start, r.title()))
+		w.fatal(f)
+	}
+	return room / size
+}
+
+func (w *warp) openPage(s *program.Step, a *program.Access, size int, at *span) {
+	r := at.region
+	at.page, at.at = r.pageAt(at.offset/device.PageSize), int(at.offset%device.PageSize)
+	if !at.shared && at.at+at.lanes*size > device.PageSize {
+		at.lanes = (device.PageSize - at.at) / size
+	}
+	if r.readOnly {
+		return
+	}
+	if a.Strong {
+		if w.sample != nil {
+			w.unsupported(s, "a sample of blocks that communicate through global memory")
+		}
+		w.needOthers()
+		w.block.cluster.communicates = true
+	}
+	if !w.together {
+		w.locked = at.page
+		at.page.mu.Lock()
+	}
+}
+
+// locate finds the region in whose window an address lies.
+func (w *warp) locate(s *program.Step, a *program.Access, address uint64, lane int) (*region, int64) {
+	space := a.Space
+	if space == ptx.Generic {
+		switch address >> 32 {
+		case program.SharedWindow:
+			space = ptx.Shared
+		case program.LocalWindow:
+			space = ptx.Local
+		}
+	}
+	var regions []*region
+	var index int
+	var offset int64
+	switch space {
+	case ptx.Shared:
+		var rank int
+		regions = w.block.shared
+		if rank, index, offset = program.SplitShared(uint32(address)); rank >= 0 {
+			if rank >= w.clusterSize && w.clusterSize == 1 {
+				regions = nil
+			} else {
+				regions = w.peer(s, lane, rank).shared
+			}
+		}
+	case ptx.Local:
+		regions = w.locals
+		index, offset = program.SplitLocal(uint32(address))
+	default:
+		regions = w.globals
+		index, offset = program.SplitGlobal(address)
+	}
+	if index < 0 || index >= len(regions) {
+		w.reportWild(s, a, address, lane)
+	}
+	return regions[index], offset
+}
+
+func (w *warp) reportWild(s *program.Step, a *program.Access, address uint64, lane int) {
+	const nearNull = 1 << 32
+	where := fmt.Sprintf("the %v address %#x, which lies in no tensor or variable", a.Space, address)
+	if address < nearNull && (a.Space == ptx.Global || a.Space == ptx.Generic) {
+		where = fmt.Sprintf("the address %#x, through a pointer that is null or was cut to 32 bits", address)
+	}
+	w.fatal(w.finding(result.OutOfBounds, s, lane, "%s %s", verb(&w.program.Sites[a.Site]), where))
+}
+
+// resolveLane is resolve for one lane of a step whose address is in base.
+func (w *warp) resolveLane(s *program.Step, a *program.Access, base program.Value, lane int) span {
+	at := span{lane: lane, lanes: 1}
+	w.resolve(s, a, w.value(base, lane)+uint64(a.Offset), a.Size, &at)
+	return at
+}

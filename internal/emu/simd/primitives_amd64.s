@@ -1,0 +1,271 @@
+#include "textflag.h"
+
+// The primitives are threaded code: each ends by jumping to the next, and "end" returns from execute.
+//
+//	DI        the register file           SI       the primitive
+//	Y12..Y15  the lanes, in sign bits     Y8..Y10  the constants below
+//
+// A primitive's body turns eight lanes of its sources, Y0 to Y2, into Y0.
+// Those on 64 bits have the high halves in Y3 and Y4, and leave that of the result in Y3.
+#define ONES Y8
+#define SIGN Y9
+#define MAGNITUDE Y10
+
+#define LANES(shifts, TO) VPMOVZXBD ·laneShifts+shifts(SB), TO; VPSLLVD TO, Y0, TO
+
+// func execute(registers *Vector, code *primitive, lanes uint32)
+TEXT ·execute(SB), NOSPLIT, $0-20
+	MOVQ registers+0(FP), DI
+	MOVQ code+8(FP), SI
+	MOVL lanes+16(FP), AX
+	VMOVD AX, X0
+	VPBROADCASTD X0, Y0
+	LANES(0, Y12)
+	LANES(8, Y13)
+	LANES(16, Y14)
+	LANES(24, Y15)
+	VPCMPEQD ONES, ONES, ONES
+	VPSLLD $31, ONES, SIGN
+	VPSRLD $1, ONES, MAGNITUDE
+	MOVQ (SI), AX
+	JMP AX
+
+#define NEXT ADDQ $40, SI; MOVQ (SI), AX; JMP AX
+#define OPERAND(at, TO) MOVL at(SI), TO; ADDQ DI, TO
+#define PUT(o, LANES_, FROM, TO) VMOVDQU o(TO), Y11; VBLENDVPS LANES_, FROM, Y11, Y11; VMOVDQU Y11, o(TO)
+#define EIGHTHS(EIGHT, BODY) EIGHT(0, Y12, BODY); EIGHT(32, Y13, BODY); EIGHT(64, Y14, BODY); EIGHT(96, Y15, BODY); NEXT
+
+#define EIGHT1(o, LANES_, BODY) VMOVDQU o(BX), Y0; BODY; PUT(o, LANES_, Y0, AX)
+#define EIGHT2(o, LANES_, BODY) VMOVDQU o(CX), Y1; EIGHT1(o, LANES_, BODY)
+#define EIGHT3(o, LANES_, BODY) VMOVDQU o(DX), Y2; EIGHT2(o, LANES_, BODY)
+#define EIGHT2WIDE(o, LANES_, BODY) VMOVDQU o(R9), Y3; VMOVDQU o(R10), Y4; EIGHT2(o, LANES_, BODY)
+#define EIGHTWIDE(o, LANES_, BODY) EIGHT2WIDE(o, LANES_, BODY); PUT(o, LANES_, Y3, R8)
+
+#define OPERANDS1 OPERAND(8, AX); OPERAND(16, BX)
+#define OPERANDS2 OPERANDS1; OPERAND(24, CX)
+#define OPERANDS2WIDE OPERANDS2; OPERAND(20, R9); OPERAND(28, R10)
+
+#define UNARY(BODY) OPERANDS1; EIGHTHS(EIGHT1, BODY)
+#define BINARY(BODY) OPERANDS2; EIGHTHS(EIGHT2, BODY)
+#define TERNARY(BODY) OPERANDS2; OPERAND(32, DX); EIGHTHS(EIGHT3, BODY)
+#define WIDE_TEST(BODY) OPERANDS2WIDE; EIGHTHS(EIGHT2WIDE, BODY)
+#define WIDE(BODY) OPERANDS2WIDE; OPERAND(12, R8); EIGHTHS(EIGHTWIDE, BODY)
+
+#define PRIMITIVE(index, name, symbol) \
+	DATA ·directory+(index*32)(SB)/8, $symbol<>(SB); \
+	DATA ·directory+(index*32+8)(SB)/24, $name; \
+	TEXT symbol<>(SB), NOSPLIT, $0
+GLOBL ·directory(SB), NOPTR, $3072
+
+#define NOT VPXOR ONES, Y0, Y0
+#define UNSIGN(A, B) VPXOR SIGN, A, A; VPXOR SIGN, B, B
+#define SMALL(shift, TO) VPSRLD $shift, ONES, TO
+#define THIRTY_TWO(TO) SMALL(31, TO); VPSLLD $5, TO, TO
+#define UNITY(TO) SMALL(25, TO); VPSLLD $23, TO, TO
+
+// Completes a comparison of 64 bits, given that of the low halves.
+#define BY_HIGH VPCMPEQD Y4, Y3, Y5; VPAND Y5, Y0, Y0; VPCMPGTD Y4, Y3, Y5; VPOR Y5, Y0, Y0
+
+// A GPU has one NaN, all ones but the sign.
+#define CANONICAL VCMPPS $3, Y0, Y0, Y7; VBLENDVPS Y7, MAGNITUDE, Y0, Y0
+
+// The high halves of Y0 times Y1, into Y5.
+#define HIGH_PRODUCT(MULTIPLY) \
+	MULTIPLY Y1, Y0, Y5; VPSRLQ $32, Y5, Y5; \
+	VPSRLQ $32, Y0, Y6; VPSRLQ $32, Y1, Y7; MULTIPLY Y7, Y6, Y6; VPBLENDD $0xaa, Y6, Y5, Y5
+
+// Replaces a NaN by the other operand.
+#define NUMBERS \
+	VCMPPS $3, Y0, Y0, Y7; VBLENDVPS Y7, Y1, Y0, Y0; \
+	VCMPPS $3, Y1, Y1, Y7; VBLENDVPS Y7, Y0, Y1, Y1
+
+#define HORNER(at) VBROADCASTSS ·exp2Constants+at(SB), Y3; VFMADD213PS Y3, Y1, Y2
+
+// Multiplies Y2 by two to the power of the integers in N.
+#define SCALE(N) VPADDD Y5, N, N; VPSLLD $23, N, N; VMULPS N, Y2, Y2
+
+// MXCSR with every exception masked, rounding to nearest, down, up and to zero; then the same with subnormals flushed.
+DATA roundings<>+0(SB)/4, $0x1f80
+DATA roundings<>+4(SB)/4, $0x3f80
+DATA roundings<>+8(SB)/4, $0x5f80
+DATA roundings<>+12(SB)/4, $0x7f80
+DATA roundings<>+16(SB)/4, $0x9fc0
+DATA roundings<>+20(SB)/4, $0xbfc0
+DATA roundings<>+24(SB)/4, $0xdfc0
+DATA roundings<>+28(SB)/4, $0xffc0
+GLOBL roundings<>(SB), RODATA, $32
+
+PRIMITIVE(0, "end", end); VZEROUPPER; RET
+PRIMITIVE(1, "rn", nearest); VLDMXCSR roundings<>+0(SB); NEXT
+PRIMITIVE(2, "rm", down); VLDMXCSR roundings<>+4(SB); NEXT
+PRIMITIVE(3, "rp", up); VLDMXCSR roundings<>+8(SB); NEXT
+PRIMITIVE(4, "rz", toZero); VLDMXCSR roundings<>+12(SB); NEXT
+PRIMITIVE(5, "rn.ftz", nearestFlushing); VLDMXCSR roundings<>+16(SB); NEXT
+PRIMITIVE(6, "rm.ftz", downFlushing); VLDMXCSR roundings<>+20(SB); NEXT
+PRIMITIVE(7, "rp.ftz", upFlushing); VLDMXCSR roundings<>+24(SB); NEXT
+PRIMITIVE(8, "rz.ftz", toZeroFlushing); VLDMXCSR roundings<>+28(SB); NEXT
+
+// Bits and 32-bit integers.
+#define MOV NOP
+PRIMITIVE(9, "mov", mov); UNARY(MOV)
+PRIMITIVE(10, "not", not); UNARY(NOT)
+#define AND VPAND Y1, Y0, Y0
+PRIMITIVE(11, "and", and); BINARY(AND)
+#define OR VPOR Y1, Y0, Y0
+PRIMITIVE(12, "or", or); BINARY(OR)
+#define XOR VPXOR Y1, Y0, Y0
+PRIMITIVE(13, "xor", xor); BINARY(XOR)
+#define SELECT VBLENDVPS Y2, Y0, Y1, Y0
+PRIMITIVE(14, "selp", select); TERNARY(SELECT)
+#define ADD VPADDD Y1, Y0, Y0
+PRIMITIVE(15, "add", add); BINARY(ADD)
+#define SUB VPSUBD Y1, Y0, Y0
+PRIMITIVE(16, "sub", sub); BINARY(SUB)
+#define ABS_S32 VPABSD Y0, Y0
+PRIMITIVE(17, "abs.s32", absS32); UNARY(ABS_S32)
+#define MUL VPMULLD Y1, Y0, Y0
+PRIMITIVE(18, "mul", mul); BINARY(MUL)
+#define MAD MUL; VPADDD Y2, Y0, Y0
+PRIMITIVE(19, "mad", mad); TERNARY(MAD)
+#define MIN_S32 VPMINSD Y1, Y0, Y0
+PRIMITIVE(20, "min.s32", minS32); BINARY(MIN_S32)
+#define MAX_S32 VPMAXSD Y1, Y0, Y0
+PRIMITIVE(21, "max.s32", maxS32); BINARY(MAX_S32)
+#define MIN_U32 VPMINUD Y1, Y0, Y0
+PRIMITIVE(22, "min.u32", minU32); BINARY(MIN_U32)
+#define MAX_U32 VPMAXUD Y1, Y0, Y0
+PRIMITIVE(23, "max.u32", maxU32); BINARY(MAX_U32)
+#define SHL_B32 VPSLLVD Y1, Y0, Y0
+PRIMITIVE(24, "shl.b32", shlB32); BINARY(SHL_B32)
+#define SHR_U32 VPSRLVD Y1, Y0, Y0
+PRIMITIVE(25, "shr.u32", shrU32); BINARY(SHR_U32)
+#define SHR_S32 VPSRAVD Y1, Y0, Y0
+PRIMITIVE(26, "shr.s32", shrS32); BINARY(SHR_S32)
+#define SPREAD_SIGN VPSRAD $31, Y0, Y0
+PRIMITIVE(27, "sign", spreadSign); UNARY(SPREAD_SIGN)
+#define LOW VPSLLD $16, Y0, Y0; VPSRLD $16, Y0, Y0
+PRIMITIVE(28, "low", low); UNARY(LOW)
+#define SIGNED_LOW VPSLLD $16, Y0, Y0; VPSRAD $16, Y0, Y0
+PRIMITIVE(29, "signed low", signedLow); UNARY(SIGNED_LOW)
+#define HIGH VPSRLD $16, Y0, Y0
+PRIMITIVE(30, "high", high); UNARY(HIGH)
+#define PACK VPSLLD $16, Y0, Y0; OR
+PRIMITIVE(31, "pack", pack); BINARY(PACK)
+#define EQ_32 VPCMPEQD Y1, Y0, Y0
+PRIMITIVE(32, "eq.32", eq32); BINARY(EQ_32)
+#define NE_32 EQ_32; NOT
+PRIMITIVE(33, "ne.32", ne32); BINARY(NE_32)
+#define GT_S32 VPCMPGTD Y1, Y0, Y0
+PRIMITIVE(34, "gt.s32", gtS32); BINARY(GT_S32)
+#define GE_S32 VPCMPGTD Y0, Y1, Y0; NOT
+PRIMITIVE(35, "ge.s32", geS32); BINARY(GE_S32)
+#define GT_U32 UNSIGN(Y0, Y1); GT_S32
+PRIMITIVE(36, "gt.u32", gtU32); BINARY(GT_U32)
+#define GE_U32 VPMAXUD Y1, Y0, Y1; EQ_32
+PRIMITIVE(37, "ge.u32", geU32); BINARY(GE_U32)
+
+// 64-bit integers.
+#define ADD_64 VPADDD Y4, Y3, Y3; ADD; VPMAXUD Y1, Y0, Y5; VPCMPEQD Y5, Y0, Y5; VPSUBD ONES, Y3, Y3; VPADDD Y5, Y3, Y3
+PRIMITIVE(38, "add.64", add64); WIDE(ADD_64)
+#define SUB_64 VPSUBD Y4, Y3, Y3; VPMAXUD Y1, Y0, Y5; VPCMPEQD Y5, Y0, Y5; SUB; VPADDD ONES, Y3, Y3; VPSUBD Y5, Y3, Y3
+PRIMITIVE(39, "sub.64", sub64); WIDE(SUB_64)
+#define MUL_64 HIGH_PRODUCT(VPMULUDQ); VPMULLD Y1, Y3, Y3; VPMULLD Y0, Y4, Y4; VPADDD Y4, Y3, Y3; VPADDD Y5, Y3, Y3; MUL
+PRIMITIVE(40, "mul.64", mul64); WIDE(MUL_64)
+#define MUL_WIDE_U32 HIGH_PRODUCT(VPMULUDQ); VMOVDQA Y5, Y3; MUL
+PRIMITIVE(41, "mul.wide.u32", mulWideU32); WIDE(MUL_WIDE_U32)
+#define MUL_WIDE_S32 HIGH_PRODUCT(VPMULDQ); VMOVDQA Y5, Y3; MUL
+PRIMITIVE(42, "mul.wide.s32", mulWideS32); WIDE(MUL_WIDE_S32)
+#define SHL_B64 THIRTY_TWO(Y5); VPSUBD Y1, Y5, Y6; VPSUBD Y5, Y1, Y7; VPSRLVD Y6, Y0, Y6; VPSLLVD Y7, Y0, Y7; \
+	VPSLLVD Y1, Y3, Y3; VPOR Y6, Y3, Y3; VPOR Y7, Y3, Y3; SHL_B32
+PRIMITIVE(43, "shl.b64", shlB64); WIDE(SHL_B64)
+#define SHR_U64 THIRTY_TWO(Y5); VPSUBD Y1, Y5, Y6; VPSUBD Y5, Y1, Y7; VPSLLVD Y6, Y3, Y6; VPSRLVD Y7, Y3, Y7; \
+	SHR_U32; VPOR Y6, Y0, Y0; VPOR Y7, Y0, Y0; VPSRLVD Y1, Y3, Y3
+PRIMITIVE(44, "shr.u64", shrU64); WIDE(SHR_U64)
+#define SHR_S64 VPSRAD $31, Y3, Y2; VPXOR Y2, Y0, Y0; VPXOR Y2, Y3, Y3; SHR_U64; VPXOR Y2, Y0, Y0; VPXOR Y2, Y3, Y3
+PRIMITIVE(45, "shr.s64", shrS64); WIDE(SHR_S64)
+#define EQ_64 EQ_32; VPCMPEQD Y4, Y3, Y3; VPAND Y3, Y0, Y0
+PRIMITIVE(46, "eq.64", eq64); WIDE_TEST(EQ_64)
+#define NE_64 EQ_64; NOT
+PRIMITIVE(47, "ne.64", ne64); WIDE_TEST(NE_64)
+#define GT_S64 GT_U32; BY_HIGH
+PRIMITIVE(48, "gt.s64", gtS64); WIDE_TEST(GT_S64)
+#define GE_S64 GE_U32; BY_HIGH
+PRIMITIVE(49, "ge.s64", geS64); WIDE_TEST(GE_S64)
+#define GT_U64 UNSIGN(Y3, Y4); GT_S64
+PRIMITIVE(50, "gt.u64", gtU64); WIDE_TEST(GT_U64)
+#define GE_U64 UNSIGN(Y3, Y4); GE_S64
+PRIMITIVE(51, "ge.u64", geU64); WIDE_TEST(GE_U64)
+
+// float32.
+#define ADD_F32 VADDPS Y1, Y0, Y0; CANONICAL
+PRIMITIVE(52, "add.f32", addF32); BINARY(ADD_F32)
+#define SUB_F32 VSUBPS Y1, Y0, Y0; CANONICAL
+PRIMITIVE(53, "sub.f32", subF32); BINARY(SUB_F32)
+#define MUL_F32 VMULPS Y1, Y0, Y0; CANONICAL
+PRIMITIVE(54, "mul.f32", mulF32); BINARY(MUL_F32)
+#define DIV_F32 VDIVPS Y1, Y0, Y0; CANONICAL
+PRIMITIVE(55, "div.f32", divF32); BINARY(DIV_F32)
+#define FMA_F32 VFMADD213PS Y2, Y1, Y0; CANONICAL
+PRIMITIVE(56, "fma.f32", fmaF32); TERNARY(FMA_F32)
+#define FMS_F32 VFMSUB213PS Y2, Y1, Y0; CANONICAL
+PRIMITIVE(57, "fms.f32", fmsF32); TERNARY(FMS_F32)
+#define RCP_F32 UNITY(Y1); VDIVPS Y0, Y1, Y0; CANONICAL
+PRIMITIVE(58, "rcp.f32", rcpF32); UNARY(RCP_F32)
+#define SQRT_F32 VSQRTPS Y0, Y0; CANONICAL
+PRIMITIVE(59, "sqrt.f32", sqrtF32); UNARY(SQRT_F32)
+#define NEG_F32 VPXOR SIGN, Y0, Y0; CANONICAL
+PRIMITIVE(60, "neg.f32", negF32); UNARY(NEG_F32)
+#define ABS_F32 VPAND MAGNITUDE, Y0, Y0; CANONICAL
+PRIMITIVE(61, "abs.f32", absF32); UNARY(ABS_F32)
+#define COPYSIGN_F32 VPAND SIGN, Y0, Y0; VPAND MAGNITUDE, Y1, Y1; OR
+PRIMITIVE(62, "copysign.f32", copysignF32); BINARY(COPYSIGN_F32)
+#define MIN_F32 NUMBERS; VMINPS Y0, Y1, Y2; VMINPS Y1, Y0, Y0; VPOR Y2, Y0, Y0; CANONICAL
+PRIMITIVE(63, "min.f32", minF32); BINARY(MIN_F32)
+#define MAX_F32 NUMBERS; VMAXPS Y0, Y1, Y2; VMAXPS Y1, Y0, Y0; VPAND Y2, Y0, Y0; CANONICAL
+PRIMITIVE(64, "max.f32", maxF32); BINARY(MAX_F32)
+#define FLUSH VPAND MAGNITUDE, Y0, Y1; SMALL(9, Y2); VPCMPGTD Y2, Y1, Y1; VPOR SIGN, Y1, Y1; AND
+PRIMITIVE(65, "flush", flush); UNARY(FLUSH)
+#define SATURATE VPXOR Y1, Y1, Y1; VMAXPS Y1, Y0, Y0; UNITY(Y1); VMINPS Y1, Y0, Y0
+PRIMITIVE(66, "saturate", saturate); UNARY(SATURATE)
+#define RINT VROUNDPS $8, Y0, Y0; CANONICAL
+PRIMITIVE(67, "rint", rint); UNARY(RINT)
+#define FLOAT VCVTDQ2PS Y0, Y0
+PRIMITIVE(68, "float", float); UNARY(FLOAT)
+#define EX2_F32 \
+	VBROADCASTSS ·exp2Constants+28(SB), Y1; VMINPS Y0, Y1, Y0; VBROADCASTSS ·exp2Constants+32(SB), Y1; VMAXPS Y0, Y1, Y0; \
+	VROUNDPS $8, Y0, Y4; VSUBPS Y4, Y0, Y1; VBROADCASTSS ·exp2Constants+24(SB), Y2; \
+	HORNER(20); HORNER(16); HORNER(12); HORNER(8); HORNER(4); HORNER(0); \
+	VCVTPS2DQ Y4, Y4; VPSRAD $1, Y4, Y6; VPSUBD Y6, Y4, Y4; SMALL(25, Y5); SCALE(Y6); SCALE(Y4); \
+	VMOVDQA Y2, Y0; CANONICAL
+PRIMITIVE(69, "ex2.f32", ex2F32); UNARY(EX2_F32)
+#define EQ_F32 VCMPPS $0, Y1, Y0, Y0
+PRIMITIVE(70, "eq.f32", eqF32); BINARY(EQ_F32)
+#define NE_F32 VCMPPS $12, Y1, Y0, Y0
+PRIMITIVE(71, "ne.f32", neF32); BINARY(NE_F32)
+#define GT_F32 VCMPPS $30, Y1, Y0, Y0
+PRIMITIVE(72, "gt.f32", gtF32); BINARY(GT_F32)
+#define GE_F32 VCMPPS $29, Y1, Y0, Y0
+PRIMITIVE(73, "ge.f32", geF32); BINARY(GE_F32)
+#define EQU_F32 VCMPPS $8, Y1, Y0, Y0
+PRIMITIVE(74, "equ.f32", equF32); BINARY(EQU_F32)
+#define NEU_F32 VCMPPS $4, Y1, Y0, Y0
+PRIMITIVE(75, "neu.f32", neuF32); BINARY(NEU_F32)
+#define GTU_F32 VCMPPS $22, Y1, Y0, Y0
+PRIMITIVE(76, "gtu.f32", gtuF32); BINARY(GTU_F32)
+#define GEU_F32 VCMPPS $21, Y1, Y0, Y0
+PRIMITIVE(77, "geu.f32", geuF32); BINARY(GEU_F32)
+#define NUM_F32 VCMPPS $7, Y1, Y0, Y0
+PRIMITIVE(78, "num.f32", numF32); BINARY(NUM_F32)
+#define NAN_F32 VCMPPS $3, Y1, Y0, Y0
+PRIMITIVE(79, "nan.f32", nanF32); BINARY(NAN_F32)
+
+// 16-bit floats, in the low half of a register.
+#define FROM_F16 LOW; VPACKUSDW Y0, Y0, Y0; VPERMQ $8, Y0, Y0; VCVTPH2PS X0, Y0; CANONICAL
+PRIMITIVE(80, "from f16", fromF16); UNARY(FROM_F16)
+#define TO_F16 CANONICAL; VCVTPS2PH $0, Y0, X0; VPMOVZXWD X0, Y0
+PRIMITIVE(81, "to f16", toF16); UNARY(TO_F16)
+#define FROM_BF16 VPSLLD $16, Y0, Y0
+PRIMITIVE(82, "from bf16", fromBf16); UNARY(FROM_BF16)
+#define TO_BF16 \
+	VCMPPS $3, Y0, Y0, Y7; VPSLLD $15, Y0, Y1; VPSRLD $31, Y1, Y1; ADD; SMALL(17, Y1); ADD; HIGH; VBLENDVPS Y7, Y1, Y0, Y0
+PRIMITIVE(83, "to bf16", toBf16); UNARY(TO_BF16)
