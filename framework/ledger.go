@@ -98,7 +98,7 @@ func (l *ledger) explain(message string) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.ran && len(l.open) == 0 {
-		l.note(errors.New(message))
+		l.note(errors.New("the spec failed before any launch\n" + message))
 	}
 	if faults, reasons := l.problems(); len(faults) == 0 && len(reasons) > 0 {
 		message = "not judged: " + strings.Join(reasons, "\n")

@@ -110,8 +110,8 @@ func testDetails(t *testing.T, _ string, whole suiteRun) {
 	}
 }
 
-func testParallel(t *testing.T, binary string, whole suiteRun) {
-	parallel := run(t, []string{"KSPEC_SEED=5"}, "go", "tool", "ginkgo", "-p", "--procs=2", "--label-filter=!(tile: containsAny 16)", binary)
+func testParallel(t *testing.T, _ string, whole suiteRun) {
+	parallel := run(t, []string{"KSPEC_SEED=5"}, "go", "tool", "ginkgo", "-p", "--procs=2", "--label-filter=!(tile: containsAny 16)", ".")
 	parallel.expect(t, false, "Running in parallel across 2 processes", "7 passed, 10 failed, 9 not judged, 2 skipped")
 	for _, c := range parallel.Cases {
 		want := whole.find(t, c.Name)

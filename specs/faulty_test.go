@@ -43,7 +43,7 @@ var _ = Describe("a faulty kernel", Label("faulty"), func() {
 	})
 
 	// On a GPU the first two end the worker, and the next launch gets a new one.
-	Describe("leaves the device fit for the next", Label("recovery"), func() {
+	Describe("leaves the device fit for the next", Label("recovery", "kernel:add"), func() {
 		point := Matrix(Shapes("1000"), DTypes(fixtures.Float32))
 		spin := gpu.FromFile("testdata/spin.ptx")
 

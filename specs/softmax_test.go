@@ -39,7 +39,7 @@ var _ = Describe("softmax", func() {
 
 	// These widths keep a row in registers, in shared memory, in a cluster, and nowhere.
 	Matrix(Axis("kernel", kernels.Fast()), Shapes("9x64", "9x512", "5x1024", "3x2048", "3x8191", "2x50257", "1x1000003"), floats).
-		Except(func(p Point) bool { return p.Shape.Cols() > 1e6 && p.DType == fixtures.BFloat16 }). // Launched as float16 is, and slow to emulate.
+		Except(func(p Point) bool { return p.Shape.Cols() > 1e6 && p.DType == fixtures.BFloat16 }). // It is launched just as float16 is.
 		It("is right at every width for which it has a way of its own", matchesTheReference)
 })
 
