@@ -30,6 +30,8 @@ type Case struct {
 	Findings []Finding         `json:"findings"`
 	// Accuracy has an entry for each output that was compared with a reference.
 	Accuracy []Accuracy `json:"accuracy,omitempty"`
+	// Search is set if the case is a check, which looks for the input that breaks a kernel.
+	Search *Search `json:"search,omitempty"`
 	// Compiler is set if the case compiled CUDA source.
 	Compiler *Compiler `json:"compiler,omitempty"`
 	// Printed is the output of device printf.

@@ -42,6 +42,8 @@ type Finding struct {
 	Source string `json:"source,omitempty"`
 	// Details are further lines: the thread, the tensor and index, the other access of a race.
 	Details []string `json:"details,omitempty"`
+	// Trigger is set by a search. Details repeat it in words.
+	Trigger *Trigger `json:"trigger,omitempty"`
 	// Replay is a command that runs the failing case alone.
 	Replay string `json:"replay,omitempty"`
 }
