@@ -33,10 +33,6 @@ func runCase(ctx context.Context, point Point, device string, body func(*Case)) 
 	if open == nil {
 		ginkgo.AbortSuite("the specs of a Matrix need RunKernelSpecs in place of RunSpecs")
 	}
-	dev, err := open()
-	if err != nil {
-		ginkgo.AbortSuite(fmt.Sprintf("cannot open the device %s: %v", device, err))
-	}
 	l := &ledger{replay: suite.replay(suite.identify(ginkgo.CurrentSpecReport()))}
 	suite.current.Store(l)
 	defer func() {
@@ -48,6 +44,10 @@ func runCase(ctx context.Context, point Point, device string, body func(*Case)) 
 			ginkgo.Fail(err.Error())
 		}
 	}()
+	dev, err := open()
+	if err != nil {
+		suite.lackDevice(device, err)
+	}
 	watched := (*launch.Handle)(dev).Watch(func(record launch.Record) {
 		if errors.Is(record.Err, gpu.ErrNoToolkit) {
 			ginkgo.Skip("needs NVRTC: " + record.Err.Error())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,6 +32,8 @@ type suiteState struct {
 	devices map[string]func() (*gpu.Device, error)
 	// planned has the name of each spec that the filters let through.
 	planned map[string]bool
+	// lacking has the devices whose failure to open has been shown.
+	lacking sync.Map
 	current atomic.Pointer[ledger]
 }
 
@@ -99,11 +102,22 @@ func (s *suiteState) openDevices(t *testing.T) (closeAll func()) {
 	}
 }
 
+// lackDevice ends a case as not judged. Only a device's first case fails aloud, since all would say the same.
+func (s *suiteState) lackDevice(name string, cause error) {
+	message := unjudged(fmt.Errorf("cannot open the device %s: %w", name, cause)).Error()
+	if _, shown := s.lacking.LoadOrStore(name, true); shown {
+		ginkgo.Skip(message)
+	}
+	fail(message)
+}
+
 func (s *suiteState) refuse(err error) { s.refusals = append(s.refusals, err) }
 
 // plan notes the specs that are to run, and refuses names that reports and replays could not tell apart.
 func (s *suiteState) plan(preview ginkgo.Report) error {
 	s.planned = map[string]bool{}
+	config := preview.SuiteConfig
+	filtered := config.LabelFilter != "" || len(slices.Concat(config.FocusStrings, config.SkipStrings, config.FocusFiles, config.SkipFiles)) > 0
 	declared := map[string]types.CodeLocation{}
 	for _, spec := range preview.SpecReports.WithLeafNodeType(types.NodeTypeIt) {
 		name := spec.FullText()
@@ -112,7 +126,8 @@ func (s *suiteState) plan(preview ginkgo.Report) error {
 				spec.LeafNodeLocation, name, first))
 		}
 		declared[name] = spec.LeafNodeLocation
-		s.planned[name] = spec.State != types.SpecStateSkipped
+		// Ginkgo does not apply its filters to pending specs.
+		s.planned[name] = spec.State != types.SpecStateSkipped && (spec.State != types.SpecStatePending || !filtered)
 	}
 	return errors.Join(s.refusals...)
 }

@@ -112,7 +112,7 @@ func testDetails(t *testing.T, _ string, whole suiteRun) {
 
 func testParallel(t *testing.T, _ string, whole suiteRun) {
 	parallel := run(t, []string{"KSPEC_SEED=5"}, "go", "tool", "ginkgo", "-p", "--procs=2", "--label-filter=!(tile: containsAny 16)", ".")
-	parallel.expect(t, false, "Running in parallel across 2 processes", "7 passed, 10 failed, 9 not judged, 2 skipped")
+	parallel.expect(t, false, "Running in parallel across 2 processes", "7 passed, 10 failed, 9 not judged, 1 skipped")
 	for _, c := range parallel.Cases {
 		want := whole.find(t, c.Name)
 		c.Seconds = want.Seconds
@@ -144,14 +144,14 @@ func testUnfinished(t *testing.T, binary string, _ suiteRun) {
 }
 
 func testDevices(t *testing.T, binary string, _ suiteRun) {
-	r := run(t, []string{"KSPEC_DEVICE=emu,cuda:999"}, binary, "-ginkgo.focus=expects a fault")
-	r.expect(t, false, "cannot open the device cuda:999")
+	r := run(t, []string{"KSPEC_DEVICE=emu,cuda:999"}, binary, "-ginkgo.focus=expects a fault|weak")
+	r.expect(t, false, "2 x not judged: cannot open the device cuda:999", "Summarizing 1 Failure", "2 passed, 0 failed, 2 not judged")
 	var got []string
 	for _, c := range r.Cases {
 		got = append(got, fmt.Sprintf("%s: %s: %s", c.Name, c.Device, c.Status))
 	}
 	const name = "pass expects a fault [shape=32 dtype=float32]"
-	if want := []string{name + ": cuda:999: error", name + ": emu: pass"}; !slices.Equal(got, want) {
+	if want := []string{name + ": cuda:999: error", name + ": emu: pass"}; len(got) != 4 || !slices.Equal(got[:2], want) {
 		t.Errorf("got %q", got)
 	}
 }
