@@ -16,6 +16,7 @@ import (
 	"github.com/onsi/gomega"
 	"github.com/onsi/gomega/format"
 
+	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
 )
 
@@ -58,7 +59,7 @@ func RunKernelSpecs(t *testing.T, description string, options ...SuiteOption) {
 	defer suite.openDevices(t)()
 
 	gomega.RegisterFailHandler(fail)
-	format.RegisterCustomFormatter(hideFault)
+	format.RegisterCustomFormatter(brief)
 	ginkgo.ReportAfterSuite("kspec's reports", suite.report)
 	config, _ := ginkgo.GinkgoConfiguration()
 	config.FailOnEmpty = true
@@ -140,8 +141,13 @@ func fail(message string, callerSkip ...int) {
 	ginkgo.Fail(message, append(callerSkip, 0)[0]+1)
 }
 
-// hideFault stops Gomega from dumping the fields of a fault after its message, which has them all.
-func hideFault(value any) (string, bool) {
-	_, isFault := value.(*gpu.Fault)
-	return "", isFault
+// brief stops Gomega from dumping a tensor's bytes, or the fields of a fault after its message, which has them all.
+func brief(value any) (string, bool) {
+	switch value.(type) {
+	case *gpu.Fault:
+		return "", true
+	case *fixtures.Tensor, *fixtures.Reference:
+		return fmt.Sprint(value), true
+	}
+	return "", false
 }

@@ -73,7 +73,7 @@ func TestSuite(t *testing.T) {
 }
 
 func testStatuses(t *testing.T, _ string, whole suiteRun) {
-	whole.expect(t, false, "seed 5: 9 passed, 10 failed, 9 not judged, 2 skipped", "device emu: ", "bound used", "1 x skipped: needs NVRTC")
+	whole.expect(t, false, "seed 5: 9 passed, 10 failed, 9 not judged, 2 skipped", "device emu: ", "bound used", ">: float32 tensor 32\n", "1 x skipped: needs NVRTC")
 	for _, c := range whole.Cases {
 		if want, _, _ := strings.Cut(c.Name, " "); string(c.Status) != want {
 			t.Errorf("%s: got %s (%s)", c.Name, c.Status, c.Reason)
@@ -115,8 +115,8 @@ func testParallel(t *testing.T, _ string, whole suiteRun) {
 	parallel.expect(t, false, "Running in parallel across 2 processes", "7 passed, 10 failed, 9 not judged, 1 skipped")
 	for _, c := range parallel.Cases {
 		want := whole.find(t, c.Name)
-		c.Seconds = want.Seconds
-		if c.Status != result.Skip && !reflect.DeepEqual(c, want) {
+		c.Seconds, c.Reason = want.Seconds, want.Reason // Gomega prints addresses.
+		if !reflect.DeepEqual(c, want) {
 			t.Errorf("in parallel: %+v\nalone: %+v", c, want)
 		}
 	}
