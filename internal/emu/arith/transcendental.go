@@ -46,6 +46,8 @@ func coarseLog2(x float64) float64 {
 		return 0
 	case !finite(x):
 		return x
+	case x < 0x1p-126: // A subnormal is scaled up first, and the result mended.
+		return float64(single(f32.round(coarseLog2(x*0x1p24), towardZero)) - 24)
 	}
 	mantissa, exponent := math.Frexp(x)
 	if mantissa < math.Sqrt2/2 {
@@ -60,7 +62,7 @@ func coarseLog2(x float64) float64 {
 
 // coarseTanh sees only the first 16 to 18 bits of its argument, and passes small ones through.
 func coarseTanh(x float64) float64 {
-	kept := uint(16)
+	kept := uint64(16)
 	switch magnitude := math.Abs(x); {
 	case x != x || magnitude < 0x1p-8:
 		return x
@@ -69,7 +71,8 @@ func coarseTanh(x float64) float64 {
 	case magnitude < 0.5:
 		kept = 18
 	}
-	x = double(nearestEven.shift(math.Float64bits(x), 53-kept, false) << (53 - kept))
+	dropped := ones(53 - kept)
+	x = double(math.Float64bits(x)&^dropped | dropped>>1)
 	// The continued fraction x/(1 + x²/(3 + x²/(5 + ...))).
 	denominator := 35.0
 	for n := 33.0; n > 0; n -= 2 {

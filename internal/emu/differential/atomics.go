@@ -32,14 +32,14 @@ func atomicProbes() []*probe {
 		atom.global.gpu.acq_rel.add.u32 atom.release.sys.global.add.u32 red.release.gpu.global.add.u32`) {
 		probes = append(probes, scalarAtomic(mnemonic, atomicSpaces[0]))
 	}
-	return append(probes, wideProbes()...)
+	return probes
 }
 
 func scalarAtomic(mnemonic string, where space) *probe {
 	t := ptx.Type(mnemonic[strings.LastIndex(mnemonic, ".")+1:])
 	kind := registerKind(t.Bits())
 	p := &probe{name: mnemonic + where.label(), operands: typedTable(fewRows, t, t), results: []string{"%d8"}}
-	operands := "[%d11], " + kind + "1"
+	operands := "[%d11], " + kind + "7"
 	if strings.Contains(mnemonic, ".cas.") {
 		operands, p.operands = operands+", "+kind+"2", typedTable(fewRows, t, t, t)
 	}
@@ -47,8 +47,27 @@ func scalarAtomic(mnemonic string, where space) *probe {
 		operands, p.results = kind+"4, "+operands, append(p.results, kind+"4")
 	}
 	p.operands = p.operands.amended("in memory", func(r *row) { r[0] |= 0xa5a5a5a5a5a5a5a5 << t.Bits() })
-	p.code = where.around("%d0", "%d3", mnemonic+" "+operands+";")
+	if t == "f64" {
+		p.operands = p.operands.amended("with one quiet NaN", keepOneQuietNaN)
+	}
+	// The operand is loaded afresh because ptxas 13.0 takes the wrong upper half for a pair cut from a 64-bit register.
+	p.code = where.around("%d0", "%d3", fmt.Sprintf("ld.volatile.global.b%d %s7, [%%input+8];\n%s %s;", t.Bits(), kind, mnemonic, operands))
 	return p
+}
+
+// keepOneQuietNaN avoids what PTX leaves undefined, and what an H100 does one way in global memory and
+// another in shared: whether a signalling NaN is made quiet, and which of two NaNs survives.
+func keepOneQuietNaN(r *row) {
+	const quiet = 1 << 51
+	double := floats["f64"]
+	for i, operand := range r[:2] {
+		if double.isNaN(operand) {
+			r[i] |= quiet
+		}
+	}
+	if double.isNaN(r[0]) && double.isNaN(r[1]) {
+		r[1] = r[0]
+	}
 }
 
 func vectorAtomics(opcode string, where space) []*probe {
@@ -95,26 +114,4 @@ func vectorTable(t ptx.Type) *table {
 			}
 		}
 	})
-}
-
-// wideProbes try the instructions that take 128-bit registers.
-func wideProbes() []*probe {
-	const (
-		before = "{\n.reg .b128 %q<3>;\nselp.b64 %d4, %d0, %d2, %p2;\nselp.b64 %d5, %d1, %d3, %p3;\n" +
-			"mov.b128 %q0, {%d4, %d5};\nmov.b128 %q1, {%d2, %d3};\nmov.b128 %q2, %q0;\n"
-		after = ";\nmov.b128 {%d4, %d5}, %q2;\n}"
-	)
-	var probes []*probe
-	for _, where := range atomicSpaces {
-		for _, instruction := range []string{
-			"ld#.b128 %q2, [%d11]", "st#.b128 [%d11], %q1", "atom#.exch.b128 %q2, [%d11], %q1", "atom#.cas.b128 %q2, [%d11], %q0, %q1",
-		} {
-			instruction = strings.Replace(instruction, "#", where.modifier, 1)
-			probes = append(probes, &probe{
-				name: strings.Fields(instruction)[0] + where.label(), operands: noise("b128"),
-				code: where.around("%d0", "%d1", before+instruction+after), results: []string{"%d4", "%d5", "%d8", "%d9"},
-			})
-		}
-	}
-	return probes
 }

@@ -27,7 +27,10 @@ type table struct {
 }
 
 func newTable(name string, size int, fill func(*rand.Rand, []row)) *table {
-	name = fmt.Sprint(size, " ", name)
+	return namedTable(fmt.Sprint(size, " ", name), size, fill)
+}
+
+func namedTable(name string, size int, fill func(*rand.Rand, []row)) *table {
 	return &table{name: name, size: size, rows: sync.OnceValue(func() []row {
 		rows := make([]row, size)
 		fill(rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(name))), 0)), rows)
@@ -37,7 +40,7 @@ func newTable(name string, size int, fill func(*rand.Rand, []row)) *table {
 
 // amended is a table like t, but with every row changed.
 func (t *table) amended(name string, amend func(*row)) *table {
-	return newTable(t.name+" "+name, t.size, func(_ *rand.Rand, rows []row) {
+	return namedTable(t.name+" "+name, t.size, func(_ *rand.Rand, rows []row) {
 		for i, operands := range t.rows() {
 			rows[i] = operands
 			amend(&rows[i])
