@@ -13,6 +13,8 @@ const (
 	packBytes = 16
 	// Past this many packs in a row, shared memory keeps more rows in flight than registers do.
 	mostRegisterPacks = 256
+	// A block that holds more values than this takes all the registers of its SM, and clusters then queue.
+	mostSpreadValues = 16 << 10
 	// A team takes its row's loose elements one each, and a row has up to 14.
 	raggedTeam = 16
 	// The shared-memory kernel aligns its packs further, which leaves up to 38 loose elements.
@@ -34,7 +36,7 @@ func fastRule(p problem) launch {
 	case p.packs() <= mostRegisterPacks:
 		return inRegisters(p)
 	}
-	if l := spread(p); l.cluster > 1 && l.grid <= p.sms() && l.blockX <= mostThreads {
+	if l := spread(p); l.cluster > 1 && l.grid <= p.sms() && p.cols <= l.cluster*mostSpreadValues {
 		return l
 	}
 	if l := inShared(p); l.shared+teamSharedBytes <= p.device.SharedPerBlock {
