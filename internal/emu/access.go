@@ -31,7 +31,9 @@ func (w *warp) load(s *program.Step, lanes uint32) {
 		address := w.value(base, at.lane) + uint64(a.Offset)
 		w.resolve(s, a, address, a.Size, &at)
 		done := laneRange(at.lane, at.lanes)
-		if at.region.tracked {
+		if a.Hoistable && len(w.users) > 0 {
+			w.noteHoistable(s, &at)
+		} else if at.region.tracked {
 			w.noteReads(a, &at, a.Size)
 			if a.Strong {
 				w.subscribeSpan(a, &at)

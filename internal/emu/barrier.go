@@ -48,6 +48,9 @@ func (w *warp) arriveAtBarrier() {
 	if bar.arrived == 0 {
 		*bar = barrier{expected: int(threads / lanesPerWarp), first: s, thread: w.thread(lane)}
 	}
+	if bar.arrived>>w.index&1 != 0 {
+		w.fatal(w.finding(result.DivergentSync, s, lane, "the warp arrives at barrier %d again before the other warps have arrived once", name))
+	}
 	for _, g := range w.groups {
 		other := &w.program.Steps[g.step]
 		if diverges(s, other) || w.value(other.Sources[0], firstLane(g.lanes)) != name {

@@ -21,8 +21,11 @@ type blindness struct {
 
 // checkControl deals with an undefined guard before a step runs. A step or a branch with effects is a fault.
 // Otherwise all that may be written is undefined: the returned lanes of a step, and a branch's stretch once it is left.
-func (w *warp) checkControl(at int, lanes uint32) taint {
+func (w *warp) checkControl(at int, lanes, active uint32) taint {
 	t, s := &w.taints, &w.program.Steps[at]
+	if w.surveyed != noSite {
+		w.noteUses(s, lanes, active)
+	}
 	for lane := range eachLane(t.blind & lanes) {
 		if in := t.blindIn[lane]; at >= in.end {
 			t.blind &^= 1 << lane

@@ -110,6 +110,7 @@ func (w *warp) meet(m meeting) {
 		w.orderLanes(m.members, m.named)
 		return
 	}
+	w.shareKnowledge(m.members)
 	var x exchange
 	w.collectOperands(m, &x)
 	if s.Variant <= program.ShuffleIndex {

@@ -26,7 +26,7 @@ func (w *warp) execute(at int, lanes uint32, until int) {
 		}
 		var doubt taint
 		if w.taints.active() {
-			doubt = w.checkControl(at, lanes)
+			doubt = w.checkControl(at, lanes, active)
 		}
 		switch {
 		case s.Op == program.Branch:

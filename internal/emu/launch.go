@@ -44,6 +44,10 @@ type launch struct {
 	// resident is how many clusters the device holds at once.
 	resident int
 
+	// users is known for the sites that have been surveyed, and surveyed is the one that is being so, or noSite.
+	users    map[int]*users
+	surveyed int
+
 	*attempt
 }
 
@@ -64,6 +68,7 @@ func newLaunch(ctx context.Context, config Config, request *device.Launch, decod
 	l := &launch{
 		Launch: request, ctx: ctx, config: config, program: decoded, checked: !request.Emulation.Unchecked,
 		threads: int(request.Block.Count()), clusterDim: request.ClusterDim(), unsetOrigins: unsetOrigins(decoded),
+		users: map[int]*users{}, surveyed: noSite,
 	}
 	l.clusterSize = int(l.clusterDim.Count())
 	l.clusters = l.Grid.Count() / int64(l.clusterSize)
@@ -134,35 +139,45 @@ func (l *launch) run() (*device.Outcome, error) {
 		message := fmt.Sprintf("the cooperative launch has %d blocks, but the device holds only %d at once", blocks, most)
 		return &device.Outcome{Findings: []result.Finding{{Kind: result.BadLaunch, File: file, Line: line, Message: message}}}, nil
 	}
-	outcome, err := l.try(false)
-	if errors.Is(err, errTogether) {
-		return l.try(true)
+	for together := false; ; {
+		outcome, err := l.try(together)
+		if needed, ok := errors.AsType[surveyNeeded](err); ok {
+			if err := l.survey(needed.site); err != nil {
+				return nil, err
+			}
+		} else if errors.Is(err, errTogether) {
+			together = true
+		} else {
+			return outcome, err
+		}
 	}
-	return outcome, err
 }
 
 func (l *launch) try(together bool) (*device.Outcome, error) {
 	l.attempt = &attempt{together: together}
-	l.limit.Store(math.MaxInt64)
-	if err := l.mapMemory(); err != nil {
+	defer l.releaseMemory()
+	if err := l.runMachines(); err != nil {
 		return nil, err
 	}
-	defer l.releaseMemory()
-	first := l.newMachine()
-	if together {
+	if l.limit.Load() == math.MaxInt64 {
+		l.machines[0].reportUndefinedResults()
+	}
+	l.storeResults()
+	return l.outcome(), nil
+}
+
+func (l *launch) runMachines() error {
+	l.limit.Store(math.MaxInt64)
+	if err := l.mapMemory(); err != nil {
+		return err
+	}
+	if first := l.newMachine(); l.together {
 		first.guard(first.runTogether)
 	} else {
 		first.guard(first.runApart)
 	}
 	l.helpers.Wait()
-	if err := l.firstError(); err != nil {
-		return nil, err
-	}
-	if l.limit.Load() == math.MaxInt64 {
-		first.reportUndefinedResults()
-	}
-	l.storeResults()
-	return l.outcome(), nil
+	return l.firstError()
 }
 
 // hireHelpers starts the other machines. The first calls it once the launch has proved worth their cost.
@@ -191,7 +206,7 @@ func (l *launch) stopAt(cluster int64) {
 func (l *launch) firstError() error {
 	var first error
 	for _, m := range l.machines {
-		if errors.Is(m.err, errTogether) {
+		if _, survey := errors.AsType[surveyNeeded](m.err); survey || errors.Is(m.err, errTogether) {
 			return m.err
 		}
 		if first == nil && m.err != nil && (m.current < l.limit.Load() || l.limit.Load() == 0) {

@@ -218,6 +218,18 @@ func (b *block) orderWarps(waiting uint32, released *clock.Clock) {
 	}
 }
 
+// shareKnowledge is the effect of a shuffle or a vote. It orders none of the lanes' own accesses, but one lane
+// may wait on a flag for all, as cooperative groups have it do.
+func (w *warp) shareKnowledge(members uint32) {
+	if w.lanes == nil {
+		return
+	}
+	known := w.pooled(members).known
+	for lane := range eachLane(members) {
+		w.lanes[lane].known = known
+	}
+}
+
 // orderLanes is the effect of __syncwarp.
 func (w *warp) orderLanes(members, named uint32) {
 	if !w.checked {

@@ -110,7 +110,10 @@ func (t *touch) write(cell int, silent bool) {
 	switch {
 	case t.access.Strong:
 		// The last plain write is kept, since other atomics must be ordered after it too.
-		if earlier := p.updates.latest[cell]; !t.plainlyBefore(earlier) {
+		if earlier := p.updates.latest[cell]; t.access.Observes {
+			// Whatever follows a thread that has taken a ticket follows the taking of the earlier ones.
+			p.updates.forget(cell)
+		} else if !t.plainlyBefore(earlier) {
 			t.keep(&p.updates, cell, earlier)
 		}
 		p.updates.latest[cell] = t.me
@@ -196,11 +199,16 @@ func (t *touch) conflict(other stamp, cell int, sameValue bool) {
 		w.needOthers()
 	}
 	mine, theirs := &w.program.Sites[t.access.Site], &w.program.Sites[other.site()]
-	if t.synchronise(mine, theirs, apart, cell) || w.follows(other, t.lane()) {
+	if t.synchronise(mine, theirs, apart, cell) || w.follows(other, t.lane()) || t.sawFlag(theirs, cell) {
 		return
 	}
+	w.requireSurvey(t.access.Site)
+	w.requireSurvey(other.site())
 	kind := result.Race
 	switch {
+	case sameValue && t.region == w.block.shared[program.ReservedShared]:
+		// Cooperative groups do this in their own scratch space, and the user cannot mend it.
+		return
 	case sameValue && !(mine.Reads && mine.Writes):
 		kind = result.SameValueRace
 	case apart == sameWarp && mine.Volatile && theirs.Volatile:
@@ -227,6 +235,15 @@ func (t *touch) synchronise(a, b *program.Site, apart distance, cell int) bool {
 	}
 	// In shared memory a volatile read that merely steers a branch is far more often part of a reduction than a flag.
 	return a.Spins || b.Spins || t.region.space == ptx.Global && apart != sameWarp
+}
+
+// sawFlag reports whether a write to a flag is ordered before this access by a wait for it, as when the waiter resets it.
+func (t *touch) sawFlag(write *program.Site, cell int) bool {
+	reads := t.page.reads.latest
+	if !write.Writes || !write.Strong && !write.Volatile || len(reads) == 0 || reads[cell] == 0 {
+		return false
+	}
+	return t.warp.program.Sites[reads[cell].site()].Spins && t.warp.follows(reads[cell], t.lane())
 }
 
 func covers(scope program.Scope, apart distance) bool {

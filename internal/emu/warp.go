@@ -9,6 +9,7 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/clock"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
+	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 const (
@@ -89,7 +90,7 @@ func (b *block) newWarp(index int) *warp {
 	}
 	for _, v := range m.program.Locals {
 		r := variableRegion(v)
-		r.size, r.blank = v.Size*lanesPerWarp, m.checked
+		r.space, r.size, r.blank = ptx.Local, v.Size*lanesPerWarp, m.checked
 		w.locals = append(w.locals, r)
 	}
 	w.loadPresets()

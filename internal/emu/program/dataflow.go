@@ -151,7 +151,7 @@ func (f *dataflow) strengthenLoads() {
 		case s.Op == Branch || s.Op == Exit:
 			deciding.add(s)
 		case s.Op == Atomic:
-			atomicAt[operandOf(s)] = true
+			atomicAt[operandOf(s)], s.Access.Observes = true, s.Dests[0].Lo != Trash && len(f.readers[s.Dests[0].Lo]) > 0
 			if s.Variant == CompareAndSwap {
 				eachRegister(s.Sources[1:2], compared.addRegister)
 			}
@@ -168,6 +168,8 @@ func (f *dataflow) strengthenLoads() {
 		a.Strong = guess || deciding.steps[s] && (a.Volatile || atomicAt[operandOf(s)])
 		a.Acquire = a.Strong && a.Volatile
 		a.Spins = a.Spins || spunAt[operandOf(s)]
+		address, preset := f.presets[operandOf(s).base.Lo]
+		a.Hoistable = preset && address == Source{Bits: address.Bits} && !a.Strong && !a.Volatile
 	})
 }
 

@@ -8,13 +8,7 @@ func (f *dataflow) describeLoops() {
 		deciding := f.newSlice(func(s *Step) bool { return f.home[s].index >= loop.first && f.home[s].index < loop.end })
 		f.addExits(loop, deciding)
 		f.addControl(loop, deciding)
-		for s := range deciding.steps {
-			if s.Op == Load || s.Op == Atomic || s.Op == Mbarrier {
-				loop.ReadsMemory = true
-				s.Access.Spins = s.Access.Strong || s.Access.Volatile
-				loop.Polls = loop.Polls || s.Access.Spins
-			}
-		}
+		f.findPolls(loop, deciding)
 		if loop.ReadsMemory {
 			// Its own stores may be what ends it.
 			f.addWrites(loop, deciding)
@@ -28,6 +22,21 @@ func (f *dataflow) describeLoops() {
 		loop.Deciding = slices.DeleteFunc(loop.Deciding, func(r Reg) bool { return !deciding.registers[r] })
 		slices.Sort(loop.Deciding)
 		loop.Deciding = slices.Compact(loop.Deciding)
+	}
+}
+
+func (f *dataflow) findPolls(loop *flowLoop, deciding *slice) {
+	for _, b := range f.blocks[loop.first:loop.end] {
+		for i := range b.steps {
+			s := &b.steps[i]
+			if !deciding.steps[s] || s.Access == nil {
+				continue
+			}
+			loop.ReadsMemory, s.Access.Spins = true, s.Access.Strong || s.Access.Volatile
+			if s.Access.Spins && !loop.Polls {
+				loop.Polls, loop.At = true, s.At
+			}
+		}
 	}
 }
 

@@ -227,6 +227,10 @@ type Use struct {
 	Strong bool
 	// Spins marks a load that a loop waits on.
 	Spins bool
+	// Observes marks an atomic whose result is used, as a ticket's is.
+	Observes bool
+	// Hoistable marks a plain load from a fixed address, which the compiler may run in threads that do not need it.
+	Hoistable bool
 }
 
 // Site is what the race check remembers of an access.

@@ -1,0 +1,139 @@
+#include "common.cuh"
+
+// run: grid=300 block=64 y=copy
+KERNEL(overlap) {
+    y[rank()] = x[rank()];  // fault 1: race
+    if (FAULT == 1 && blockIdx.x == 250 && threadIdx.x == 0) y[rank() - 1] = -1;
+    if (FAULT == 2 && threadIdx.x == 0) s[0] = 7;  // fault 2: same-value-race
+    if (FAULT == 3 && threadIdx.x == 0) s[0] = blockIdx.x + 1;  // fault 3: race
+    if (FAULT == 4 && threadIdx.x == 0 && blockIdx.x == 3) s[1] = y[rank() + 64];  // fault 4: race
+}
+
+// run: grid=50 block=128 y=sum
+KERNEL(last_block) {
+    __shared__ bool last;
+    float* partial = (float*)s + 1;
+    const float part = block_sum(x[rank()]);
+    if (threadIdx.x == 0) {
+        partial[blockIdx.x] = part;  // fault 1: race, fault 2: race
+        if (FAULT == 0 || FAULT == 3) __threadfence();
+        if (FAULT == 2) __threadfence_block();
+        last = atomicInc(s, gridDim.x) == gridDim.x - 1;
+        if (FAULT == 3 && blockIdx.x == gridDim.x - 2) partial[blockIdx.x] = part + 1;  // fault 3: race
+    }
+    __syncthreads();
+    if (!last) return;
+    const float total = block_sum(threadIdx.x < gridDim.x ? partial[threadIdx.x] : 0.0f);
+    if (threadIdx.x == 0) {
+        y[0] = total;
+        s[0] = 0;
+    }
+}
+
+// Every thread fences, and one signals after a barrier. Volatile does not make up for the fence.
+// run: grid=20 block=64 y=reverse
+KERNEL(fence_then_barrier) {
+    __shared__ bool last;
+    volatile float* staged = (float*)s + 1;
+    staged[rank()] = x[rank()];  // fault 1: race, fault 2: race
+    if (FAULT != 1) __threadfence();
+    if (FAULT != 2) __syncthreads();
+    if (threadIdx.x == 0) last = atomicAdd(s, 1) == gridDim.x - 1;
+    __syncthreads();
+    for (int i = threadIdx.x; last && i < n; i += blockDim.x) y[i] = staged[n - 1 - i];
+}
+
+// run: grid=12 block=64 y=sum
+KERNEL(spin_lock) {
+    volatile float* total = (float*)s + 2;
+    for (bool done = false; !done;) {
+        if (atomicCAS(s, 0, 1) == 0) {  // fault 2: hang
+            __threadfence();
+            *total += x[rank()];  // fault 1: race
+            if (atomicAdd(s + 1, 1) == n - 1) y[0] = *total;
+            if (FAULT != 1) __threadfence();
+            if (FAULT != 2 || rank() != 70) atomicExch(s, 0);
+            done = true;
+        }
+    }
+}
+
+// The lock's holder comes after the spinning lanes in the code, so they must yield to it.
+// run: grid=2 block=64 y=sum
+KERNEL(lock_in_warp) {
+    while (atomicCAS(s, 0, 1) != 0) {
+    }
+    __threadfence();
+    ((float*)s)[2] += x[rank()];
+    if (++s[1] == n) y[0] = ((float*)s)[2];
+    __threadfence();
+    atomicExch(s, 0);
+}
+
+// run: grid=30 block=64 y=sum
+KERNEL(compare_and_swap) {
+    const float part = block_sum(x[rank()]);
+    if (threadIdx.x != 0) return;
+    unsigned seen = s[0], guess;
+    do {
+        guess = seen;
+        const unsigned sum = __float_as_uint(__uint_as_float(guess) + part);
+        seen = FAULT == 1 ? atomicCAS_block(s, guess, sum) : atomicCAS(s, guess, sum);  // fault 1: race
+    } while (seen != guess);
+    __threadfence();
+    if (atomicAdd(s + 1, 1) == gridDim.x - 1) y[0] = __uint_as_float(s[0]);
+}
+
+// Each block waits for the sum of those before it.
+// run: grid=40 block=32 y=scan
+KERNEL(chained_scan) {
+    volatile unsigned* ready = s;
+    float* sums = (float*)s + gridDim.x;
+    float v = x[rank()], before = 0;
+    for (int d = 1; d < 32; d *= 2) {
+        const float up = __shfl_up_sync(~0u, v, d);
+        if (threadIdx.x >= d) v += up;
+    }
+    if (threadIdx.x == 31) {
+        if (blockIdx.x > 0) {
+            while (!ready[blockIdx.x - (FAULT != 2)]) {  // fault 2: hang
+            }
+            __threadfence();
+            before = sums[blockIdx.x - 1];  // fault 1: race
+        }
+        sums[blockIdx.x] = before + v;
+        if (FAULT != 1) __threadfence();
+        ready[blockIdx.x] = 1;
+    }
+    y[rank()] = v + __shfl_sync(~0u, before, 31);
+}
+
+__device__ void wait_for_all(unsigned* arrivals) {
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        atomicAdd(arrivals, 1);
+        while (*(volatile unsigned*)arrivals < gridDim.x) {
+        }
+        __threadfence();
+    }
+    __syncthreads();
+}
+
+// run: grid=40 block=64 y=reverse
+KERNEL(home_made_grid_barrier) {
+    ((float*)s)[1 + rank()] = x[rank()];
+    wait_for_all(s);
+    y[rank()] = ((float*)s)[n - rank()];
+}
+
+// Only 80 blocks of this size fit on the device.
+// run: grid=81 block=1024 y=copy
+KERNEL(too_many_to_wait) {
+    if (FAULT == 1 && threadIdx.x == 0) {
+        atomicAdd(s, 1);
+        while (*(volatile unsigned*)s < gridDim.x) {  // fault 1: hang
+        }
+    }
+    y[rank()] = x[rank()];
+}

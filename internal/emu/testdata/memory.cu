@@ -1,0 +1,94 @@
+#include "common.cuh"
+
+__constant__ float scales[4] = {1, 1, 1, 1};
+__device__ float offsets[3] = {0, 0, 0};
+__device__ const float* table = offsets + 1;
+
+// run: grid=1 block=32 shared=128 y=copy
+KERNEL(bounds) {
+    extern __shared__ float dynamic[];
+    __shared__ float first[32], second[32];
+    const int t = threadIdx.x, zero = n - 32;
+    float own[8];
+    for (int i = 0; i < 8; i++) own[i] = x[t] + i;
+    first[t + (FAULT == 1)] = x[t - (FAULT == 2)];  // fault 1: out-of-bounds, fault 2: out-of-bounds
+    second[t] = dynamic[t + (FAULT == 3)] = 0;  // fault 3: out-of-bounds
+    __syncthreads();
+    float v = own[zero + 8 * (FAULT == 4)];  // fault 4: out-of-bounds
+    v *= scales[t % (4 + (FAULT == 5))];  // fault 5: out-of-bounds
+    v += table[t % (2 + (FAULT == 6))];  // fault 6: out-of-bounds
+    if (FAULT == 7) v += ((const float*)(size_t)zero)[t];  // fault 7: out-of-bounds
+    if (FAULT == 8) v += ((const char*)x)[4 * n];  // fault 8: out-of-bounds
+    if (FAULT == 9) ((float*)x)[t] = 100;  // fault 9: input-modified
+    if (FAULT == 10) ((volatile float*)x)[t] = v;  // fault 10: clean
+    y[t] = v + first[31 - t] * second[31 - t] + dynamic[31 - t];
+}
+
+// run: grid=1 block=8 n=32 y=copy
+KERNEL(alignment) {
+    __shared__ __align__(16) float staged[40];
+    const int at = 4 * threadIdx.x, one = n / 32;
+    *(float4*)(staged + at + (FAULT == 1 ? one : 0)) = *(const float4*)(x + at);  // fault 1: misaligned
+    __syncthreads();
+    if (FAULT == 2 && at == 0) *(double*)s = *(const double*)(x + one);  // fault 2: misaligned
+    for (int i = threadIdx.x; i < n; i += 8) y[i] = staged[i];
+}
+
+// run: grid=1 block=32 n=21 y=copy
+KERNEL(uninitialised) {
+    __shared__ __align__(4) short v[32];
+    const int t = threadIdx.x;
+    if (t < n) v[t] = x[t];
+    __syncthreads();
+    // The last pair is half garbage, which is moved about, computed with, and dropped.
+    const unsigned pair = ((volatile unsigned*)v)[t / 2];  // fault 1: uninitialised, fault 2: uninitialised, fault 3: uninitialised
+    const short mine = pair >> (t % 2 * 16), other = pair >> ((1 - t % 2) * 16);
+    ((volatile float*)s)[t] = sinf(other);
+    if (t >= n) return;
+    if (FAULT == 2 && other > 3) s[32 + t] = 1;
+    y[t] = mine + (FAULT == 1 ? sinf(other) * (n - 21) : 0) + (FAULT == 3 ? x[other & 3] : 0);
+}
+
+// run: grid=2 block=32 y=copy
+KERNEL(unset) {
+    float own[4];
+    for (int i = 0; i < 4 - (FAULT == 1); i++) own[(i + n) % 4] = x[rank()];
+    if (FAULT == 2) y[rank()] += x[rank()];  // fault 2: uninitialised
+    if (FAULT == 3) ((volatile float*)y)[rank()] += 1;  // fault 3: clean
+    if (FAULT != 2) y[rank()] = own[threadIdx.x % 4];  // fault 1: uninitialised
+}
+
+struct Pair {
+    float value;
+    char tag;
+    double weight;
+};
+
+__device__ __noinline__ Pair scaled(Pair p, const float* by, int index) {
+    p.value *= by[index];  // a generic address
+    return p;
+}
+
+__device__ __noinline__ float total(const float* v, int count) { return count == 0 ? 0 : v[count - 1] + total(v, count - 1); }
+__device__ __noinline__ float same(float v) { return v; }
+__device__ __noinline__ float negated(float v) { return -v; }
+__device__ float (*const signs[2])(float) = {same, negated};
+
+// run: grid=1 block=32 y=scan
+KERNEL(calls) {
+    __shared__ float one[1];
+    float ones[2] = {1, (float)(n / 32)};
+    if (threadIdx.x == 0) one[0] = 1;
+    __syncthreads();
+    const int t = threadIdx.x;
+    const Pair p = scaled({total(x, t + 1), 'a', 2}, t % 3 == 0 ? one : t % 3 == 1 ? ones : scales, 0);
+    float v = signs[t % 2](signs[t % 2](p.value));
+    switch (t % 6) {
+        case 0: v += p.weight - 2; break;
+        case 1: v *= p.tag == 'a'; break;
+        case 2: v -= s[t]; break;
+        case 3: v = fmaxf(v, -1e9f); break;
+        case 4: v /= n / 32; break;
+    }
+    y[t] = v;
+}
