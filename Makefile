@@ -7,7 +7,6 @@ LINTERS ?= .tools/lint/bin
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 TOOLKIT := $(GO) run ./internal/toolkit/cmd/toolkit
-PYTHON = $(shell git ls-files '*.py')
 export LABELS
 
 .PHONY: run test lint generate worker toolkit
@@ -30,8 +29,8 @@ lint: $(LINTERS)/golangci-lint
 	$(GO) vet -tags cuda ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build ./...
-	$(LINTERS)/ruff check $(PYTHON)
-	$(LINTERS)/mypy --ignore-missing-imports --disallow-untyped-defs $(filter-out %_test.py,$(PYTHON))
+	$(LINTERS)/ruff check $(shell git ls-files '*.py')
+	$(LINTERS)/mypy --ignore-missing-imports --disallow-untyped-defs $(shell git ls-files '*.py' ':!*/test_*.py')
 
 .tools/lint/bin/golangci-lint:
 	$(if $(CONDA),,$(error Installing the linters needs micromamba, mamba or conda; or set LINTERS to the folder that has them))
