@@ -43,6 +43,8 @@ type Outcome struct {
 	Work int64
 	// Coverage is set by the emulator on request.
 	Coverage *Coverage
+	// Counts is set by the emulator on request, in order of file and line.
+	Counts []LineCounts
 }
 
 // Failed reports whether any finding is more than a warning.

@@ -56,6 +56,8 @@ type Emulation struct {
 	MaxWork int64
 	// Cover asks for Outcome.Coverage.
 	Cover bool
+	// Count asks for Outcome.Counts.
+	Count bool
 	// Unchecked turns off the search for races and uninitialised values, to measure its cost.
 	Unchecked bool
 }

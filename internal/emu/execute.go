@@ -24,6 +24,9 @@ func (w *warp) execute(at int, lanes uint32, until int) {
 			}
 			active &= lanes
 		}
+		if w.tallies != nil {
+			w.count(at, active)
+		}
 		var doubt taint
 		if w.taints.active() {
 			doubt = w.checkControl(at, lanes, active)

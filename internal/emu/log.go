@@ -123,6 +123,9 @@ func (l *launch) outcome() *device.Outcome {
 	if l.Emulation.Cover {
 		outcome.Coverage = l.mergeCoverage()
 	}
+	if l.Emulation.Count {
+		outcome.Counts = l.mergeCounts()
+	}
 	return outcome
 }
 

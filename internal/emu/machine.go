@@ -35,6 +35,8 @@ type machine struct {
 
 	log
 	coverage
+	// tallies is nil unless the launch asks for counts.
+	tallies []tally
 	// These are worked out when undefined bits first need them; operands is room for a flow's arguments.
 	stretches map[int]*stretch
 	flows     map[*arith.Op]flow
@@ -49,6 +51,9 @@ type halt struct{ err error }
 func (l *launch) newMachine() *machine {
 	m := &machine{launch: l, hired: len(l.machines) > 0 || l.together, coverage: newCoverage(l.program)}
 	m.seen, m.stretches, m.flows = map[findingKey]bool{}, map[int]*stretch{}, map[*arith.Op]flow{}
+	if l.Emulation.Count {
+		m.tallies = make([]tally, len(l.program.Steps))
+	}
 	l.machines = append(l.machines, m)
 	return m
 }

@@ -83,21 +83,24 @@ func (w *warp) openPage(s *program.Step, a *program.Access, size int, at *span) 
 	}
 }
 
+func spaceOf(a *program.Access, address uint64) ptx.Space {
+	switch {
+	case a.Space != ptx.Generic:
+		return a.Space
+	case address>>32 == program.SharedWindow:
+		return ptx.Shared
+	case address>>32 == program.LocalWindow:
+		return ptx.Local
+	}
+	return ptx.Global
+}
+
 // locate finds the region in whose window an address lies.
 func (w *warp) locate(s *program.Step, a *program.Access, address uint64, lane int) (*region, int64) {
-	space := a.Space
-	if space == ptx.Generic {
-		switch address >> 32 {
-		case program.SharedWindow:
-			space = ptx.Shared
-		case program.LocalWindow:
-			space = ptx.Local
-		}
-	}
 	var regions []*region
 	var index int
 	var offset int64
-	switch space {
+	switch spaceOf(a, address) {
 	case ptx.Shared:
 		var rank int
 		regions = w.block.shared

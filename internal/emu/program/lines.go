@@ -8,14 +8,24 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
+// Compare orders positions by file and line.
+func (a Position) Compare(b Position) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+}
+
+// Parts returns the steps of a batch, or any other step alone.
+func (p *Program) Parts(at int) []Step {
+	if b := p.Steps[at].Batch; b != nil {
+		return b.Steps
+	}
+	return p.Steps[at : at+1]
+}
+
 // numberLines lists the lines that have code, and those that each step stands for: its own, and the calls that led there.
 func (p *Program) numberLines() {
 	byStep, numbers := make([][]Position, len(p.Steps)), map[Position]int{}
 	for at := range p.Steps {
-		steps := p.Steps[at : at+1]
-		if b := steps[0].Batch; b != nil {
-			steps = b.Steps
-		}
+		steps := p.Parts(at)
 		for i := range steps {
 			byStep[at] = append(byStep[at], steps[i].At)
 			for loc := steps[i].Instruction.Loc; loc != nil; loc = loc.InlinedAt {
@@ -28,7 +38,7 @@ func (p *Program) numberLines() {
 			numbers[line] = 0
 		}
 	}
-	p.Lines = slices.SortedFunc(maps.Keys(numbers), func(a, b Position) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	p.Lines = slices.SortedFunc(maps.Keys(numbers), Position.Compare)
 	for i, line := range p.Lines {
 		numbers[line] = i
 	}
