@@ -23,7 +23,7 @@ func Console(w io.Writer, report *result.Report) error {
 	}
 	fmt.Fprintf(&out, "seed %d: %d passed, %d failed, %d not judged, %d skipped\n", report.Seed,
 		report.Count(result.Pass), report.Count(result.Fail), report.Count(result.Error), report.Count(result.Skip))
-	_, err := io.WriteString(w, plain(out.String()))
+	_, err := io.WriteString(w, Plain(out.String()))
 	return err
 }
 

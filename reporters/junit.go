@@ -67,7 +67,7 @@ type junitProperty struct {
 
 func (p *junitProperties) add(name string, value any) {
 	if text := fmt.Sprint(value); text != "" {
-		p.List = append(p.List, junitProperty{plain(name), plain(text)})
+		p.List = append(p.List, junitProperty{Plain(name), Plain(text)})
 	}
 }
 
@@ -80,7 +80,7 @@ func (s junitSeconds) MarshalText() ([]byte, error) {
 
 // JUnit writes a suite for each device, with a class for each kernel. A case that was not judged is an error, not a failure.
 func JUnit(w io.Writer, report *result.Report) error {
-	root := junitSuites{junitTotals: junitTotals{Name: plain(cmp.Or(report.Name, "kspec"))}}
+	root := junitSuites{junitTotals: junitTotals{Name: Plain(cmp.Or(report.Name, "kspec"))}}
 	suites := map[string]*junitSuite{}
 	for i := range report.Cases {
 		c := &report.Cases[i]
@@ -121,7 +121,7 @@ func (t *junitTotals) count(c *result.Case) {
 }
 
 func newJUnitSuite(report *result.Report, device string) *junitSuite {
-	suite := &junitSuite{junitTotals: junitTotals{Name: plain(cmp.Or(report.Name, "kspec") + " on " + device)}}
+	suite := &junitSuite{junitTotals: junitTotals{Name: Plain(cmp.Or(report.Name, "kspec") + " on " + device)}}
 	suite.Properties.add("seed", report.Seed)
 	suite.Properties.add("shard", report.Shard)
 	suite.Properties.add("device", device)
@@ -138,9 +138,9 @@ func newJUnitSuite(report *result.Report, device string) *junitSuite {
 func newJUnitCase(c *result.Case) junitCase {
 	// Jenkins splits a class at its last dot, and GitLab keeps only the first case of a name, whatever its suite.
 	out := junitCase{
-		Name:       plain(c.Name + " on " + c.Device),
-		Class:      "kspec." + plain(strings.ReplaceAll(cmp.Or(c.Kernel, "other"), ".", "_")),
-		File:       plain(c.File),
+		Name:       Plain(c.Name + " on " + c.Device),
+		Class:      "kspec." + Plain(strings.ReplaceAll(cmp.Or(c.Kernel, "other"), ".", "_")),
+		File:       Plain(c.File),
 		Line:       c.Line,
 		Time:       junitSeconds(c.Seconds),
 		Properties: caseProperties(c),
@@ -163,7 +163,7 @@ func newJUnitCase(c *result.Case) junitCase {
 		if len(faults) > 0 {
 			problem.Message, problem.Type = junitText(faults[0].Headline()), string(faults[0].Kind)
 			if faults[0].Line > 0 {
-				out.File, out.Line = plain(faults[0].File), faults[0].Line
+				out.File, out.Line = Plain(faults[0].File), faults[0].Line
 			}
 		}
 	default:
@@ -213,5 +213,5 @@ func junitText(text string) string {
 	if len(text) > maxJUnitText {
 		text = fmt.Sprintf("%s\n[%d more bytes are in the JSON report]", text[:maxJUnitText], len(text)-maxJUnitText)
 	}
-	return strings.TrimSpace(plain(text))
+	return strings.TrimSpace(Plain(text))
 }

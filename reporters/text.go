@@ -9,8 +9,8 @@ import (
 
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
-// plain drops colours from users' text and spells out other control characters, which XML forbids and terminals obey.
-func plain(text string) string {
+// Plain drops colours from users' text and spells out other control characters, which XML forbids and terminals obey.
+func Plain(text string) string {
 	var out strings.Builder
 	for _, r := range colourCode.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "") {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/reporters"
+)
+
+// The exit codes. Scripts rely on them.
+const (
+	exitPassed   = 0
+	exitFailed   = 1
+	exitUnjudged = 2
+)
+
+// verdictError ends a command that has already shown why it did not pass. It may be joined with other errors.
+type verdictError string
+
+func (e verdictError) Error() string { return string(e) }
+
+const (
+	errFailed   verdictError = "a kernel is at fault"
+	errUnjudged verdictError = "not everything was judged"
+)
+
+// verdict is the error with which a command ends after it has shown a report.
+func verdict(report *result.Report) error {
+	switch report.Verdict() {
+	case result.Pass:
+		return nil
+	case result.Fail:
+		return errFailed
+	}
+	return errUnjudged
+}
+
+// exitCode prints what a command has not shown yet. A fault outranks every other error.
+func exitCode(err error, stderr io.Writer) int {
+	if err == nil {
+		return exitPassed
+	}
+	printError(err, stderr)
+	if errors.Is(err, errFailed) {
+		return exitFailed
+	}
+	return exitUnjudged
+}
+
+func printError(err error, stderr io.Writer) {
+	shown, hasVerdict := errors.AsType[verdictError](err)
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	switch {
+	case hasVerdict && isJoined:
+		for _, part := range joined.Unwrap() {
+			printError(part, stderr)
+		}
+	case !hasVerdict || err.Error() != shown.Error():
+		fmt.Fprintln(stderr, "kspec:", reporters.Plain(err.Error()))
+	}
+}

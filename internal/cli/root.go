@@ -1,0 +1,62 @@
+// Package cli is the kspec command line, with one file for each command.
+//
+// A command writes its results to cmd.OutOrStdout and returns an error, from which exit.go makes the exit code.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs one command line, and returns its exit code.
+func Main(args []string, stdout, stderr io.Writer) (code int) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for a report of what has finished. A second one kills.
+	context.AfterFunc(ctx, stop)
+
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return exitCode(root.ExecuteContext(ctx), stderr)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kspec",
+		Short: "Test CUDA kernels, on a GPU or without one",
+		Long: `kspec tests CUDA kernels, on a GPU or on its own PTX emulator.
+
+Exit codes:
+  0  passed
+  1  a kernel is at fault
+  2  kspec could not judge: usage, a compile error, no device, a time-out`,
+		Example: `  kspec setup               get NVRTC, which compiles .cu files
+  kspec check softmax.cu    search for an input that breaks a kernel
+  kspec doctor              see what this machine has and lacks`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetVersionTemplate("kspec {{.Version}}\n")
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(
+		checkCommand(),
+		doctorCommand(),
+		setupCommand(),
+		versionCommand(),
+	)
+	completeFlags(root)
+	return root
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
+}
