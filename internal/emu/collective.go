@@ -111,10 +111,10 @@ func (w *warp) meet(m meeting) {
 		return
 	}
 	w.shareKnowledge(m.members)
-	var x exchange
-	w.collectOperands(m, &x)
+	x := &w.exchange
+	w.collectOperands(m, x)
 	if s.Variant <= program.ShuffleIndex {
-		w.shuffle(s, m, &x)
+		w.shuffle(s, m.members, x)
 	} else {
 		x.combine(s, m.members)
 	}
@@ -125,80 +125,32 @@ func (w *warp) meet(m meeting) {
 			w.fill(dests[1], party.lanes&x.passed, uint64(allLanes))
 			w.fill(dests[1], party.lanes&^x.passed, 0)
 		}
-		w.taints.define(dests, party.lanes)
-		w.taints.merge(dests[0].Lo, &x.doubt, party.lanes)
+		if w.taints.active() || x.doubt.lanes != 0 {
+			w.taints.define(dests, party.lanes)
+			w.taints.merge(dests[0].Lo, &x.doubt, party.lanes)
+		}
 	}
 }
 
 func (w *warp) collectOperands(m meeting, x *exchange) {
-	for i, party := range m.parties {
-		sources := w.program.Steps[party.step].Sources
-		registers := [4]program.Reg{sources[1].Lo, sources[1].Hi, sources[2].Lo, sources[3].Lo}
-		for k, operand := range [4]**simd.Vector{&x.a[0], &x.a[1], &x.b, &x.c} {
-			switch i {
-			case 0:
-				*operand = &w.registers[registers[k]]
-				continue
-			case 1:
-				copied := **operand
-				*operand = &copied
-			}
-			blend(*operand, &w.registers[registers[k]], party.lanes)
-		}
+	operandsOf := func(party group) [4]*simd.Vector {
+		v := w.program.Steps[party.step].Sources
 		if w.taints.active() {
-			x.doubt.include(w.taints.at(sources[1].Lo), party.lanes)
-			x.doubt.include(w.taints.at(sources[1].Hi), party.lanes)
+			x.doubt.include(w.taints.at(v[1].Lo), party.lanes)
+			x.doubt.include(w.taints.at(v[1].Hi), party.lanes)
+		}
+		return [...]*simd.Vector{&w.registers[v[1].Lo], &w.registers[v[1].Hi], &w.registers[v[2].Lo], &w.registers[v[3].Lo]}
+	}
+	x.doubt.lanes, x.doubt.partly, x.passed = 0, 0, 0
+	operands := operandsOf(m.parties[0])
+	for _, party := range m.parties[1:] {
+		for i, own := range operandsOf(party) {
+			merged := *operands[i]
+			blend(&merged, own, party.lanes)
+			operands[i] = &merged
 		}
 	}
-}
-
-// shuffleSource is the lane that a lane reads, and whether that one is in range.
-func shuffleSource(variant program.Variant, lane int, b, c uint32) (int, bool) {
-	step, clamp, segment := int(b&31), int(c&31), int(c>>8&31)
-	bound := lane&segment | clamp&^segment
-	from := lane ^ step
-	switch variant {
-	case program.ShuffleUp:
-		if lane-step >= bound {
-			return lane - step, true
-		}
-		return lane, false
-	case program.ShuffleDown:
-		from = lane + step
-	case program.ShuffleIndex:
-		from = lane&segment | step&^segment
-	}
-	if from > bound {
-		return lane, false
-	}
-	return from, true
-}
-
-func (w *warp) shuffle(s *program.Step, m meeting, x *exchange) {
-	var sources [lanesPerWarp]uint8
-	var read uint32
-	for lane := range eachLane(m.members) {
-		from, inRange := shuffleSource(s.Variant, lane, x.b[lane], x.c[lane])
-		x.value[lane], sources[lane] = x.a[0][from&31], uint8(from)
-		x.passed |= truth(inRange) & (1 << lane)
-		read |= 1 << (from & 31)
-	}
-	if !w.checked || read&^m.members == 0 && x.doubt.lanes == 0 {
-		return
-	}
-	before := x.doubt
-	x.doubt = taint{origin: before.origin}
-	for lane := range eachLane(m.members) {
-		from := int(sources[lane])
-		if m.members>>from&1 != 0 {
-			x.doubt.setBits(lane, before.bitsOf(from))
-			continue
-		}
-		if x.value[lane] = 0; x.doubt.origin == nil {
-			x.doubt.origin = w.newOrigin(absentLane, s, lane, nil, int64(from))
-		}
-		x.doubt.setBits(lane, allLanes)
-	}
+	x.a, x.b, x.c = [2]*simd.Vector(operands[:2]), operands[2], operands[3]
 }
 
 // combine performs the operations in which every lane's operand counts for every lane's result.
@@ -231,7 +183,7 @@ func (x *exchange) combine(s *program.Step, members uint32) {
 		}
 		result = uint32(total)
 	}
-	x.doubt = taint{origin: x.doubt.origin}
+	x.doubt.lanes, x.doubt.partly = 0, 0
 	for lane := range eachLane(members) {
 		if x.value[lane] = result; s.Variant == program.MatchAny {
 			x.value[lane] = alike(lane)

@@ -28,7 +28,7 @@ func (w *warp) execute(at int, lanes uint32, until int) {
 			w.count(at, active)
 		}
 		var doubt taint
-		if w.taints.active() {
+		if w.taints.blind|w.taints.at(s.Guard).lanes != 0 || w.surveyed != noSite {
 			doubt = w.checkControl(at, lanes, active)
 		}
 		switch {

@@ -30,8 +30,10 @@ type machine struct {
 	hired       bool
 	// locked is the page whose lock it holds.
 	locked *page
-	// staging holds the bytes of a store.
-	staging [lanesPerWarp * program.MaxAccessBytes]byte
+	// These are room for the step at hand.
+	staging  [lanesPerWarp * program.MaxAccessBytes]byte
+	exchange exchange
+	routes   routes
 
 	log
 	coverage

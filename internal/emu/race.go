@@ -205,11 +205,12 @@ func (t *touch) conflict(other stamp, cell int, sameValue bool) {
 	w.requireSurvey(t.access.Site)
 	w.requireSurvey(other.site())
 	kind := result.Race
+	sameValue = sameValue && (!mine.Reads || !mine.Writes)
 	switch {
 	case sameValue && t.region == w.block.shared[program.ReservedShared]:
 		// Cooperative groups do this in their own scratch space, and the user cannot mend it.
 		return
-	case sameValue && !(mine.Reads && mine.Writes):
+	case sameValue:
 		kind = result.SameValueRace
 	case apart == sameWarp && mine.Volatile && theirs.Volatile:
 		kind = result.WarpLockstep
@@ -222,7 +223,7 @@ func (t *touch) conflict(other stamp, cell int, sameValue bool) {
 // synchronise reports whether two accesses are meant to meet without an order, as atomics and flags are.
 func (t *touch) synchronise(a, b *program.Site, apart distance, cell int) bool {
 	for _, site := range [...]*program.Site{a, b} {
-		if !site.Strong && !(site.Volatile && site.Writes) || !covers(site.Scope, apart) {
+		if signals := site.Strong || site.Volatile && site.Writes; !signals || !covers(site.Scope, apart) {
 			return false
 		}
 	}

@@ -46,3 +46,12 @@ func fill(v *Vector, value, lanes uint32)
 
 //go:noescape
 func differing(v *Vector, value uint32) uint32
+
+//go:noescape
+func permute(to, from, sources *Vector)
+
+//go:noescape
+func widen(to *Vector, from *[2 * Lanes]byte)
+
+//go:noescape
+func narrow(to *[2 * Lanes]byte, from *Vector)

@@ -92,3 +92,51 @@ TEXT ·fill(SB), NOSPLIT, $0-16
 	FILL(96, 24)
 	VZEROUPPER
 	RET
+
+// Each of the four eighths of the source is permuted, and bits 3 and 4 of the index choose among them.
+#define PERMUTE(o) \
+	VMOVDQU o(BX), Y4; \
+	VPERMD Y0, Y4, Y5; VPERMD Y1, Y4, Y6; VPERMD Y2, Y4, Y7; VPERMD Y3, Y4, Y8; \
+	VPSLLD $28, Y4, Y9; VBLENDVPS Y9, Y6, Y5, Y5; VBLENDVPS Y9, Y8, Y7, Y7; \
+	VPSLLD $27, Y4, Y9; VBLENDVPS Y9, Y7, Y5, Y5; VMOVDQU Y5, o(DI)
+
+// func permute(to, from, sources *Vector)
+TEXT ·permute(SB), NOSPLIT, $0-24
+	MOVQ to+0(FP), DI
+	MOVQ from+8(FP), SI
+	MOVQ sources+16(FP), BX
+	VMOVDQU 0(SI), Y0
+	VMOVDQU 32(SI), Y1
+	VMOVDQU 64(SI), Y2
+	VMOVDQU 96(SI), Y3
+	PERMUTE(0)
+	PERMUTE(32)
+	PERMUTE(64)
+	PERMUTE(96)
+	VZEROUPPER
+	RET
+
+// func widen(to *Vector, from *[2 * Lanes]byte)
+TEXT ·widen(SB), NOSPLIT, $0-16
+	MOVQ to+0(FP), DI
+	MOVQ from+8(FP), SI
+	VPMOVZXWD 0(SI), Y0; VMOVDQU Y0, 0(DI)
+	VPMOVZXWD 16(SI), Y0; VMOVDQU Y0, 32(DI)
+	VPMOVZXWD 32(SI), Y0; VMOVDQU Y0, 64(DI)
+	VPMOVZXWD 48(SI), Y0; VMOVDQU Y0, 96(DI)
+	VZEROUPPER
+	RET
+
+#define NARROW(o, to) \
+	VPBLENDW $0x55, o(SI), Y2, Y0; VPBLENDW $0x55, (o+32)(SI), Y2, Y1; \
+	VPACKUSDW Y1, Y0, Y0; VPERMQ $0xd8, Y0, Y0; VMOVDQU Y0, to(DI)
+
+// func narrow(to *[2 * Lanes]byte, from *Vector)
+TEXT ·narrow(SB), NOSPLIT, $0-16
+	MOVQ to+0(FP), DI
+	MOVQ from+8(FP), SI
+	VPXOR Y2, Y2, Y2
+	NARROW(0, 0)
+	NARROW(64, 32)
+	VZEROUPPER
+	RET

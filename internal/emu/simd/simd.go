@@ -113,3 +113,19 @@ func Differing(v *Vector, value uint32) uint32 {
 	}
 	return portableDiffering(v, value)
 }
+
+// Permute gives each lane the value of the lane that sources names. To may be from.
+func Permute(to, from, sources *Vector) {
+	if available {
+		permute(to, from, sources)
+	} else {
+		portablePermute(to, from, sources)
+	}
+}
+
+func portablePermute(to, from, sources *Vector) {
+	values := *from
+	for lane, source := range sources {
+		to[lane] = values[source%Lanes]
+	}
+}

@@ -14,6 +14,8 @@ func Unpack(lanes []uint32, data []byte, size, stride int) {
 	switch {
 	case size == 4 && stride == 4 && available:
 		copy(asBytes(lanes), data[:4*len(lanes)])
+	case size == 2 && stride == 2 && len(lanes) == Lanes && available:
+		widen((*Vector)(lanes), (*[2 * Lanes]byte)(data))
 	case size == 4:
 		for i := range lanes {
 			lanes[i] = binary.LittleEndian.Uint32(data[i*stride:])
@@ -34,6 +36,8 @@ func Pack(data []byte, v *Vector, size, stride int) {
 	switch {
 	case size == 4 && stride == 4 && available:
 		copy(data, asBytes(v[:]))
+	case size == 2 && stride == 2 && available:
+		narrow((*[2 * Lanes]byte)(data), v)
 	case size == 4:
 		for i, value := range v {
 			binary.LittleEndian.PutUint32(data[i*stride:], value)
