@@ -103,18 +103,12 @@ func (w *warp) vote(bar *barrier, s *program.Step, lanes uint32) {
 }
 
 func (b *block) settleBarrier(bar *barrier) {
-	var live uint32
-	for i, w := range b.warps {
-		if w.live != 0 {
-			live |= 1 << i
-		}
-	}
 	// Threads that have exited are not waited for.
-	everyone := live&^bar.arrived == 0 && bar.expected <= len(b.warps)
+	everyone := b.liveWarps&^bar.arrived == 0 && bar.expected <= len(b.warps)
 	if !everyone && (bar.expected == 0 || bits.OnesCount32(bar.arrived) < bar.expected) {
 		return
 	}
-	if bar.waiting == live && (bar.expected == 0 || bar.expected == len(b.warps)) {
+	if bar.waiting == b.liveWarps && (bar.expected == 0 || bar.expected == len(b.warps)) {
 		b.orderAll()
 	} else {
 		b.orderWarps(bar.waiting, bar.released)

@@ -20,9 +20,10 @@ type block struct {
 }
 
 type blockState struct {
-	ordinal   int64
-	index     device.Dim3
-	liveWarps int
+	ordinal int64
+	index   device.Dim3
+	// liveWarps has a bit for each.
+	liveWarps uint32
 	barriers  [namedBarriers]barrier
 	// clusterPhase is that of the last cluster barrier that one of its threads waited for.
 	clusterPhase int
@@ -50,7 +51,7 @@ func (m *machine) newBlock(c *cluster, rank int) *block {
 
 func (b *block) start(ordinal int64) {
 	m := b.machine
-	b.blockState = blockState{ordinal: ordinal, index: m.blockIndex(ordinal), liveWarps: len(b.warps)}
+	b.blockState = blockState{ordinal: ordinal, index: m.blockIndex(ordinal), liveWarps: laneRange(0, len(b.warps))}
 	b.first = m.stamps.firstOf(ordinal)
 	clear(b.visits)
 	for _, r := range b.shared {
@@ -61,8 +62,8 @@ func (b *block) start(ordinal int64) {
 	}
 }
 
-func (b *block) retire() {
-	if b.liveWarps--; b.liveWarps == 0 {
+func (b *block) retire(w *warp) {
+	if b.liveWarps &^= 1 << w.index; b.liveWarps == 0 {
 		b.cluster.liveBlocks--
 		b.checkVisits()
 		return

@@ -67,6 +67,9 @@ func (e *emulator) Run(ctx context.Context, request *device.Launch) (outcome *de
 			outcome, err = nil, internalError(failure)
 		}
 	}()
+	if request.Module.IsMachineCode {
+		return nil, &device.UnsupportedError{What: request.Module.Name + " is a cubin, which only a GPU can run; give the emulator its .cu or .ptx file"}
+	}
 	if refusal := device.Refusal(e.Info(), request); refusal != nil {
 		return &device.Outcome{Findings: []result.Finding{*refusal}}, nil
 	}

@@ -2,9 +2,7 @@ package emu
 
 import (
 	"bytes"
-	"fmt"
 
-	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
@@ -73,18 +71,39 @@ func (w *warp) noteWrites(a *program.Access, at *span, data []byte) {
 		}
 		return
 	}
-	size := 1 << p.shift
+	size, simple := 1<<p.shift, !a.Strong && !a.Volatile && len(p.updates.latest) == 0
 	for range at.lanes {
 		for range perLane {
 			from, silent := cell<<p.shift, false
 			if data != nil {
-				silent, data = bytes.Equal(p.data[from:from+size], data[:size]) && p.defined(from, size), data[size:]
+				silent, data = sameBytes(p.data[from:], data, size) && p.defined(from, size), data[size:]
 			}
-			t.write(cell, silent)
+			if simple && !silent && t.plainlyBefore(p.writes[cell]) && t.clearReads(cell) {
+				p.writes[cell] = t.me
+			} else {
+				t.write(cell, silent)
+			}
 			cell++
 		}
 		t.me++
 	}
+}
+
+func sameBytes(a, b []byte, size int) bool {
+	if size == 4 {
+		return [4]byte(a) == [4]byte(b)
+	}
+	return a[0] == b[0] && bytes.Equal(a[:size], b[:size])
+}
+
+// clearReads forgets the reads of a cell, if they are plainly before a write.
+func (t *touch) clearReads(cell int) bool {
+	reads := &t.page.reads
+	if cell < len(reads.latest) && !t.plainlyBefore(reads.latest[cell]) || cell < len(reads.other) && !t.plainlyBefore(reads.other[cell]) {
+		return false
+	}
+	reads.forget(cell)
+	return true
 }
 
 func allZero(stamps []stamp) bool {
@@ -189,98 +208,5 @@ func (t *touch) checkTrail(trail *trail, cell int, silent bool) {
 	}
 	if len(trail.other) != 0 && !t.plainlyBefore(trail.other[cell]) {
 		t.conflict(trail.other[cell], cell, silent)
-	}
-}
-
-// conflict looks into two accesses to one cell by different threads, of which one writes.
-func (t *touch) conflict(other stamp, cell int, sameValue bool) {
-	w, apart := t.warp, t.distance(other)
-	if apart == elsewhere {
-		w.needOthers()
-	}
-	mine, theirs := &w.program.Sites[t.access.Site], &w.program.Sites[other.site()]
-	if t.synchronise(mine, theirs, apart, cell) || w.follows(other, t.lane()) || t.sawFlag(theirs, cell) {
-		return
-	}
-	w.requireSurvey(t.access.Site)
-	w.requireSurvey(other.site())
-	kind := result.Race
-	sameValue = sameValue && (!mine.Reads || !mine.Writes)
-	switch {
-	case sameValue && t.region == w.block.shared[program.ReservedShared]:
-		// Cooperative groups do this in their own scratch space, and the user cannot mend it.
-		return
-	case sameValue:
-		kind = result.SameValueRace
-	case apart == sameWarp && mine.Volatile && theirs.Volatile:
-		kind = result.WarpLockstep
-	}
-	if w.isNew(findingKey{kind, mine.Position, theirs.Position}) {
-		w.record(t.describe(kind, other, apart, cell))
-	}
-}
-
-// synchronise reports whether two accesses are meant to meet without an order, as atomics and flags are.
-func (t *touch) synchronise(a, b *program.Site, apart distance, cell int) bool {
-	for _, site := range [...]*program.Site{a, b} {
-		if signals := site.Strong || site.Volatile && site.Writes; !signals || !covers(site.Scope, apart) {
-			return false
-		}
-	}
-	if !a.Volatile || !b.Volatile {
-		return true
-	}
-	if a.Writes && b.Writes {
-		reads := t.page.reads.latest
-		return len(reads) != 0 && reads[cell] != 0 && t.warp.program.Sites[reads[cell].site()].Spins
-	}
-	// In shared memory a volatile read that merely steers a branch is far more often part of a reduction than a flag.
-	return a.Spins || b.Spins || t.region.space == ptx.Global && apart != sameWarp
-}
-
-// sawFlag reports whether a write to a flag is ordered before this access by a wait for it, as when the waiter resets it.
-func (t *touch) sawFlag(write *program.Site, cell int) bool {
-	reads := t.page.reads.latest
-	if !write.Writes || !write.Strong && !write.Volatile || len(reads) == 0 || reads[cell] == 0 {
-		return false
-	}
-	return t.warp.program.Sites[reads[cell].site()].Spins && t.warp.follows(reads[cell], t.lane())
-}
-
-func covers(scope program.Scope, apart distance) bool {
-	return apart <= [...]distance{sameBlock, sameCluster, elsewhere}[scope]
-}
-
-func verb(site *program.Site) string {
-	switch {
-	case site.Reads && site.Writes:
-		return "updates"
-	case site.Writes:
-		return "writes"
-	}
-	return "reads"
-}
-
-func (t *touch) describe(kind result.Kind, other stamp, apart distance, cell int) result.Finding {
-	w := t.warp
-	mine, theirs := &w.program.Sites[t.access.Site], &w.program.Sites[other.site()]
-	place := t.region.describe(t.offset - int64(t.at) + int64(cell<<t.page.shift))
-	who := [...]string{"another lane of the warp", "another warp", "another block of the cluster", "another block"}[apart]
-	remedy := [...]string{"with no __syncwarp between", "with no barrier between", "with no cluster barrier between", "with no fence and atomic between"}[apart]
-	switch {
-	case kind == result.SameValueRace:
-		remedy += "; the value stays the same"
-	case kind == result.WarpLockstep:
-		remedy += ": volatile does not keep a warp in step"
-	case mine.Strong && theirs.Strong:
-		remedy = "outside the scope of the atomic"
-	}
-	return result.Finding{
-		Kind: kind, Warning: kind == result.SameValueRace, File: mine.File, Line: mine.Line,
-		Message: fmt.Sprintf("%s %s, which %s %s at %s, %s", verb(mine), place, who, verb(theirs), describePosition(theirs.Position), remedy),
-		Details: []string{
-			fmt.Sprintf("%s %s it at %s", w.describeLane(t.lane()), verb(mine), describePosition(mine.Position)),
-			fmt.Sprintf("%s %s it at %s", w.describeThread(w.stamps.block(other), other.thread()), verb(theirs), describePosition(theirs.Position)),
-		},
 	}
 }

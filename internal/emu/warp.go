@@ -202,7 +202,7 @@ func (w *warp) has(state groupState) bool {
 // exit ends lanes. Nothing waits for them any longer.
 func (w *warp) exit(lanes uint32) {
 	if w.live &^= lanes; w.live == 0 {
-		w.block.retire()
+		w.block.retire(w)
 	} else {
 		w.matchCollectives()
 		w.arriveAtBarrier()

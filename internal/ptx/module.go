@@ -1,7 +1,10 @@
 // Package ptx parses PTX text into a tree. It knows the syntax, not what instructions do.
 package ptx
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // Module is one parsed PTX file. It is never changed after Parse, so goroutines may share it.
 type Module struct {
@@ -9,10 +12,15 @@ type Module struct {
 	Name string
 	// Text is the source, which a GPU driver compiles again.
 	Text string
+	// IsMachineCode is true if Text is a cubin. The functions then have no bodies, and only a GPU can run them.
+	IsMachineCode bool
 	// Version is the PTX ISA version, such as "8.2", and Target the architecture, such as "sm_90a".
 	Version, Target string
 	Variables       []*Variable
 	Functions       []*Function
+
+	// reached caches VariablesOf, which every launch asks.
+	reached sync.Map
 }
 
 // Entries lists the kernels in the order of the file.

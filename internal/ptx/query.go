@@ -48,6 +48,14 @@ func (m *Module) Function(name string) *Function {
 
 // VariablesOf lists the global, constant and shared variables that an entry can reach, in order of first mention.
 func (m *Module) VariablesOf(entry *Function) []*Variable {
+	found, known := m.reached.Load(entry)
+	if !known {
+		found, _ = m.reached.LoadOrStore(entry, m.findVariables(entry))
+	}
+	return found.([]*Variable)
+}
+
+func (m *Module) findVariables(entry *Function) []*Variable {
 	var found []*Variable
 	seen := map[any]bool{entry: true}
 	var visit func(operands []Operand)
