@@ -19,7 +19,7 @@ func Console(w io.Writer, report *result.Report) error {
 	writeStatistics(&out, errorRows(report))
 	writeNotes(&out, report)
 	for _, d := range report.Devices {
-		fmt.Fprintf(&out, "device %s: %s, sm_%d, %d SMs\n", d.ID, d.Model, d.Arch, d.SMs)
+		fmt.Fprintln(&out, deviceLine(d))
 	}
 	fmt.Fprintf(&out, "seed %d: %d passed, %d failed, %d not judged, %d skipped\n", report.Seed,
 		report.Count(result.Pass), report.Count(result.Fail), report.Count(result.Error), report.Count(result.Skip))

@@ -1,8 +1,11 @@
 package reporters
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"os"
 
 	"github.com/kspec-go/kspec/framework/result"
 )
@@ -12,4 +15,17 @@ func JSON(w io.Writer, report *result.Report) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", " ")
 	return encoder.Encode(report)
+}
+
+// ReadFile reads the report that JSON wrote to a file.
+func ReadFile(path string) (*result.Report, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var report result.Report
+	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &report); err != nil {
+		return nil, fmt.Errorf("%s is not a file that --json wrote: %w", path, err)
+	}
+	return &report, nil
 }

@@ -2,27 +2,26 @@ package reporters
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"unicode"
+
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
-var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
 // Plain drops colours from users' text and spells out other control characters, which XML forbids and terminals obey.
-func Plain(text string) string {
-	var out strings.Builder
-	for _, r := range colourCode.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "") {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			fmt.Fprintf(&out, `\x%02x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+func Plain(text string) string { return plain.Text(text) }
 
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return line
+}
+
+// oneLine is Plain for text that must not start another line.
+func oneLine(text string) string { return strings.ReplaceAll(Plain(text), "\n", `\n`) }
+
+// count is a number with its noun, as in "1 case" and "2 cases".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -33,6 +33,8 @@ type Finding struct {
 	Kind Kind `json:"kind"`
 	// Warning is true when the finding does not fail its case.
 	Warning bool `json:"warning,omitempty"`
+	// Known is true for a fault that is only a warning because the run's baseline has it too.
+	Known bool `json:"known,omitempty"`
 	// File and Line locate the fault in the kernel's source. Line is 0 where no one line is to blame.
 	File string `json:"file"`
 	Line int    `json:"line"`
@@ -44,6 +46,8 @@ type Finding struct {
 	Details []string `json:"details,omitempty"`
 	// Trigger is set by a search. Details repeat it in words.
 	Trigger *Trigger `json:"trigger,omitempty"`
+	// Errors shows where the elements of a mismatch lie.
+	Errors *ErrorMap `json:"errors,omitempty"`
 	// Replay is a command that runs the failing case alone.
 	Replay string `json:"replay,omitempty"`
 }

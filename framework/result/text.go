@@ -7,6 +7,9 @@ import (
 
 // Headline is the finding in one line.
 func (f Finding) Headline() string {
+	if f.Known {
+		return fmt.Sprintf("known: %s: %s", f.Kind, f.Message)
+	}
 	if f.Warning {
 		return fmt.Sprintf("warning: %s: %s", f.Kind, f.Message)
 	}

@@ -1,5 +1,122 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
 
-func checkCommand() *cobra.Command { return &cobra.Command{Use: "check PATH..."} }
+	"github.com/spf13/cobra"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/baseline"
+	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/reporters"
+)
+
+const checkHelp = `Check searches for an input that breaks a kernel, shrinks it and explains it.
+A PATH is a .cu or .ptx file, or a folder to search for them.
+
+One comment line in the file says what the kernel computes and how to launch it:
+
+  // kspec: op=softmax args=x,y,rows,cols grid=cdiv(rows,TILE) block=[32,TILE] TILE=4,16
+
+It exits 0 if every case passed, 1 if a kernel is at fault, and 2 if kspec could not judge.`
+
+const checkExamples = `  kspec check softmax.cu
+  kspec check kernels/ --junit out/junit.xml
+  kspec check softmax.cu --dtype float16 --shape 1x129 --input large
+  kspec check add.cu --set op=add --set args=a,b,y,n --set 'grid=cdiv(n,256)' --set block=256 --dtype float32
+  kspec check new.cu --against old.cu
+  kspec check kernels/ --baseline known.json`
+
+type checkFlags struct {
+	run      flags.Run
+	options  check.Options
+	reports  flags.Reports
+	baseline string
+}
+
+func checkCommand() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:     "check PATH...",
+		Short:   "Search for an input that breaks a kernel",
+		Long:    checkHelp,
+		Example: checkExamples,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usageError(cmd, errors.New("check needs a .cu file, a .ptx file or a folder"))
+			}
+			return nil
+		},
+		ValidArgsFunction: completeFiles(kernelExtensions...),
+		RunE:              f.execute,
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	f.run.Add(set)
+	flags.Kernel(set, &f.options)
+	flags.Search(set, &f.options)
+	set.StringVar(&f.baseline, "baseline", "", "fail only on findings that this `file` from --json lacks")
+	f.reports.Add(set)
+	f.reports.AddFormat(set, "coverage", "write the lines that ran to this `file` as lcov", reporters.LCOV)
+	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("include"), cmd.MarkFlagDirname("save"),
+		cmd.MarkFlagFilename("against", kernelExtensions...), cmd.MarkFlagFilename("baseline", "json")))
+	return cmd
+}
+
+func (f *checkFlags) execute(cmd *cobra.Command, args []string) error {
+	started := time.Now()
+	deviceList, deviceErr := f.run.Device()
+	seed, seedErr := f.run.Seed()
+	known, baselineErr := f.readBaseline()
+	if err := errors.Join(deviceErr, seedErr, baselineErr); err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	run := &checkRun{
+		report: &result.Report{Name: "kspec check", Seed: seed},
+		known:  known,
+		out:    out,
+		view:   reporters.CheckConsole{Colour: wantsColour(out), Width: terminalWidth(out)},
+		bar:    progressBar{out: cmd.ErrOrStderr()},
+	}
+	f.options.Seed, f.options.Progress = seed, run.progress
+	err := run.all(cmd.Context(), listKernels(args, f.options), deviceList)
+	if len(run.report.Cases) == 0 {
+		err = f.noCase(args)
+	} else {
+		run.report.Seconds = result.Number(time.Since(started).Seconds())
+		err = errors.Join(err, run.view.Summary(out, run.report))
+	}
+	return errors.Join(verdict(run.report), err, f.reports.Write(run.report))
+}
+
+func (f *checkFlags) readBaseline() (baseline.Baseline, error) {
+	if f.baseline == "" {
+		return nil, nil
+	}
+	report, err := reporters.ReadFile(f.baseline)
+	if err != nil {
+		return nil, fmt.Errorf("--baseline: %w", err)
+	}
+	return baseline.Of(report), nil
+}
+
+func (f *checkFlags) noCase(args []string) error {
+	if len(f.options.DTypes) > 0 {
+		return fmt.Errorf("no case ran: no `// kspec:` directive in %s has a dtype of --dtype", strings.Join(args, ", "))
+	}
+	return fmt.Errorf("no case ran: no .cu or .ptx file in %s has a `// kspec:` directive", strings.Join(args, ", "))
+}
+
+// interruption is why a run ended early, or nil.
+func interruption(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	return fmt.Errorf("not finished: %w", context.Cause(ctx))
+}

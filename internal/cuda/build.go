@@ -45,8 +45,8 @@ func digest(content any) string {
 
 func cachedWorker() (string, error) { return cache.Path("worker", workerName+"-"+digest(sources())) }
 
-// findWorker returns the first of $KSPEC_WORKER, the worker beside this program, that on the PATH and that in the cache, or "".
-func findWorker() string {
+// FindWorker returns the first of $KSPEC_WORKER, the worker beside this program, that on the PATH and that in the cache, or "".
+func FindWorker() string {
 	if path := os.Getenv("KSPEC_WORKER"); path != "" {
 		return path
 	}

@@ -27,7 +27,7 @@ func Count() (int, error) { return countGPUs() }
 // Open returns a GPU, which is also a Timer. It builds the worker if it finds none.
 // It returns while the worker is still making its CUDA context, so it pays to open first and prepare launches after.
 func Open(ctx context.Context, ordinal int) (device.Device, error) {
-	path := findWorker()
+	path := FindWorker()
 	if path == "" {
 		err := requireGPU(ordinal)
 		if err == nil {
@@ -54,6 +54,7 @@ func requireGPU(ordinal int) error {
 
 type gpu struct {
 	info    device.Info
+	hello   wire.Hello
 	path    string
 	ordinal int
 	// life ends at Close, and with it the request in flight.
@@ -72,7 +73,7 @@ func open(ctx context.Context, path string, ordinal int) (*gpu, error) {
 		return nil, err
 	}
 	hello := worker.hello
-	g := &gpu{path: path, ordinal: ordinal, worker: worker, turn: make(chan struct{}, 1), info: device.Info{
+	g := &gpu{hello: hello, path: path, ordinal: ordinal, worker: worker, turn: make(chan struct{}, 1), info: device.Info{
 		ID: fmt.Sprint("cuda:", ordinal), Model: hello.Model, Driver: fmt.Sprintf("%d.%d", hello.Driver/1000, hello.Driver%1000/10),
 		Arch: hello.Arch, SMs: hello.SMs, SharedPerBlock: hello.SharedPerBlock, Memory: hello.Memory,
 	}}
