@@ -40,6 +40,11 @@ func newBatch(info device.Info, subjects []Subject) (*batch, error) {
 				return nil, err
 			}
 			encoded.Launches = append(encoded.Launches, b.encode(launch))
+			for _, buffer := range launch.Buffers {
+				if buffer.Role == device.InOut || buffer.Role == device.Scratch {
+					encoded.Restored = append(encoded.Restored, b.place(buffer))
+				}
+			}
 			b.timeout = max(b.timeout, cmp.Or(launch.Timeout, device.DefaultTimeout))
 		}
 		b.encoded = append(b.encoded, encoded)
@@ -76,6 +81,9 @@ func (b *batch) encode(l *device.Launch) wire.Launch {
 	encoded := wire.Launch{
 		PTX: ascii(l.Module.Text), Entry: l.Entry.Name, Grid: l.Grid, Block: l.Block, Shared: l.Shared, Cooperative: l.Cooperative,
 		HasGlobals: slices.ContainsFunc(l.Module.VariablesOf(l.Entry), func(v *ptx.Variable) bool { return v.Space == ptx.Global }),
+	}
+	if l.Module.IsMachineCode {
+		encoded.PTX, encoded.HasGlobals = l.Module.Text, strings.Contains(l.Module.Text, ".nv.global")
 	}
 	if cluster := l.ClusterDim(); cluster.Count() > 1 || l.Entry.ExplicitCluster {
 		encoded.Cluster = cluster
@@ -114,6 +122,22 @@ func (b *batch) place(buffer *device.Buffer) int {
 	return len(b.buffers) - 1
 }
 
+// substitute returns a batch in which only the buffers of a subject's one launch move, to and from others of their sizes.
+func (b *batch) substitute(subject int, buffers []*device.Buffer) (*batch, error) {
+	launches := b.subjects[subject].Launches
+	sameSize := func(a, b *device.Buffer) bool { return a.Size() == b.Size() }
+	if len(launches) != 1 || !slices.EqualFunc(launches[0].Buffers, buffers, sameSize) {
+		return nil, errors.New("the launch differs from the one that was timed")
+	}
+	other := *b
+	other.buffers, other.spans = make([]*device.Buffer, len(b.buffers)), make([]wire.Span, len(b.spans))
+	for i, buffer := range launches[0].Buffers {
+		place := slices.Index(b.buffers, buffer)
+		other.buffers[place], other.spans[place] = buffers[i], b.spans[place]
+	}
+	return &other, nil
+}
+
 func (b *batch) request(verb wire.Verb, session int) *wire.Request {
 	return &wire.Request{Verb: verb, Session: session, Buffers: b.spans, Subjects: b.encoded}
 }
@@ -138,6 +162,9 @@ func (b *batch) read(memory *os.File) error { return cmp.Or(b.each(memory.ReadAt
 
 func (b *batch) each(move func(data []byte, offset int64) (int, error)) error {
 	for i, buffer := range b.buffers {
+		if buffer == nil {
+			continue
+		}
 		if _, err := move(buffer.Data, b.spans[i].Offset); err != nil {
 			return fmt.Errorf("sharing %s with the CUDA worker: %w", buffer.Name, err)
 		}

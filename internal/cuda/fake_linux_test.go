@@ -66,7 +66,7 @@ func fakeWorker() {
 		case spoilt:
 			reply.Failure = &wire.Failure{Stage: wire.Copying, Code: 700}
 		case request.Verb == wire.Sample:
-			reply.Nanoseconds = [][]int64{{int64(request.Count)}}
+			reply.Samples = [][]wire.Reading{{{Nanoseconds: int64(request.Count)}}}
 		case len(request.Subjects) > 0:
 			reply.Failure = fakeLaunch(&request, replies, memory)
 			spoilt = reply.Failure != nil && reply.Failure.Stage == wire.Executing

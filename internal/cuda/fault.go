@@ -81,6 +81,8 @@ func explain(info device.Info, l *device.Launch, failure *wire.Failure, complain
 	case failure.Code == codePTXTooNew:
 		return &device.UnsupportedError{What: fmt.Sprintf("%s is PTX %s, which is newer than this driver (CUDA %s); "+
 			"update the driver, or compile with a toolkit of CUDA %s or older, named by KSPEC_CUDA", l.Module.Name, l.Module.Version, info.Driver, info.Driver)}
+	case failure.Code == codeNoBinaryForGPU && l.Module.IsMachineCode:
+		return &device.UnsupportedError{What: fmt.Sprintf("%s was built for %s, and this GPU is an sm_%d", l.Module.Name, l.Module.Target, info.Arch)}
 	case failure.Code == codeInvalidPTX || failure.Code == codeNoBinaryForGPU:
 		return &device.UnsupportedError{What: fmt.Sprintf("the driver cannot compile %s (for %s) for this sm_%d GPU: %s\n%s",
 			l.Module.Name, l.Module.Target, info.Arch, failure.Text, failure.Log)}

@@ -1,6 +1,7 @@
 package cuda_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -71,17 +72,18 @@ func TestTiming(t *testing.T) {
 		}
 		// Only lower bounds, which hold however busy the machine is. The timer in a kernel can tick as seldom as each microsecond.
 		for i, least := range []time.Duration{1, pause * 9 / 10, 2 * pause * 9 / 10, 1, 50 * time.Microsecond} {
-			slices.Sort(samples[i])
-			if len(samples[i]) != count || samples[i][0] < least {
+			slices.SortFunc(samples[i], func(a, b cuda.Sample) int { return cmp.Compare(a.Time, b.Time) })
+			if len(samples[i]) != count || samples[i][0].Time < least || samples[i][0].Clock <= 0 {
 				t.Fatalf("subject %d has the samples %v, want %d of at least %v", i, samples[i], count, least)
 			}
 			t.Logf("hot %v, subject %d: %v to %v, median %v", cache == cuda.Hot, i, samples[i][0], samples[i][count-1], samples[i][count/2])
 		}
 	}
-	if err := errors.Join(timing.Download(t.Context()), timing.Close()); err != nil {
+	fresh := conformance.Words(device.Output, 0)
+	if err := errors.Join(timing.Rerun(t.Context(), 0, []*device.Buffer{fresh}), timing.Close()); err != nil {
 		t.Fatal(err)
 	}
-	conformance.WantWords(t, out, 7)
+	conformance.WantWords(t, fresh, 7)
 }
 
 func BenchmarkRun(b *testing.B) {

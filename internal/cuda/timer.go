@@ -5,21 +5,44 @@ import (
 	"errors"
 	"time"
 
+	"github.com/kspec-go/kspec/internal/cache"
 	"github.com/kspec-go/kspec/internal/cuda/wire"
 	"github.com/kspec-go/kspec/internal/device"
 )
 
 // Timer is what a GPU can do beyond device.Device.
 type Timer interface {
-	// Prepare uploads the subjects' buffers and runs each subject once. A kernel's fault is a *FaultError, here and in Sample.
-	Prepare(ctx context.Context, subjects []Subject) (*Timing, error)
+	// Reserve waits until no other benchmark, in any process that shares kspec's cache, holds this GPU.
+	Reserve(ctx context.Context) (release func(), err error)
+	// Bandwidth is the most that the GPU's memory can move, in bytes a second.
+	Bandwidth() int64
+	// Prepare uploads the subjects' buffers and runs each subject once. A kernel's fault is a *FaultError, here and later.
+	Prepare(ctx context.Context, subjects []Subject) (Timing, error)
+}
+
+// Timing is subjects that lie ready on a GPU. The device can run other launches meanwhile, but a fault in one ends the timing.
+type Timing interface {
+	// Sample times the subjects in shuffled turns, count times over, and returns the samples of each.
+	Sample(ctx context.Context, count int, cache Cache) ([][]Sample, error)
+	// Rerun runs a subject of one launch once more, in the memory and the module that were timed, but on the
+	// contents of these buffers. It leaves the results in them.
+	Rerun(ctx context.Context, subject int, buffers []*device.Buffer) error
+	// Close frees the subjects' memory on the GPU.
+	Close() error
 }
 
 // Subject is one thing to time: launches that run in order, or else a device-to-device copy of CopyBytes.
-// Launches that hold the same *device.Buffer use the same memory, and nothing is reset between samples.
+// Launches that hold the same *device.Buffer use the same memory. InOut and Scratch buffers are reset before each sample.
 type Subject struct {
 	Launches  []*device.Launch
 	CopyBytes int64
+}
+
+// Sample is one timed run.
+type Sample struct {
+	Time time.Duration
+	// Clock is the SMs' clock just after the run, as a share of the rated one.
+	Clock float64
 }
 
 // Cache is the state of L2 at the start of a sample.
@@ -31,8 +54,7 @@ const (
 	Hot               // as the subject itself leaves it
 )
 
-// Timing is subjects that lie ready on a GPU. The device can run other launches meanwhile, but a fault in one ends the timing.
-type Timing struct {
+type timing struct {
 	gpu     *gpu
 	worker  *process
 	session int
@@ -41,7 +63,17 @@ type Timing struct {
 
 var errTimingLost = errors.New("the timing was closed, or lost with the CUDA worker that held it")
 
-func (g *gpu) Prepare(ctx context.Context, subjects []Subject) (*Timing, error) {
+func (g *gpu) Reserve(ctx context.Context) (release func(), err error) {
+	path, err := cache.Path("gpus", g.hello.Bus)
+	if err != nil {
+		return nil, err
+	}
+	return cache.Lock(ctx, path)
+}
+
+func (g *gpu) Bandwidth() int64 { return g.hello.Bandwidth }
+
+func (g *gpu) Prepare(ctx context.Context, subjects []Subject) (Timing, error) {
 	if len(subjects) == 0 {
 		return nil, errors.New("there is nothing to time")
 	}
@@ -49,7 +81,7 @@ func (g *gpu) Prepare(ctx context.Context, subjects []Subject) (*Timing, error) 
 	if err != nil {
 		return nil, err
 	}
-	t := &Timing{gpu: g, batch: b}
+	t := &timing{gpu: g, batch: b}
 	err = g.exclusively(ctx, func(ctx context.Context) error {
 		if err := g.upload(ctx, b); err != nil {
 			return err
@@ -67,14 +99,13 @@ func (g *gpu) Prepare(ctx context.Context, subjects []Subject) (*Timing, error) 
 	return t, nil
 }
 
-// Sample times the subjects in turn, count times over, and returns the samples of each.
-func (t *Timing) Sample(ctx context.Context, count int, cache Cache) ([][]time.Duration, error) {
-	samples := make([][]time.Duration, len(t.batch.subjects))
+func (t *timing) Sample(ctx context.Context, count int, state Cache) ([][]Sample, error) {
+	samples := make([][]Sample, len(t.batch.subjects))
 	err := t.use(ctx, func(ctx context.Context) error {
-		reply, _, err := t.gpu.call(ctx, t.batch, &wire.Request{Verb: wire.Sample, Session: t.session, Count: count, Hot: cache == Hot})
-		for i, row := range reply.Nanoseconds {
-			for _, nanoseconds := range row {
-				samples[i] = append(samples[i], time.Duration(nanoseconds))
+		reply, _, err := t.gpu.call(ctx, t.batch, &wire.Request{Verb: wire.Sample, Session: t.session, Count: count, Hot: state == Hot})
+		for i, row := range reply.Samples {
+			for _, r := range row {
+				samples[i] = append(samples[i], Sample{time.Duration(r.Nanoseconds), float64(r.ClockKHz) / float64(max(t.gpu.hello.ClockKHz, 1))})
 			}
 		}
 		return err
@@ -85,21 +116,23 @@ func (t *Timing) Sample(ctx context.Context, count int, cache Cache) ([][]time.D
 	return samples, nil
 }
 
-// Download updates the launches' buffers from the GPU, so that results can be checked after timing.
-func (t *Timing) Download(ctx context.Context) error {
+func (t *timing) Rerun(ctx context.Context, subject int, buffers []*device.Buffer) error {
+	b, err := t.batch.substitute(subject, buffers)
+	if err != nil {
+		return err
+	}
 	return t.use(ctx, func(ctx context.Context) error {
-		if err := t.batch.reserve(t.worker.memory); err != nil {
+		if err := b.write(t.worker.memory); err != nil {
 			return err
 		}
-		if _, _, err := t.gpu.call(ctx, t.batch, &wire.Request{Verb: wire.Download, Session: t.session, Buffers: t.batch.spans}); err != nil {
+		if _, _, err := t.gpu.call(ctx, b, &wire.Request{Verb: wire.Rerun, Session: t.session, Subject: subject, Buffers: b.spans}); err != nil {
 			return err
 		}
-		return t.batch.read(t.worker.memory)
+		return b.read(t.worker.memory)
 	})
 }
 
-// Close frees the subjects' memory on the GPU.
-func (t *Timing) Close() error {
+func (t *timing) Close() error {
 	err := t.use(context.Background(), func(ctx context.Context) error {
 		t.worker = nil
 		_, _, err := t.gpu.call(ctx, t.batch, &wire.Request{Verb: wire.Release, Session: t.session})
@@ -111,7 +144,7 @@ func (t *Timing) Close() error {
 	return err
 }
 
-func (t *Timing) use(ctx context.Context, work func(context.Context) error) error {
+func (t *timing) use(ctx context.Context, work func(context.Context) error) error {
 	return t.gpu.exclusively(ctx, func(ctx context.Context) error {
 		if t.worker == nil || t.worker != t.gpu.worker {
 			return errTimingLost

@@ -7,7 +7,7 @@ package wire
 import "fmt"
 
 // Version must change with any type here, and with what the worker makes of one.
-const Version = 1
+const Version = 2
 
 // The file descriptors that the worker inherits.
 const (
@@ -23,7 +23,12 @@ type Hello struct {
 	// Driver is 13000 for CUDA 13.0.
 	Driver, Arch, SMs, SharedPerBlock int
 	Memory                            int64
-	Failure                           *Failure
+	// ClockKHz is the SMs' rated clock, and Bandwidth the most that memory can move, in bytes a second.
+	ClockKHz  int
+	Bandwidth int64
+	// Bus is the GPU's PCI address, which is the same whatever ordinal a process knows it by.
+	Bus     string
+	Failure *Failure
 }
 
 // Verb is what a request asks for.
@@ -31,11 +36,11 @@ type Verb uint8
 
 // The verbs. All but Run concern a timing session.
 const (
-	Run      Verb = iota // upload Buffers, run the first subject, download Buffers
-	Prepare              // upload Buffers, load Subjects and run each once
-	Sample               // time each subject Count times
-	Download             // write the session's buffers to Buffers
-	Release              // free the session
+	Run     Verb = iota // upload Buffers, run the first subject, download Buffers
+	Prepare             // upload Buffers, load Subjects and run each once
+	Sample              // time each subject Count times
+	Rerun               // upload Buffers over the session's, run the subject numbered Subject, download Buffers
+	Release             // free the session
 )
 
 // Request is one piece of work.
@@ -44,17 +49,20 @@ type Request struct {
 	Session  int
 	Buffers  []Span
 	Subjects []Subject
+	Subject  int
 	Count    int
 	Hot      bool
 }
 
-// Span is the place of a buffer in the shared memory. A request's spans ascend.
+// Span is the place of a buffer in the shared memory. A request's spans ascend, but for empty ones, which stand for buffers to leave alone.
 type Span struct{ Offset, Size int64 }
 
 // Subject is launches that run in order, or a copy of CopyBytes.
 type Subject struct {
 	Launches  []Launch
 	CopyBytes int64
+	// Restored lists the buffers that get their first contents back before each timed run.
+	Restored []int
 }
 
 // Launch is one kernel with its arguments.
@@ -97,9 +105,12 @@ type Reply struct {
 	// Subject is the one that is Running.
 	Subject int
 	Failure *Failure
-	// Nanoseconds has the samples of each subject.
-	Nanoseconds [][]int64
+	// Samples has those of each subject.
+	Samples [][]Reading
 }
+
+// Reading is one sample, with the SMs' clock just after it.
+type Reading struct{ Nanoseconds, ClockKHz int64 }
 
 // Stage is the step that failed.
 type Stage string

@@ -88,6 +88,13 @@ func (s *server) describe(ordinal int, hello *wire.Hello) (err error) {
 		return err
 	}
 	hello.Arch, hello.SMs, hello.SharedPerBlock, hello.Driver = values[0]*10+values[1], values[2], values[3], cu.Version()
+	values, err = s.device.Attributes(cu.ClockRate, cu.MemoryClockRate, cu.GlobalMemoryBusWidth, cu.PciDomainID, cu.PciBusID, cu.PciDeviceID)
+	if err != nil {
+		return err
+	}
+	// The memory's clock is in kHz, with two transfers a cycle; its width is in bits.
+	hello.ClockKHz, hello.Bandwidth = values[0], 2*1000*int64(values[1])*int64(values[2])/8
+	hello.Bus = fmt.Sprintf("%04x-%02x-%02x", values[3], values[4], values[5])
 	if hello.Model, err = s.device.Name(); err != nil {
 		return err
 	}
@@ -118,9 +125,9 @@ func (s *server) answer(request *wire.Request) wire.Reply {
 	case session == nil:
 		err = errors.New("no such timing session")
 	case request.Verb == wire.Sample:
-		reply.Nanoseconds, err = s.sample(session, request.Count, request.Hot)
-	case request.Verb == wire.Download:
-		err = s.host.download(request.Buffers, session.buffers)
+		reply.Samples, err = s.sample(session, request.Count, request.Hot)
+	case request.Verb == wire.Rerun:
+		err = s.rerun(session, request)
 	case request.Verb == wire.Release:
 		delete(s.sessions, request.Session)
 		err = session.release()

@@ -4,6 +4,7 @@ package worker
 
 import (
 	"errors"
+	"math/rand/v2"
 
 	"gorgonia.org/cu"
 
@@ -15,8 +16,12 @@ type session struct {
 	// buffers has those of the request first, then those of the copies.
 	buffers  []cu.DevicePtr
 	modules  []cu.Module
-	subjects []func() error
+	subjects []subject
+	order    *rand.Rand
 }
+
+// subject has the functions that queue some work, and that undo what it does to buffers which it also reads.
+type subject struct{ work, restore func() error }
 
 func (s *server) prepare(request *wire.Request) error {
 	if s.watch == nil {
@@ -26,7 +31,7 @@ func (s *server) prepare(request *wire.Request) error {
 		}
 		s.watch = watch
 	}
-	ss := &session{}
+	ss := &session{order: rand.New(rand.NewPCG(1, 1))}
 	if err := s.fill(ss, request); err != nil {
 		_ = ss.release() // The first error is the one to tell.
 		return err
@@ -44,17 +49,47 @@ func (s *server) fill(ss *session, request *wire.Request) error {
 	if err := s.host.upload(request.Buffers, ss.buffers); err != nil {
 		return err
 	}
-	for i, subject := range request.Subjects {
-		work, err := ss.work(subject)
+	for _, wanted := range request.Subjects {
+		work, err := ss.work(wanted)
 		if err != nil {
 			return err
 		}
-		ss.subjects = append(ss.subjects, work)
-		if err := s.execute(i, work); err != nil {
+		restore, err := ss.restorer(wanted.Restored, request.Buffers)
+		if err != nil {
+			return err
+		}
+		ss.subjects = append(ss.subjects, subject{work, restore})
+	}
+	for i, subject := range ss.subjects {
+		if err := s.execute(i, subject.run); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s subject) run() error { return errors.Join(s.restore(), s.work()) }
+
+// restorer saves the buffers as they are now, and returns the function that queues their return.
+func (ss *session) restorer(buffers []int, spans []wire.Span) (func() error, error) {
+	saved := make([]cu.DevicePtr, len(buffers))
+	for i, buffer := range buffers {
+		var err error
+		if saved[i], err = ss.allocate(spans[buffer].Size); err != nil {
+			return nil, err
+		}
+		if err := cu.MemcpyDtoD(saved[i], ss.buffers[buffer], spans[buffer].Size); err != nil {
+			return nil, at(wire.Copying, err)
+		}
+	}
+	return func() error {
+		for i, buffer := range buffers {
+			if err := cu.MemcpyDtoDAsync(ss.buffers[buffer], saved[i], spans[buffer].Size, cu.NoStream); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
 }
 
 func (ss *session) allocate(size int64) (cu.DevicePtr, error) {
@@ -104,26 +139,39 @@ func (ss *session) copier(size int64) (func() error, error) {
 	return func() error { return cu.MemcpyDtoDAsync(to, from, size, cu.NoStream) }, cu.MemsetD8(from, notZero, size)
 }
 
-// sample times the subjects in turn, so that a drift of the clocks touches all alike.
-func (s *server) sample(ss *session, count int, hot bool) ([][]int64, error) {
-	samples := make([][]int64, len(ss.subjects))
+// sample times the subjects in shuffled turns, so that neither a drift of the clocks nor a neighbour favours one.
+func (s *server) sample(ss *session, count int, hot bool) ([][]wire.Reading, error) {
+	samples := make([][]wire.Reading, len(ss.subjects))
 	for range count {
-		for i, work := range ss.subjects {
-			setCache := s.watch.flush
-			if hot {
-				setCache = work
-			}
-			if err := s.execute(i, func() error { return errors.Join(setCache(), s.watch.queue(work)) }); err != nil {
-				return nil, err
-			}
-			elapsed, err := s.watch.nanoseconds()
+		for _, i := range ss.order.Perm(len(ss.subjects)) {
+			subject := ss.subjects[i]
+			err := s.execute(i, func() error {
+				if hot {
+					return errors.Join(subject.run(), subject.restore(), s.watch.queue(subject.work))
+				}
+				return errors.Join(subject.restore(), s.watch.flush(), s.watch.queue(subject.work))
+			})
 			if err != nil {
 				return nil, err
 			}
-			samples[i] = append(samples[i], elapsed)
+			reading, err := s.watch.read()
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], reading)
 		}
 	}
 	return samples, nil
+}
+
+func (s *server) rerun(ss *session, request *wire.Request) error {
+	if err := s.host.upload(request.Buffers, ss.buffers); err != nil {
+		return err
+	}
+	if err := s.execute(request.Subject, ss.subjects[request.Subject].work); err != nil {
+		return err
+	}
+	return s.host.download(request.Buffers, ss.buffers)
 }
 
 func (ss *session) release() error {

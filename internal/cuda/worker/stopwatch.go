@@ -26,10 +26,16 @@ const scrubFactor = 4
 // stopwatch times work between two events. A gate kernel holds the stream until all of it is queued,
 // so that the host's latency is no part of a sample.
 type stopwatch struct {
-	gate       *kernel
-	open       *atomic.Uint32 // in host memory that the GPU reads
-	start, end cu.Event
-	scrub      region
+	gate, pulse *kernel
+	board       *board
+	start, end  cu.Event
+	scrub       region
+}
+
+// board is host memory that the GPU reaches: the gate reads open, and the pulse writes the rest.
+type board struct {
+	open                atomic.Uint32
+	cycles, nanoseconds atomic.Int64
 }
 
 func newStopwatch(device cu.Device) (w *stopwatch, err error) {
@@ -48,26 +54,34 @@ func newStopwatch(device cu.Device) (w *stopwatch, err error) {
 	if w.end, err = cu.MakeEvent(cu.DefaultEvent); err != nil {
 		return nil, err
 	}
-	return w, w.makeGate()
+	return w, w.loadKernels()
 }
 
-func (w *stopwatch) makeGate() error {
+func (w *stopwatch) loadKernels() error {
 	var host unsafe.Pointer
-	var open C.CUdeviceptr
-	if err := check(C.cuMemHostAlloc(&host, 4, C.CU_MEMHOSTALLOC_DEVICEMAP)); err != nil {
+	var mapped C.CUdeviceptr
+	if err := check(C.cuMemHostAlloc(&host, C.size_t(unsafe.Sizeof(board{})), C.CU_MEMHOSTALLOC_DEVICEMAP)); err != nil {
 		return err
 	}
-	if err := check(C.cuMemHostGetDevicePointer(&open, host, 0)); err != nil {
+	if err := check(C.cuMemHostGetDevicePointer(&mapped, host, 0)); err != nil {
 		return err
 	}
-	w.open = (*atomic.Uint32)(host)
+	w.board = (*board)(host)
 	module, err := load(gatePTX)
 	if err != nil {
 		return err
 	}
-	one, address := [3]int64{1, 1, 1}, wire.Arg{Bytes: make([]byte, 8), Pointers: []wire.Pointer{{}}}
-	w.gate, err = newKernel(module, &wire.Launch{Entry: "gate", Grid: one, Block: one, Args: []wire.Arg{address}}, []cu.DevicePtr{cu.DevicePtr(open)})
-	return err
+	onField := func(entry string, offset uintptr) (*kernel, error) {
+		one, address := [3]int64{1, 1, 1}, wire.Arg{Bytes: make([]byte, 8), Pointers: []wire.Pointer{{Offset: int64(offset)}}}
+		return newKernel(module, &wire.Launch{Entry: entry, Grid: one, Block: one, Args: []wire.Arg{address}}, []cu.DevicePtr{cu.DevicePtr(mapped)})
+	}
+	if w.gate, err = onField("gate", unsafe.Offsetof(w.board.open)); err != nil {
+		return err
+	}
+	if w.pulse, err = onField("pulse", unsafe.Offsetof(w.board.cycles)); err != nil {
+		return err
+	}
+	return w.pulse.queue()
 }
 
 func (w *stopwatch) flush() error {
@@ -76,12 +90,15 @@ func (w *stopwatch) flush() error {
 
 // queue must be given work that has run before: loading a kernel waits for the stream, and so for the gate.
 func (w *stopwatch) queue(work func() error) error {
-	w.open.Store(0)
-	defer w.open.Store(1)
-	return errors.Join(w.gate.queue(), w.start.Record(cu.NoStream), work(), w.end.Record(cu.NoStream))
+	w.board.open.Store(0)
+	defer w.board.open.Store(1)
+	return errors.Join(w.gate.queue(), w.start.Record(cu.NoStream), work(), w.end.Record(cu.NoStream), w.pulse.queue())
 }
 
-func (w *stopwatch) nanoseconds() (int64, error) {
+func (w *stopwatch) read() (wire.Reading, error) {
 	milliseconds, err := w.start.Elapsed(w.end)
-	return int64(math.Round(milliseconds * 1e6)), err
+	return wire.Reading{
+		Nanoseconds: int64(math.Round(milliseconds * 1e6)),
+		ClockKHz:    1e6 * w.board.cycles.Load() / max(w.board.nanoseconds.Load(), 1),
+	}, err
 }
