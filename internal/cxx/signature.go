@@ -1,0 +1,57 @@
+package cxx
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+// Kernel is the signature of a __global__ function.
+type Kernel struct {
+	// Name has its namespaces, but for unnamed ones. From Demangle it also has the template's arguments.
+	Name             string
+	Template, Params []Param
+	// Line is that of the start of the definition, or 0 from Demangle.
+	Line int
+	// Body is the text between its braces, without comments.
+	Body string
+}
+
+// Param is a parameter of a function or of a template. Its Name and Default may be empty.
+type Param struct{ Type, Name, Default string }
+
+var (
+	floatType   = regexp.MustCompile(`^(?:const )?(?:float|double)(?: const)?$`)
+	integerType = regexp.MustCompile(`^(?:(?:const|unsigned|signed|long|short|int|char|bool|uint|(?:std::)?(?:s?size|ptrdiff|u?int\d+|index)_t) ?)+$`)
+)
+
+// IsPointer reports whether the type is written as a pointer or an array.
+func (p Param) IsPointer() bool { return strings.ContainsAny(p.Type, "*[") }
+
+// IsFloat reports whether the type is float or double.
+func (p Param) IsFloat() bool { return floatType.MatchString(p.Type) }
+
+// IsInteger reports whether the type is a built-in or standard integer.
+func (p Param) IsInteger() bool { return integerType.MatchString(p.Type) }
+
+// Demangle recovers a kernel's name and the types of its parameters from its symbol, unless that is a plain C name.
+func Demangle(symbol string) (Kernel, bool) {
+	tree, err := demangle.ToAST(symbol)
+	if err != nil {
+		return Kernel{}, false
+	}
+	typed, ok := tree.(*demangle.Typed)
+	if !ok {
+		return Kernel{}, false
+	}
+	function, ok := typed.Type.(*demangle.FunctionType)
+	if !ok {
+		return Kernel{}, false
+	}
+	kernel := Kernel{Name: strings.ReplaceAll(demangle.ASTToString(typed.Name), "(anonymous namespace)::", "")}
+	for _, arg := range function.Args {
+		kernel.Params = append(kernel.Params, Param{Type: demangle.ASTToString(arg)})
+	}
+	return kernel, true
+}
