@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/launch"
@@ -126,14 +125,9 @@ func (k *Kernel) compile(ctx context.Context, arch int) (*launch.Kernel, error) 
 	return kernel, nil
 }
 
-var cudaTypes = map[fixtures.DType]string{
-	fixtures.Float16: "__half", fixtures.BFloat16: "__nv_bfloat16", fixtures.Float32: "float", fixtures.Float64: "double",
-	fixtures.Int32: "int", fixtures.Int64: "long long",
-}
-
 func (k *Kernel) request(source string, arch int) compile.Request {
 	request := compile.Request{
-		Name: k.origin.file, Source: source, Element: cudaTypes[k.element], Constants: map[string]int64{},
+		Name: k.origin.file, Source: source, Element: compile.ElementTypes[k.element.String()], Constants: map[string]int64{},
 		IncludePaths: k.includes, Libraries: k.libraries, Arch: arch,
 	}
 	for name, value := range k.constants {

@@ -9,14 +9,16 @@ type Format struct {
 	Epsilon float64
 	// MinStep is the smallest subnormal, MinNormal the smallest normal and Max the largest finite value.
 	MinStep, MinNormal, Max float64
+	// Saturates says that the format has no infinity, and overflows to Max.
+	Saturates bool
 }
 
 // The formats of the floating-point dtypes.
 var (
-	Half   = Format{0x1p-10, 0x1p-24, 0x1p-14, 65504}
-	Brain  = Format{0x1p-7, 0x1p-133, 0x1p-126, 0x1.fep127}
-	Single = Format{0x1p-23, 0x1p-149, 0x1p-126, math.MaxFloat32}
-	Double = Format{0x1p-52, 0x1p-1074, 0x1p-1022, math.MaxFloat64}
+	Half   = Format{0x1p-10, 0x1p-24, 0x1p-14, 65504, false}
+	Brain  = Format{0x1p-7, 0x1p-133, 0x1p-126, 0x1.fep127, false}
+	Single = Format{0x1p-23, 0x1p-149, 0x1p-126, math.MaxFloat32, false}
+	Double = Format{0x1p-52, 0x1p-1074, 0x1p-1022, math.MaxFloat64, false}
 )
 
 const exponentMask = 0x7ff << 52
@@ -42,6 +44,9 @@ func (f *Format) Round(x float64) float64 {
 	}
 	if size > f.Max {
 		size = math.Inf(1)
+		if f.Saturates {
+			size = f.Max
+		}
 	}
 	return math.Copysign(size, x)
 }
@@ -67,4 +72,6 @@ func (f *Format) FlushBelow() float64 {
 }
 
 // Named holds the formats by the names of their dtypes.
-var Named = map[string]*Format{"float16": &Half, "bfloat16": &Brain, "float32": &Single, "float64": &Double}
+var Named = map[string]*Format{
+	"float16": &Half, "bfloat16": &Brain, "float32": &Single, "float64": &Double, "float8_e4m3fn": &E4M3, "float8_e5m2": &E5M2,
+}

@@ -13,18 +13,12 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/kernels/internal/catalog"
 )
 
 // cudaVersion is old on purpose: a driver loads no PTX that is newer than itself.
 const cudaVersion = "12.2"
-
-var elementTypes = map[fixtures.DType]string{
-	fixtures.Float16: "__half", fixtures.BFloat16: "__nv_bfloat16",
-	fixtures.Float32: "float", fixtures.Float64: "double", fixtures.Int32: "int",
-}
 
 func main() {
 	root := flag.String("root", ".", "the root of the module")
@@ -90,7 +84,7 @@ func build(ctx context.Context, compiler *compile.Compiler, file string, v catal
 		return "", err
 	}
 	request := compile.Request{
-		Name: file, Source: string(source), Element: elementTypes[v.DType], Arch: v.Arch, Constants: map[string]int64{},
+		Name: file, Source: string(source), Element: compile.ElementTypes[v.DType.String()], Arch: v.Arch, Constants: map[string]int64{},
 	}
 	for name, value := range v.Constants {
 		request.Constants[name] = int64(value)
