@@ -55,4 +55,6 @@ type Accuracy struct {
 	P99ULP   Number `json:"p99_ulp"`
 	// BoundUsed is the greatest error of an element as a share of its bound. Above 1 the output is wrong.
 	BoundUsed Number `json:"bound_used"`
+	// ULPs counts the elements by their error.
+	ULPs Histogram `json:"ulps,omitempty"`
 }

@@ -11,6 +11,8 @@ type Search struct {
 	// NotTried has what the directive leaves out, and what was beyond the device or the search.
 	Tried    []string `json:"tried,omitempty"`
 	NotTried []string `json:"not_tried,omitempty"`
+	// Outcomes counts the trials by shape.
+	Outcomes []Outcome `json:"outcomes,omitempty"`
 	// Lines are the kernel's source lines that have code, by file and line. Only the emulator knows them.
 	Lines []Line `json:"lines,omitempty"`
 }

@@ -96,6 +96,7 @@ func (j *job) conclude(tallies []tally, s *scanner) *Comparison {
 		DType: j.want.DType, Shape: j.want.Shape, Rule: j.rule.describe(j.want.Op),
 		Weakness: s.probe.weakness(), Stats: newStats(tallies, &s.histogram),
 	}
+	c.ulps = s.histogram.coarse(c.Stats.MaxULP)
 	var rounding roundingTally
 	for i := range tallies {
 		t := &tallies[i]
@@ -111,7 +112,7 @@ func (j *job) conclude(tallies []tally, s *scanner) *Comparison {
 	c.Compared = j.got.Len() - c.Skipped
 
 	if c.Mismatches > 0 {
-		c.Where = j.where(tallies)
+		c.Where, c.errorMap = j.where(tallies), j.errorMap(tallies)
 		c.Cause = j.cause(tallies, c.Worst)
 	} else {
 		c.Cause, c.Worst = rounding.truncation(j.want)

@@ -67,7 +67,7 @@ func TestTheRoundedReferencePassesEveryRule(t *testing.T) {
 	for _, op := range f.Operations() {
 		for _, dtype := range op.DTypes {
 			for _, family := range op.Families {
-				want := op.References(inputsFor(op, dtype, family, 9, 50)...)[0]
+				want := op.References(inputsFor(op, dtype, family, 9, 50), nil)[0]
 				for _, rule := range []judge.Rule{{}, judge.BitForBit(), judge.WithinULP(0), judge.Within(f.Tolerance{})} {
 					if c := compare(t, want.Tensor(), want, rule); !c.OK() || c.Weakness != "" {
 						t.Errorf("%v, %s: %v %s", want, family, c, c.Weakness)
@@ -161,6 +161,9 @@ func TestTheFinding(t *testing.T) {
 			"worst: y[1, 0] is 0.0625, want 0.25: off by 0.188 (768 ULP), bound 0.000367",
 			"errors in float16 2x4: max 768 ULP, mean 368, p99 768; 511 of the bound used",
 		},
+		Errors: &result.ErrorMap{
+			Tensor: "y", Rows: 2, Cols: 4, Cells: []string{"0000", "9999"}, ULPs: result.Histogram{4, 0, 0, 0, 0, 0, 0, 0, 4},
+		},
 	}}
 	if findings := compare(t, got, f.Softmax(x), judge.Rule{}).Findings("y"); !reflect.DeepEqual(findings, want) {
 		t.Errorf("got %+v\nwant %+v", findings, want)
@@ -249,7 +252,7 @@ func BenchmarkCase(b *testing.B) {
 		for _, dtype := range op.DTypes {
 			for _, shape := range []f.Shape{{4, 33}, {256, 781}} {
 				b.Run(fmt.Sprintf("%s/%v/%v", op.Name, dtype, shape), func(b *testing.B) {
-					reference := func() *f.Reference { return op.References(inputsFor(op, dtype, op.Families[0], shape...)...)[0] }
+					reference := func() *f.Reference { return op.References(inputsFor(op, dtype, op.Families[0], shape...), nil)[0] }
 					got := reference().Tensor()
 					for b.Loop() {
 						compare(b, got, reference(), judge.Rule{})

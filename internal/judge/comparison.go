@@ -30,6 +30,10 @@ type Comparison struct {
 	// Weakness is a wrong output that the user's own bound would pass, if there is one.
 	Weakness string
 	Stats    Stats
+
+	// errorMap is nil unless there are mismatches.
+	errorMap *result.ErrorMap
+	ulps     result.Histogram
 }
 
 // Element is one element of a comparison.
@@ -54,7 +58,9 @@ func (c *Comparison) OK() bool { return c.Mismatches == 0 && !c.Truncated }
 func (c *Comparison) Findings(name string) []result.Finding {
 	var findings []result.Finding
 	if !c.OK() {
-		findings = append(findings, result.Finding{Kind: result.Mismatch, Message: c.headline(name), Details: c.details(name)})
+		findings = append(findings, result.Finding{
+			Kind: result.Mismatch, Message: c.headline(name), Details: c.details(name), Errors: c.picture(name),
+		})
 	}
 	if c.Weakness != "" {
 		findings = append(findings, result.Finding{
@@ -70,7 +76,7 @@ func (c *Comparison) Accuracy() result.Accuracy {
 	return result.Accuracy{
 		DType: c.DType.String(), Elements: int64(c.Compared),
 		MaxULP: result.Number(c.Stats.MaxULP), MeanULP: result.Number(c.Stats.MeanULP), P99ULP: result.Number(c.Stats.P99ULP),
-		BoundUsed: result.Number(c.Stats.BoundUsed),
+		BoundUsed: result.Number(c.Stats.BoundUsed), ULPs: c.ulps,
 	}
 }
 

@@ -1,0 +1,68 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kspec-go/kspec/framework/result"
+)
+
+// HeatMap shows where the wrong elements of an output lie. It takes nil.
+func HeatMap(errors *result.ErrorMap) View {
+	if errors == nil || len(errors.Cells) == 0 {
+		return View{}
+	}
+	p := picture{
+		Title:  fmt.Sprintf("Where %s is wrong", errors.Tensor),
+		Legend: "green: all right; the deeper the red, the more are wrong",
+		Top:    errors.FirstRow, Bottom: errors.FirstRow + errors.Rows - 1, Right: errors.Cols - 1,
+	}
+	var lines []string
+	for _, band := range errors.Cells {
+		var row []patch
+		var line strings.Builder
+		for _, digit := range band {
+			ninths := min(max(int(digit-'0'), 0), 9)
+			line.WriteRune([]rune("·░░░▒▒▒▓▓█")[ninths])
+			if ninths == 0 {
+				row = append(row, patch{Ink: "right", Opacity: 0.25})
+			} else {
+				row = append(row, patch{Ink: "wrong", Opacity: 0.4 + 0.06*float64(ninths)})
+			}
+		}
+		p.add(row)
+		lines = append(lines, line.String())
+	}
+	title := fmt.Sprintf("%s: rows %d to %d, columns 0 to %d (· all right, █ all wrong)", p.Title, p.Top, p.Bottom, p.Right)
+	return draw("picture", &p, title+"\n"+strings.Join(lines, "\n"))
+}
+
+// picture is a matrix of colours, with the indices of its edges.
+type picture struct {
+	Title, Legend      string
+	Top, Bottom, Right int64
+	Across, Down       int
+	Patches            []patch
+}
+
+// patch is a run of cells of one colour. Ink is a class of the style sheet.
+type patch struct {
+	X, Y, Width int
+	Ink         string
+	Opacity     float64
+}
+
+func (p *picture) add(row []patch) {
+	for x, cell := range row {
+		if x > 0 && cell == row[x-1] {
+			p.Patches[len(p.Patches)-1].Width++
+			continue
+		}
+		cell.X, cell.Y, cell.Width = x, p.Down, 1
+		p.Patches = append(p.Patches, cell)
+	}
+	p.Across, p.Down = max(p.Across, len(row)), p.Down+1
+}
+
+// Height is in pixels.
+func (p *picture) Height() int { return min(max(12*p.Down, 36), 112) }
