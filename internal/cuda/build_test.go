@@ -3,6 +3,7 @@ package cuda_test
 import (
 	"debug/elf"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func TestStandaloneModuleFollowsTheProject(t *testing.T) {
 
 func TestWorkerBuildsOutsideTheCheckout(t *testing.T) {
 	testenv.Compiler(t) // The same toolkit has the headers.
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("needs Go, which a machine that runs a prebuilt test may lack")
+	}
 	t.Chdir(t.TempDir())
 	path, err := cuda.BuildWorker(t.Context(), "my bin/kspec-cuda")
 	if err != nil {

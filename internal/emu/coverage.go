@@ -19,7 +19,9 @@ type outcomes struct {
 }
 
 func newCoverage(p *program.Program) coverage {
-	return coverage{make([]bool, len(p.Steps)), make([]outcomes, len(p.Conditions))}
+	// Both are written all the time, so spare room keeps those of two machines out of one cache line.
+	const spare = 128
+	return coverage{make([]bool, len(p.Steps), len(p.Steps)+spare), make([]outcomes, len(p.Conditions), len(p.Conditions)+spare)}
 }
 
 func (m *machine) observe(s *program.Step, holds, fails uint32) {

@@ -82,16 +82,14 @@ func (r *region) pageAt(index int64) *page {
 	}
 	slot := &r.pages[index]
 	if slot.Load() == nil {
-		p := r.newPage(index)
-		copy(p.data, r.initial[index*device.PageSize:])
-		slot.CompareAndSwap(nil, p)
+		slot.CompareAndSwap(nil, r.newPage(index, r.initial[index*device.PageSize:]))
 	}
 	return slot.Load()
 }
 
-func (r *region) newPage(index int64) *page {
+func (r *region) newPage(index int64, initial []byte) *page {
 	p := pagePool.Get().(*page)
-	p.reset(int(min(device.PageSize, r.size-index*device.PageSize)), r.blank)
+	p.reset(int(min(device.PageSize, r.size-index*device.PageSize)), initial, r.blank)
 	return p
 }
 
@@ -101,7 +99,7 @@ func (r *region) sparsePageAt(index int64) *page {
 		if r.sparsePages.Add(1) > mostSparsePages {
 			panic(halt{fmt.Errorf("%w: it touched more than %d pages of %s", device.ErrTimeout, mostSparsePages, r.name)})
 		}
-		p := r.newPage(index)
+		p := r.newPage(index, nil)
 		r.buffer.Sparse.Fill(index*device.PageSize, p.data)
 		found, _ = r.sparse.LoadOrStore(index, p)
 	}
@@ -150,6 +148,9 @@ func (r *region) storePages(first, count int) {
 	for index := first; index < min(first+count, len(r.pages)); index++ {
 		if p := r.pages[index].Load(); p != nil {
 			copy(r.buffer.Data[index*device.PageSize:], p.data)
+			// Given back here, the pages spread over the cores' pools.
+			r.pages[index].Store(nil)
+			pagePool.Put(p)
 		}
 	}
 }

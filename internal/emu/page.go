@@ -64,9 +64,11 @@ func (p *page) lists() [6]*[]stamp {
 	return [...]*[]stamp{&p.writes, &p.reads.latest, &p.reads.other, &p.updates.latest, &p.updates.other, &p.writers}
 }
 
-// reset makes the page size bytes of zeros that nothing has touched.
-func (p *page) reset(size int, blank bool) {
-	p.data, p.undefined, p.origins, p.flags, p.mbarriers = zeroed(p.data, size), p.undefined[:0], nil, nil, nil
+// reset makes the page size bytes that nothing has touched: those of initial, then zeros.
+func (p *page) reset(size int, initial []byte, blank bool) {
+	p.data = slices.Grow(p.data[:0], size)[:size]
+	clear(p.data[copy(p.data, initial):])
+	p.undefined, p.origins, p.flags, p.mbarriers = p.undefined[:0], nil, nil, nil
 	if blank {
 		p.undefined = slices.Grow(p.undefined, size)[:size]
 		for rest := p.undefined; len(rest) > 0; {

@@ -40,7 +40,7 @@ func (w *warp) resolve(s *program.Step, a *program.Access, address uint64, size 
 	}
 	if at.page, at.at = r.whole, int(offset); r.stale {
 		r.stale = false
-		r.whole.reset(int(r.size), r.blank)
+		r.whole.reset(int(r.size), nil, r.blank)
 	}
 	if r.space == ptx.Local {
 		at.lanes, at.at = 1, at.at+at.lane*int(r.end)

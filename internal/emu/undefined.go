@@ -135,7 +135,7 @@ func (w *warp) checkAddress(s *program.Step, base program.Value, lanes uint32) {
 // reportUndefinedResults looks, once the kernel has ended, for undefined bits that it stored in its results.
 func (m *machine) reportUndefinedResults() {
 	for _, r := range m.globals {
-		if r.buffer == nil || r.buffer.Role == device.Scratch {
+		if r.buffer == nil || r.readOnly || r.buffer.Role == device.Scratch {
 			continue
 		}
 		r.eachPage(func(offset int64, p *page) {
