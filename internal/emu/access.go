@@ -10,6 +10,15 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
+// nextSpan takes lanes from the first on whose addresses follow each other, or else are equal, as the links say.
+func nextSpan(lanes, consecutive, equal uint32, size int) span {
+	first := firstLane(lanes)
+	if count := runLength(equal, lanes, first); count > 1 {
+		return span{lane: first, lanes: count}
+	}
+	return span{lane: first, lanes: runLength(consecutive, lanes, first), stride: size}
+}
+
 // runLength counts the lanes from first on that are in lanes and each linked to the next.
 func runLength(links, lanes uint32, first int) int {
 	return 1 + bits.TrailingZeros32(^(links&lanes&(lanes>>1))>>first)
@@ -23,11 +32,7 @@ func (w *warp) load(s *program.Step, lanes uint32) {
 	}
 	consecutive, equal := simd.Pattern(&w.registers[base.Lo], &w.registers[base.Hi], uint32(a.Size))
 	for lanes != 0 {
-		at := span{lane: firstLane(lanes)}
-		if at.lanes = runLength(consecutive, lanes, at.lane); at.lanes == 1 {
-			at.lanes = runLength(equal, lanes, at.lane)
-			at.shared = at.lanes > 1
-		}
+		at := nextSpan(lanes, consecutive, equal, a.Size)
 		address := w.value(base, at.lane) + uint64(a.Offset)
 		w.resolve(s, a, address, a.Size, &at)
 		done := laneRange(at.lane, at.lanes)
@@ -51,7 +56,7 @@ func (w *warp) load(s *program.Step, lanes uint32) {
 }
 
 func (w *warp) subscribeSpan(a *program.Access, at *span) {
-	if at.shared {
+	if at.stride == 0 {
 		w.subscribe(a, laneRange(at.lane, at.lanes), at.page, at.at)
 		return
 	}
@@ -64,10 +69,10 @@ func (w *warp) toRegisters(s *program.Step, at *span) {
 	a := s.Access
 	for i, dest := range s.Dests {
 		register, data := &w.registers[dest.Lo], at.page.data[at.at+i*a.PartSize:]
-		if at.shared {
+		if at.stride == 0 {
 			simd.Fill(register, uint32(loadBytes(data, a.PartSize)), laneRange(at.lane, at.lanes))
 		} else {
-			simd.Unpack(register[at.lane:at.lane+at.lanes], data, a.PartSize, a.Size)
+			simd.Unpack(register[at.lane:at.lane+at.lanes], data, a.PartSize, at.stride)
 		}
 	}
 }
@@ -99,10 +104,13 @@ func (w *warp) store(s *program.Step, lanes uint32) {
 	for i, v := range values {
 		simd.Pack(staged[i*a.PartSize:], &w.registers[v.Lo], a.PartSize, a.Size)
 	}
-	consecutive, _ := simd.Pattern(&w.registers[base.Lo], &w.registers[base.Hi], uint32(a.Size))
+	consecutive, equal := simd.Pattern(&w.registers[base.Lo], &w.registers[base.Hi], uint32(a.Size))
+	if a.Space != ptx.Local {
+		// Lanes that write one place do so in turn.
+		equal = 0
+	}
 	for lanes != 0 {
-		at := span{lane: firstLane(lanes)}
-		at.lanes = runLength(consecutive, lanes, at.lane)
+		at := nextSpan(lanes, consecutive, equal, a.Size)
 		w.resolve(s, a, w.value(base, at.lane)+uint64(a.Offset), a.Size, &at)
 		if w.write(s, &at, staged[at.lane*a.Size:(at.lane+at.lanes)*a.Size]) && w.taints.active() {
 			w.storeTaints(s, &at)
@@ -128,7 +136,13 @@ func (w *warp) write(s *program.Step, at *span, data []byte) bool {
 			}
 		}
 	}
-	at.page.put(at.at, data)
+	if at.stride == a.Size {
+		at.page.put(at.at, data)
+		return true
+	}
+	for i := range at.lanes {
+		at.page.put(at.at+i*at.stride, data[i*a.Size:][:a.Size])
+	}
 	return true
 }
 

@@ -70,7 +70,7 @@ func (w *warp) readCopy(c *pendingCopy, lane int) {
 	}
 	if !at.page.defined(at.at, int(size)) {
 		copy(c.undefined[:size], at.page.undefined[at.at:])
-		c.from = w.originOf(s, &at, 0, int(size))
+		c.from = w.originOf(s, at)
 	}
 	w.unlock()
 }

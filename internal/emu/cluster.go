@@ -2,6 +2,7 @@ package emu
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/emu/clock"
@@ -19,11 +20,13 @@ type clusterState struct {
 	liveBlocks int
 	// communicates is set once it has used an atomic or a flag in global memory.
 	communicates bool
-	// ticks is its work so far, which is what its kernel sees as time.
+	// ticks is what its kernel sees as time. It advances when it is read.
 	ticks int64
 	// phase counts the completed cluster barriers, and released is what their arrivals made known.
 	phase    int
 	released *clock.Clock
+	// arriving is true between the first arrival at a cluster barrier and the last.
+	arriving bool
 }
 
 // visit is the last access of a warp to another block's shared memory.
@@ -79,17 +82,17 @@ func (w *warp) arriveAtCluster(s *program.Step, lanes uint32) {
 			c.released = c.released.Join(w.fencedAt(lane, program.ClusterScope))
 		}
 	}
-	w.clusterArrived |= lanes
+	w.clusterArrived, c.arriving = w.clusterArrived|lanes, true
 	c.settleBarrier()
 }
 
 func (c *cluster) settleBarrier() {
-	var missing, arrived uint32
-	c.eachWarp(func(w *warp) { missing, arrived = missing|w.live&^w.clusterArrived, arrived|w.clusterArrived })
-	if missing != 0 || arrived == 0 {
-		return
+	for _, b := range c.blocks {
+		if slices.ContainsFunc(b.warps, func(w *warp) bool { return w.live&^w.clusterArrived != 0 }) {
+			return
+		}
 	}
-	c.phase++
+	c.phase, c.arriving = c.phase+1, false
 	c.eachWarp(func(w *warp) {
 		w.clusterPassed, w.clusterArrived, w.clusterClock = w.clusterArrived, 0, c.released
 		for i := range w.groups {

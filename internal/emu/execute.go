@@ -7,8 +7,8 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
-// nanosecondsPerTick makes a kernel's clock run at about the emulator's real pace, and yet be the same on every host.
-const nanosecondsPerTick = 4
+// nanosecondsPerLook makes a loop that watches the clock run at about its real pace, and yet alike on every host.
+const nanosecondsPerLook = 50
 
 // execute runs lanes from a step until they split, wait, end, or reach until.
 func (w *warp) execute(at int, lanes uint32, until int) {
@@ -123,8 +123,8 @@ func (w *warp) performRare(s *program.Step, lanes uint32) {
 		w.fill(s.Dests[0], lanes, uint64(lanes))
 	case program.Clock:
 		w.taints.define(s.Dests, lanes)
-		w.block.cluster.ticks += int64(len(w.program.Steps))
-		w.fill(s.Dests[0], lanes, uint64(w.block.cluster.ticks*nanosecondsPerTick))
+		w.block.cluster.ticks += nanosecondsPerLook
+		w.fill(s.Dests[0], lanes, uint64(w.block.cluster.ticks))
 	case program.Printf:
 		w.printf(s, lanes)
 	case program.Assert:

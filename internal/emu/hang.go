@@ -30,11 +30,11 @@ func (w *warp) iterate(loop *program.Loop, lanes uint32) bool {
 	}
 	t := &w.watches[loop.Index]
 	t.iterations++
+	w.accountSometimes()
 	return (loop.Polls || t.iterations%inspectEvery == 0 || w.idleLoop == loop) && w.inspect(loop, t, lanes)
 }
 
 func (w *warp) inspect(loop *program.Loop, t *watch, lanes uint32) bool {
-	w.accountSometimes()
 	if w.idleVersion != w.version {
 		w.idle, w.idleVersion, w.idleLoop = 0, w.version, nil
 	}

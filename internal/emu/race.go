@@ -36,7 +36,7 @@ func (w *warp) noteReads(a *program.Access, at *span, size int) {
 	cell, perLane := p.cells(at.at, size)
 	p.reads.prepare(p)
 	lanes, nextCell, nextLane := at.lanes, perLane, stamp(1)
-	if at.shared && lanes > 1 {
+	if at.stride == 0 && lanes > 1 {
 		// Of lanes that read one place, at least one of any two is not the writer.
 		lanes, nextCell, nextLane = 2, 0, stamp(at.lanes-1)
 	}

@@ -9,22 +9,32 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-// span is neighbouring lanes whose accesses follow each other in one page, or are all to one place if shared.
+// span is neighbouring lanes whose accesses lie in one page, stride bytes apart.
 type span struct {
 	lane, lanes int
-	shared      bool
-	region      *region
-	page        *page
+	// stride is the size of the access, or 0 if the lanes have one address. In local memory that is a place of each lane's own.
+	stride int
+	region *region
+	page   *page
 	// offset is from the start of the region, and at from the start of the page.
 	offset int64
 	at     int
+}
+
+// nth is the span of its i-th lane alone.
+func (at span) nth(i int) span {
+	at.lane, at.lanes, at.at = at.lane+i, 1, at.at+i*at.stride
+	if at.region.space != ptx.Local {
+		at.offset += int64(i * at.stride)
+	}
+	return at
 }
 
 // resolve finds the memory at the address of the span's first lane, and cuts the span to the lanes that lie
 // in the same page and in bounds. It locks the page if machines share it; unlock must follow.
 func (w *warp) resolve(s *program.Step, a *program.Access, address uint64, size int, at *span) {
 	r, offset := w.locate(s, a, address, at.lane)
-	if at.shared {
+	if at.stride == 0 {
 		w.checkRoom(s, a, r, offset, size, at.lane, 1)
 	} else {
 		at.lanes = w.checkRoom(s, a, r, offset, size, at.lane, at.lanes)
@@ -43,7 +53,10 @@ func (w *warp) resolve(s *program.Step, a *program.Access, address uint64, size 
 		r.whole.reset(int(r.size), nil, r.blank)
 	}
 	if r.space == ptx.Local {
-		at.lanes, at.at = 1, at.at+at.lane*int(r.end)
+		if at.stride != 0 {
+			at.lanes = 1
+		}
+		at.stride, at.at = int(r.end), at.at+at.lane*int(r.end)
 	}
 }
 
@@ -64,7 +77,7 @@ func (w *warp) checkRoom(s *program.Step, a *program.Access, r *region, offset i
 func (w *warp) openPage(s *program.Step, a *program.Access, size int, at *span) {
 	r := at.region
 	at.page, at.at = r.pageAt(at.offset/device.PageSize), int(at.offset%device.PageSize)
-	if !at.shared && at.at+at.lanes*size > device.PageSize {
+	if at.at+at.lanes*at.stride > device.PageSize {
 		at.lanes = (device.PageSize - at.at) / size
 	}
 	if r.readOnly {

@@ -52,8 +52,7 @@ func (w *warp) noteHoistable(s *program.Step, at *span) {
 		w.noteReads(a, at, a.Size)
 	default:
 		for lane := range eachLane(lanes & known[w.index]) {
-			one := *at
-			one.lane, one.lanes = lane, 1
+			one := at.nth(lane - at.lane)
 			w.noteReads(a, &one, a.Size)
 		}
 	}

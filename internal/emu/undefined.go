@@ -64,31 +64,34 @@ func (m *machine) undefinedFinding(from *origin, effect string) result.Finding {
 	return f
 }
 
-// originOf returns the origin of the undefined bytes among size from the span's byte skip on, making one if nothing wrote them.
-func (w *warp) originOf(s *program.Step, at *span, skip, size int) *origin {
-	p := at.page
-	for size > 1 && p.undefined[at.at+skip] == 0 {
-		skip, size = skip+1, size-1
+// originOf returns the origin of the undefined bytes that a lane reads, making one if nothing wrote them.
+func (w *warp) originOf(s *program.Step, at span) *origin {
+	p, skip := at.page, 0
+	for p.undefined[at.at+skip] == 0 {
+		skip++
 	}
 	if p.origins != nil && p.origins[at.at+skip] != nil {
 		return p.origins[at.at+skip]
 	}
-	return w.newOrigin(unwrittenMemory, s, at.lane+skip/s.Access.Size, at.region, at.offset+int64(skip))
+	return w.newOrigin(unwrittenMemory, s, at.lane, at.region, at.offset+int64(skip))
 }
 
 func (w *warp) loadTaints(s *program.Step, at *span) {
-	a, stride := s.Access, s.Access.Size
-	if at.shared {
-		stride = 0
-	}
-	size := (at.lanes-1)*stride + a.Size
-	if at.page.defined(at.at, size) {
+	a := s.Access
+	if at.stride <= a.Size && at.page.defined(at.at, (at.lanes-1)*at.stride+a.Size) {
 		return
 	}
-	from := w.originOf(s, at, 0, size)
+	var from *origin
 	for i := range at.lanes {
 		for part, dest := range s.Dests {
-			w.taints.setValue(dest, at.lane+i, loadBytes(at.page.undefined[at.at+i*stride+part*a.PartSize:], a.PartSize), from)
+			undefined := loadBytes(at.page.undefined[at.at+i*at.stride+part*a.PartSize:], a.PartSize)
+			if undefined == 0 {
+				continue
+			}
+			if from == nil {
+				from = w.originOf(s, at.nth(i))
+			}
+			w.taints.setValue(dest, at.lane+i, undefined, from)
 		}
 	}
 }
@@ -98,7 +101,7 @@ func (w *warp) storeTaints(s *program.Step, at *span) {
 	for part, v := range s.Sources[1:] {
 		t := w.taints.at(v.Lo)
 		for lane := range eachLane(t.lanes & laneRange(at.lane, at.lanes)) {
-			at.page.spoil(at.at+(lane-at.lane)*a.Size+part*a.PartSize, a.PartSize, uint64(t.bitsOf(lane)), t.origin)
+			at.page.spoil(at.at+(lane-at.lane)*at.stride+part*a.PartSize, a.PartSize, uint64(t.bitsOf(lane)), t.origin)
 		}
 	}
 }
@@ -109,7 +112,7 @@ func (w *warp) atomicTaints(s *program.Step, at *span, old, operand uint64) (bef
 	doubt := w.taints.of(s.Sources[1], 1<<at.lane)
 	w.taints.addTo(&doubt, s.Sources[2], 1<<at.lane)
 	if from = doubt.origin; !at.page.defined(at.at, size) {
-		before, from = loadBytes(at.page.undefined[at.at:], size), w.originOf(s, at, 0, size)
+		before, from = loadBytes(at.page.undefined[at.at:], size), w.originOf(s, *at)
 	}
 	given := w.taints.bitsOf(s.Sources[1], at.lane)
 	switch {

@@ -207,7 +207,7 @@ func (w *warp) exit(lanes uint32) {
 		w.matchCollectives()
 		w.arriveAtBarrier()
 	}
-	if w.clusterSize > 1 || w.block.cluster.released != nil || w.clusterArrived != 0 {
+	if w.block.cluster.arriving {
 		w.block.cluster.settleBarrier()
 	}
 }

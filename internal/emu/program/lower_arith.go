@@ -101,6 +101,10 @@ func (d *decoder) pack(dest Value, parts []ptx.Operand, t ptx.Type) {
 	var words [2]Value
 	for i := range parts {
 		part, word, shift := d.source(&parts[i], t), i*t.Bits()/32, i*t.Bits()%32
+		if shift+t.Bits() < 32 {
+			// The upper bits are zeros already, but this tells the checks that they are defined.
+			part = d.narrow(part, 32, t.Bits())
+		}
 		if shift != 0 {
 			part = d.compute("or.b32", words[word], d.compute("shl.b32", part, d.constant(uint64(shift))))
 		}

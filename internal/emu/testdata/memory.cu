@@ -92,3 +92,15 @@ KERNEL(calls) {
     }
     y[t] = v;
 }
+
+// The low half of a pair is garbage, and only the high half is used.
+// run: grid=1 block=32 y=copy
+KERNEL(half_a_pair) {
+    __shared__ float never[32];
+    unsigned short low, high;
+    unsigned pair;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(low) : "f"(((volatile float*)never)[rank()]));  // fault 1: uninitialised
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(high) : "f"(x[rank()]));
+    asm("mov.b32 %0, {%1, %2};" : "=r"(pair) : "h"(low), "h"(high));
+    asm("cvt.f32.f16 %0, %1;" : "=f"(y[rank()]) : "h"((unsigned short)(FAULT == 1 ? pair : pair >> 16)));
+}
