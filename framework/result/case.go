@@ -17,6 +17,8 @@ type Case struct {
 	Name   string `json:"name"`
 	Device string `json:"device"`
 	Status Status `json:"status"`
+	// Pool is "cuda:all" if Device is whichever GPU of its machine was free.
+	Pool string `json:"pool,omitempty"`
 	// Reason says why the case was skipped or not judged, or how it failed if it has no finding.
 	Reason string `json:"reason,omitempty"`
 	// Kernel names what was tested. Reports group cases by it.
@@ -32,6 +34,9 @@ type Case struct {
 	Accuracy []Accuracy `json:"accuracy,omitempty"`
 	// Search is set if the case is a check, which looks for the input that breaks a kernel.
 	Search *Search `json:"search,omitempty"`
+	// Benchmark is set if the case timed or counted kernels, and Comparison if it compared two such results.
+	Benchmark  *Benchmark  `json:"benchmark,omitempty"`
+	Comparison *Comparison `json:"comparison,omitempty"`
 	// Compiler is set if the case compiled CUDA source.
 	Compiler *Compiler `json:"compiler,omitempty"`
 	// Printed is the output of device printf.

@@ -30,14 +30,14 @@ type batch struct {
 
 func newBatch(info device.Info, subjects []Subject) (*batch, error) {
 	b := &batch{subjects: subjects}
-	for _, subject := range subjects {
+	for i, subject := range subjects {
 		if (len(subject.Launches) > 0) == (subject.CopyBytes > 0) {
 			return nil, errors.New("a subject needs either launches or a number of bytes to copy")
 		}
 		encoded := wire.Subject{CopyBytes: subject.CopyBytes}
 		for _, launch := range subject.Launches {
 			if err := admit(info, launch); err != nil {
-				return nil, err
+				return nil, blaming(i, err)
 			}
 			encoded.Launches = append(encoded.Launches, b.encode(launch))
 			for _, buffer := range launch.Buffers {

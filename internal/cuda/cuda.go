@@ -154,7 +154,7 @@ func (g *gpu) call(ctx context.Context, b *batch, request *wire.Request) (reply 
 	if spoils(reply.Failure) {
 		g.retire()
 	}
-	return reply, printed, explain(g.info, b.blame(reply.Subject), reply.Failure, complaints)
+	return reply, printed, blaming(reply.Subject, explain(g.info, b.blame(reply.Subject), reply.Failure, complaints))
 }
 
 func (g *gpu) retire() {

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -31,9 +32,20 @@ const (
 )
 
 // FaultError is how a Timer tells of a kernel's fault. Run gives the finding in its outcome instead.
-type FaultError struct{ Finding result.Finding }
+type FaultError struct {
+	Finding result.Finding
+	// Subject is the number of the one to blame.
+	Subject int
+}
 
 func (e *FaultError) Error() string { return fmt.Sprintf("%s: %s", e.Finding.Kind, e.Finding.Message) }
+
+func blaming(subject int, err error) error {
+	if fault, ok := errors.AsType[*FaultError](err); ok {
+		fault.Subject = subject
+	}
+	return err
+}
 
 type fault struct {
 	stage   wire.Stage
