@@ -39,7 +39,7 @@ func TestElementwiseKernelsMatchTheReference(t *testing.T) {
 							inputs[i] = fixtures.MakeTensor(dtype, fixtures.Shape{3, 431}, fixtures.From(family), fixtures.Position(i))
 						}
 						for _, f := range c.functions {
-							expectMatch(t, forward(t, device, f, inputs...), op.References(inputs...)[0], f, family)
+							expectMatch(t, forward(t, device, f, inputs...), op.References(inputs, nil)[0], f, family)
 						}
 					}
 				}

@@ -1,16 +1,22 @@
 package check
 
 import (
-	"context"
-	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
 
-	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/directive"
 )
 
 // ErrNoDirective is wrapped by List's error for a file that has no directive, where Options.Set does not make one.
 // A front that walks a folder passes over such files.
-var ErrNoDirective = errors.New("no kspec directive")
+var ErrNoDirective = directive.ErrNone
 
 // Case is one kernel in one dtype, with one value of each swept constant.
 type Case struct {
@@ -23,20 +29,105 @@ type Case struct {
 	Line int
 	// Axes has "dtype" and each swept constant.
 	Axes map[string]string
+
+	*subject
+	dtype     fixtures.DType
+	constants map[string]int64
+}
+
+// subject is what the cases of one directive share.
+type subject struct {
+	directive *directive.Directive
+	text      string
+	options   Options
+	// siblings counts the directive's cases, whatever Options.DTypes leaves of them, and chosen says that the file has other directives.
+	siblings int
+	chosen   bool
+	// mayHang is set once the emulator has seen any of the cases hang.
+	mayHang atomic.Bool
 }
 
 // List reads a .cu or .ptx file and returns its cases, in a stable order. It compiles nothing and needs no device.
 // An error in a directive starts with its file and line. The list is empty if Options.DTypes leaves nothing.
-func List(path string, options Options) ([]*Case, error) { return nil, errors.ErrUnsupported }
+func List(path string, options Options) ([]*Case, error) {
+	text, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return ListSource(path, text, options)
+}
+
+func readFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, directive.MaxFileBytes+1))
+	return string(data), err
+}
 
 // ListSource is List for text that need not be on disk. A name that ends in .ptx makes it PTX.
 func ListSource(name, text string, options Options) ([]*Case, error) {
-	return nil, errors.ErrUnsupported
+	directives, err := directive.Parse(directive.Input{File: name, Text: text, Set: options.Set, DTypes: options.DTypes, Operations: options.Operations})
+	if err != nil {
+		return nil, err
+	}
+	var cases []*Case
+	uses := map[string]int{}
+	for _, d := range directives {
+		kernel := strings.TrimSpace(name + " " + d.Kernel)
+		if uses[kernel]++; uses[kernel] > 1 {
+			kernel += fmt.Sprintf(" #%d", uses[kernel])
+		}
+		cases = append(cases, (&subject{directive: d, text: text, options: options, chosen: len(directives) > 1}).cases(kernel)...)
+	}
+	return cases, nil
 }
 
-// Run compiles and searches the case, and returns one result for each device, in their order. Whatever stops it, be
-// it the compiler or ctx, is a result with the status Error and a Reason. It uses every core, so run one case at a time.
-//
-// The emulator goes first. A GPU is spared a kernel that may hang it, and where a GPU judges what the emulator refuses,
-// the emulator's result is a Skip.
-func (c *Case) Run(ctx context.Context, devices []device.Device) []result.Case { return nil }
+func (s *subject) cases(kernel string) (cases []*Case) {
+	d, points := s.directive, sweep(s.directive.Constants)
+	s.siblings = len(d.DTypes) * len(points)
+	for _, dtype := range d.DTypes {
+		if len(s.options.DTypes) > 0 && !slices.Contains(s.options.DTypes, dtype) {
+			continue
+		}
+		for _, constants := range points {
+			c := &Case{Kernel: kernel, File: d.File, Line: d.Line, subject: s, dtype: dtype, constants: constants}
+			c.Axes = map[string]string{"dtype": dtype.String()}
+			for name, value := range constants {
+				c.Axes[name] = strconv.FormatInt(value, 10)
+			}
+			c.Name = fmt.Sprintf("%s [%s]", kernel, strings.Join(append([]string{"dtype=" + dtype.String()}, assignments(constants)...), " "))
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+// sweep returns every combination of the swept constants.
+func sweep(constants []directive.Constant) []map[string]int64 {
+	points := []map[string]int64{{}}
+	for _, c := range constants {
+		if c.Expr != nil {
+			continue
+		}
+		var longer []map[string]int64
+		for _, point := range points {
+			for _, value := range c.Values {
+				longer = append(longer, maps.Clone(point))
+				longer[len(longer)-1][c.Name] = value
+			}
+		}
+		points = longer
+	}
+	return points
+}
+
+// assignments lists constants as NAME=value, by name.
+func assignments(constants map[string]int64) (list []string) {
+	for _, name := range slices.Sorted(maps.Keys(constants)) {
+		list = append(list, fmt.Sprintf("%s=%d", name, constants[name]))
+	}
+	return list
+}

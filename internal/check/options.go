@@ -1,6 +1,10 @@
 // Package check is the engine of `kspec check`: it searches for the input that breaks a kernel, shrinks it and explains it.
 //
 // List makes the cases of a file from its directives alone. Case.Run compiles one and searches it on each device.
+//
+// A trial is one launch: sizes, an input family and a placement of the tensors. A space (space.go, sizes.go) knows which
+// trials the kernel claims. A search (search.go) runs stages of them (plan*.go, steer.go), each within a share of
+// its work, until one fails. A rig runs a trial: whole (rig.go), or as a sample of blocks (sampled.go, far.go).
 package check
 
 import "github.com/kspec-go/kspec/fixtures"
@@ -28,6 +32,8 @@ type Options struct {
 	// IncludePaths, Defines and FastMath go to the compiler.
 	IncludePaths, Defines []string
 	FastMath              bool
+	// Operations are the user's own, which a directive may name beside the built-in ones.
+	Operations []fixtures.Operation
 	// Progress, if set, is called from one goroutine at a time while a case runs.
 	Progress func(Progress)
 }

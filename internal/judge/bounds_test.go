@@ -168,7 +168,7 @@ func (m elementModel) judge(t *testing.T, op f.Operation, dtype f.DType, family 
 	for i := range a {
 		a[i] = m(a[i], b[i], c[i])
 	}
-	return compare(t, f.FromFloat64s(dtype, a), op.References(inputs...)[0], judge.Rule{})
+	return compare(t, f.FromFloat64s(dtype, a), op.References(inputs, nil)[0], judge.Rule{})
 }
 
 // flushing is the model as fast math builds it: subnormal operands and results are zero.

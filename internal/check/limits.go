@@ -1,0 +1,138 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// planLimits finds the least claimed sizes at which the launch passes the hardware's limits. That takes no run.
+func (s *search) planLimits() (trials []trial) {
+	for axis := range s.rank() {
+		for _, other := range []int{1, 1024, maxSize} {
+			if t, found := s.firstRefused(axis, other); found {
+				trials = append(trials, t)
+			}
+		}
+	}
+	slices.SortStableFunc(trials, func(a, b trial) int { return s.elements(a.sizes) - s.elements(b.sizes) })
+	return trials
+}
+
+func (s *search) firstRefused(axis, other int) (trial, bool) {
+	at := func(size int) (t trial, refused bool) {
+		t = trial{sizes: s.sizer.fit(with(s.shape(other, other), axis, size), axis), family: s.families[0]}
+		if t.sizes == nil {
+			return t, false
+		}
+		t.place = s.sizer.placed(t.sizes, nil)
+		return t, s.isRefused(t)
+	}
+	before := 0
+	for _, size := range around(append(s.landmarks(axis), powersOfTwo(1, s.longest())...), 1, s.longest()) {
+		if _, refused := at(size); refused {
+			return at(before + 1 + sort.Search(size-before-1, func(i int) bool { _, refused := at(before + 1 + i); return refused }))
+		}
+		before = size
+	}
+	return trial{}, false
+}
+
+// isRefused compiles nothing: of a variant other than the first it assumes no limits of its own.
+func (s *search) isRefused(t trial) bool {
+	kernel := s.first
+	if len(s.builder.variants) > 1 {
+		kernel = &variant{Kernel: launch.NewKernel(&ptx.Module{}, &ptx.Function{})}
+	}
+	return s.refusal(t, kernel) != nil
+}
+
+// hugeCounts are numbers of elements, in order of worth. A fault that also shows below 2^31 must be met there first.
+// Half as much again as a power of two leaves a third of the tensor beyond an index that wraps.
+var hugeCounts = []int{3 << 22, 3 << 25, 3 << 29, 3 << 30, 3 << 31, overflowElements - 1, maxElements}
+
+// planHuge has tensors around 2^31 and 2^32 elements, of many short rows and of long ones.
+func (s *search) planHuge() []trial {
+	if !isEmulator(s.dev) {
+		return s.planHugeOnGPU()
+	}
+	l := s.list(s.last())
+	l.limit = 0
+	for _, width := range []int{1000, 1, 33, 20000, maxSize} {
+		for _, count := range hugeCounts {
+			if sizes := s.filling(count, width); sizes != nil {
+				l.addPlaced(sizes, s.families[0], contiguous)
+			}
+		}
+		if width == 1000 {
+			l.addFar()
+		}
+	}
+	return l.trials
+}
+
+// filling returns claimed sizes with as many elements as may be, up to count, and a last size near width.
+func (s *search) filling(count, width int) fixtures.Shape {
+	if s.rank() == 1 {
+		return s.largest(s.shape(1, count), 0)
+	}
+	sizes := s.sizer.fit(s.shape(1, min(width, count)), s.last())
+	if sizes == nil {
+		return nil
+	}
+	return s.largest(with(sizes, 0, min(count/s.elements(with(sizes, 0, 1)), maxSize)), 0)
+}
+
+// largest lowers one size until it is claimed.
+func (s *search) largest(sizes fixtures.Shape, axis int) fixtures.Shape {
+	if below := slices.DeleteFunc(s.sizer.near(axis, sizes[axis]), func(n int) bool { return n > sizes[axis] }); len(below) > 0 {
+		sizes = with(sizes, axis, slices.Max(below))
+	}
+	if s.rank() == 1 && !s.claims(trial{sizes: sizes, place: contiguous}) {
+		return s.sizer.fit(with(sizes, axis, min(sizes[axis], maxSize)), axis)
+	}
+	return s.sizer.fit(sizes, s.last())
+}
+
+func (l *list) addFar() {
+	for _, place := range l.sizer.usable {
+		// Five and twelve strides reach past 2^31 and 2^32.
+		for _, size := range []int{6, 13} {
+			sizes := l.sizer.fit(l.shape(size, size), l.last())
+			if t := (trial{sizes: sizes, family: l.families[0], place: place}); place.far && sizes != nil && l.claims(t) && l.hasVariant(t) {
+				l.trials = append(l.trials, t)
+			}
+		}
+	}
+}
+
+// mostOnGPU is the most elements that a trial may have, so that its tensors take at most a third of the GPU's memory.
+func (s *search) mostOnGPU() int {
+	bytes := 0
+	for _, o := range s.operands {
+		bytes += o.dtype.Size()
+	}
+	return int(s.dev.Info().Memory) / 3 / bytes
+}
+
+func (s *search) planHugeOnGPU() []trial {
+	l, counts := s.list(s.last()), []int{1<<24 + 1<<20}
+	if l.limit = min(1<<25, s.mostOnGPU()); s.c.options.Thorough {
+		const beyond = 1 << 22
+		l.limit, counts = s.mostOnGPU(), append(counts, 1<<30+beyond, 1<<31+beyond, 1<<32+beyond)
+	}
+	for _, count := range counts {
+		if sizes := s.filling(count, 1000); sizes != nil {
+			l.addPlaced(sizes, s.families[0], contiguous)
+		}
+	}
+	return l.trials
+}
+
+func errTooLarge(shape fixtures.Shape) error {
+	return fmt.Errorf("shape %v is too large for this device to run, whole or as a sample of blocks", shape)
+}

@@ -1,0 +1,50 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/safetensors"
+)
+
+var unsafeInName = regexp.MustCompile(`[^\w.=]+`)
+
+// save runs a trial again, and writes its inputs, what the kernel left in each output, and what it should have.
+func (s *search) save(t trial) (string, error) {
+	if t.sampled || t.place.far || s.weight(t) > thoroughEffort.whole {
+		return "", errors.New("the tensors are too large")
+	}
+	inputs, err := s.inputs(t)
+	if err != nil {
+		return "", err
+	}
+	v, tensors := s.try(t), map[string]*fixtures.Tensor{}
+	for i, name := range s.Op.Inputs {
+		tensors[name] = inputs[i]
+	}
+	for i, name := range s.Op.Outputs {
+		if got := v.tensors[name]; got != nil && !got.Blank() {
+			tensors[name+".got"] = got
+		}
+		if s.judgesValues(t.sizes) {
+			tensors[name+".want"] = s.Op.References(inputs, s.Scalars)[i].Tensor()
+		}
+	}
+	data, err := safetensors.Encode(tensors, map[string]string{"case": s.c.Name, "trial": s.describe(t), "seed": fmt.Sprint(s.c.options.Seed)})
+	if err != nil {
+		return "", err
+	}
+	// The checksum keeps apart files of one name in different folders.
+	name := fmt.Sprintf("%s%s %s %08x", filepath.Base(s.File), strings.TrimPrefix(s.c.Name, s.File), s.dev.Info().ID, crc32.ChecksumIEEE([]byte(s.c.Name)))
+	path := filepath.Join(s.c.options.SaveDir, unsafeInName.ReplaceAllString(name, "-")+".safetensors")
+	if err := os.MkdirAll(s.c.options.SaveDir, 0o777); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, data, 0o666)
+}
