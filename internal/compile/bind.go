@@ -17,7 +17,7 @@ var (
 	conditionPattern = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b(.*)`)
 	macroPattern     = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)`)
 	// The value of an object-like macro on one line, and of a constant that is set to a literal.
-	macroValue    = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([^\s\\](?:[^\n\\]*[^\s\\])?)[ \t]*$`)
+	macroValue    = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([^\s\\](?:[^\n\\]*[^\s\\])?)(?:[ \t]|\\\n)*$`)
 	constantValue = regexp.MustCompile(`\b(?:constexpr|const)\s+(?:[\w:]+\s+)+(\w+)\s*=\s*(-?\d[\w']*)\s*;`)
 	ownTPattern   = regexp.MustCompile(`error: .*"T".*(?:already been|redeclaration|previous)|error: .*(?:redeclaration of|incompatible with).*\bT\b`)
 )

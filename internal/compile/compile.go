@@ -1,16 +1,17 @@
 // Package compile turns CUDA source into PTX with NVRTC, which it loads at run time, and caches the result by content.
 //
-// A Request is gathered with the user's headers into a program (program.go), given its constants (bind.go) and
-// stand-ins for the standard headers (headers/), and compiled (nvrtc_linux.go) unless the cache has it (store.go).
+// A Request is gathered with the user's headers into a program (program.go), and given its constants (bind.go) and
+// stand-ins for other headers (standins.go). Unless the cache has it (store.go), it loses its host code (trim.go)
+// and is compiled (build.go), more than once if code that the kernel does not use has errors (repair.go).
 package compile
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/singleflight"
@@ -30,11 +31,12 @@ type Request struct {
 	Name   string
 	Source string
 	// Element is the C++ type for which T stands, such as "float", "__half" or "__nv_bfloat16". Empty declares no T.
-	// A file that declares its own T keeps it.
+	// A file that declares its own T keeps it. In one that includes PyTorch, the 16-bit types are c10's.
 	Element string
 	// Constants are visible throughout the source, and replace the value of a #define or a literal constant of the same name.
 	Constants map[string]int64
 	// Kernels are C++ names, such as "ops::softmax<T,TILE>". Naming a template instantiates it.
+	// If any is named, the file's other kernels may be left out.
 	Kernels      []string
 	IncludePaths []string
 	// Defines are macros, each written NAME or NAME=VALUE.
@@ -42,8 +44,10 @@ type Request struct {
 	// Libraries are paths of CUDA files that define device functions which the source only declares.
 	Libraries []string
 	// Arch is the compute capability, 90 for sm_90.
-	Arch     int
-	FastMath bool
+	Arch int
+	// ArchSuffix is "a" for sm_90a, whose code runs on that architecture alone.
+	ArchSuffix string
+	FastMath   bool
 }
 
 // Output is the result of a compilation.
@@ -56,6 +60,10 @@ type Output struct {
 	// Compiler is a name and version, such as "NVRTC 13.0", and Flags are its options without the include paths.
 	Compiler string
 	Flags    []string
+	// Stubbed lists the included headers that are missing or are for the host, and that a stub replaced.
+	Stubbed []string
+	// Omitted has the file and line of device code that does not compile here, and that the kernels do not use.
+	Omitted []string
 	// Sources has the text of the source and of the user's headers and libraries, by their names in the PTX.
 	Sources map[string]string `json:"-"`
 	// Cached is true if nothing had to be compiled.
@@ -67,9 +75,20 @@ type Error struct {
 	Name string
 	// Log is the compiler's own lines.
 	Log string
+	// Stubbed is as in Output.
+	Stubbed []string
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s does not compile:\n%s", e.Name, e.Log) }
+func (e *Error) Error() string {
+	text := fmt.Sprintf("%s does not compile:\n%s", e.Name, e.Log)
+	if len(e.Stubbed) > 0 {
+		text += fmt.Sprintf("\nThese headers were stubbed: %s. If the kernel needs one, give its folder with -I.", strings.Join(e.Stubbed, ", "))
+	}
+	if slices.Contains(e.Stubbed, "mma.h") {
+		text += " mma.h needs the toolkit's crt headers, which `kspec setup` gets."
+	}
+	return text
+}
 
 // Compiler compiles with one toolkit. Goroutines may share it.
 type Compiler struct {
@@ -124,7 +143,7 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Output, error
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	p, err := newProgram(request)
+	p, err := newProgram(request, c.kit)
 	if err != nil {
 		return nil, err
 	}
@@ -154,49 +173,4 @@ func (c *Compiler) cached(key string, p *program) (*Output, error) {
 		remember(key, output)
 	}
 	return output, err
-}
-
-func (c *Compiler) build(p *program) (*Output, error) {
-	library, err := c.library()
-	if err != nil {
-		return nil, err
-	}
-	work := job{source: p.Main, headers: standIns(), names: p.Kernels, options: slices.Clone(p.Flags)}
-	maps.Copy(work.headers, p.Headers)
-	for _, path := range slices.Concat(p.IncludePaths, c.kit.IncludePaths()) {
-		work.options = append(work.options, "--include-path="+path)
-	}
-	if library.major*10+library.minor >= 129 {
-		work.options = append(work.options, "--no-cache") // NVRTC's own cache starts the driver, which is slow.
-	}
-	made, err := library.compile(work)
-	if err == nil && !made.ok && redeclaresT(made.log) {
-		work.options = append(work.options, "--define-macro="+ownTMacro)
-		made, err = library.compile(work)
-	}
-	if err != nil {
-		return nil, err
-	}
-	names := fileNames{toolkit: c.kit.IncludePaths(), user: slices.Collect(maps.Keys(p.originals))}
-	log := names.inLog(made.log)
-	if !made.ok {
-		return nil, &Error{Name: p.Name, Log: log}
-	}
-	return &Output{
-		PTX: names.inPTX(made.ptx), Entries: made.lowered, Log: log,
-		Compiler: fmt.Sprintf("NVRTC %d.%d", library.major, library.minor), Flags: p.Flags,
-	}, nil
-}
-
-// job is what NVRTC is given, and product what it gives back.
-type job struct {
-	source         string
-	headers        map[string]string
-	names, options []string
-}
-
-type product struct {
-	ok       bool
-	ptx, log string
-	lowered  []string
 }

@@ -123,11 +123,11 @@ func TestFilesAreNamedAsTheCallerNamedThem(t *testing.T) {
 }
 
 func TestErrorsHaveTheCompilersLines(t *testing.T) {
-	compiler := workspace(t, map[string]string{"bad.h": "\nint broken = ;"})
+	compiler := workspace(t, map[string]string{"bad.h": "\n__device__ int broken = ;"})
 	for want, request := range map[string]compile.Request{
 		`k.cu(2): error: identifier "missing" is undefined`: {Source: "\n" + storing("missing"), Element: "__half", Constants: map[string]int64{"N": 1}},
-		"bad.h(2): error":         {Source: `#include "bad.h"`},
-		"k.cu(1): catastrophic":   {Source: `#include "absent.h"`},
+		"bad.h(2): error":         {Source: `#include "bad.h"` + "\n" + storing("broken")},
+		"k.cu(2): error":          {Source: `#include "absent.h"` + "\n" + storing("ABSENT")},
 		`"nameless" is undefined`: {Source: storing("1"), Kernels: []string{"nameless"}},
 		"--gpu-architecture":      {Source: storing("1"), Arch: 11},
 	} {

@@ -12,11 +12,7 @@ import (
 // libraryPrefix marks the files that are not the user's, for ptx.IsLibrary.
 const libraryPrefix = "<cuda>/"
 
-var (
-	fileDirective = regexp.MustCompile(`(?m)^([ \t]*\.file[ \t]+\d+[ \t]+)(".*").*$`)
-	// The count of errors, which names the text that joins the files.
-	logTotal = regexp.MustCompile(`(?m)^\d+ .*detected in the compilation of .*$`)
-)
+var fileDirective = regexp.MustCompile(`(?m)^([ \t]*\.file[ \t]+\d+[ \t]+)(".*").*$`)
 
 // fileNames makes the compiler's output the same in every working directory and wherever the toolkit lies.
 type fileNames struct {
@@ -28,7 +24,7 @@ func (n fileNames) inLog(log string) string {
 	for _, folder := range slices.Backward(n.toolkit) {
 		log = strings.ReplaceAll(log, folder+"/", libraryPrefix)
 	}
-	return strings.TrimSpace(logTotal.ReplaceAllString(log, ""))
+	return strings.TrimSpace(log)
 }
 
 func (n fileNames) inPTX(ptx string) string {

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/toolkit"
 )
 
 // mainName is NVRTC's name for the text that joins the prelude, the source and the libraries.
@@ -19,13 +22,18 @@ var (
 	halfPattern     = regexp.MustCompile(`\b(?:__half|half|(?:__)?nv_bfloat16)(?:2|_raw|2_raw)?\b|__\w*(?:half|bfloat16)`)
 )
 
-// program is a request with all of the user's files read, so that its exported fields alone decide the output.
+var torchElements = map[string]string{"__half": "c10::Half", "__nv_bfloat16": "c10::BFloat16"}
+
+// program is a request with all of the user's files read, so that they and its exported fields alone decide the output.
 type program struct {
 	Name, Main                   string
 	Headers                      map[string]string
 	Kernels, Flags, IncludePaths []string
 
-	files []*file
+	kit     *toolkit.Toolkit
+	files   []*file
+	defines []string
+	isTorch bool
 	// originals has the text of each file by its name.
 	originals map[string]string
 	// untracked is true if a macro names an include or a file asks whether one exists, which the cache cannot follow.
@@ -36,14 +44,34 @@ type program struct {
 type file struct {
 	name, alias, text string
 	stat              os.FileInfo
+	// code is the final text without comments, and lineEnds are the offsets of its line ends, once needed.
+	code     string
+	lineEnds []int
 }
 
-func newProgram(request Request) (*program, error) {
+func (f *file) line(offset int) int {
+	if f.lineEnds == nil {
+		for i := range len(f.code) {
+			if f.code[i] == '\n' {
+				f.lineEnds = append(f.lineEnds, i)
+			}
+		}
+	}
+	before, _ := slices.BinarySearch(f.lineEnds, offset)
+	return before + 1
+}
+
+func (f *file) covers(span cxx.Span, line int) bool {
+	return span.End > 0 && f.line(span.Start) <= line && line <= f.line(span.End-1)
+}
+
+func newProgram(request Request, kit *toolkit.Toolkit) (*program, error) {
 	p := &program{
-		Name: cmp.Or(request.Name, "source.cu"), Flags: flags(request),
+		Name: cmp.Or(request.Name, "source.cu"), Flags: flags(request), kit: kit, defines: request.Defines,
 		Headers: map[string]string{}, originals: map[string]string{},
 	}
-	p.IncludePaths = slices.Clone(request.IncludePaths)
+	// A build's flags often name a toolkit, whose headers are not the user's.
+	p.IncludePaths = slices.DeleteFunc(slices.Clone(request.IncludePaths), toolkit.IsIncludePath)
 	source, err := p.add(p.Name, request.Source, nil)
 	if err != nil {
 		return nil, err
@@ -66,7 +94,7 @@ func newProgram(request Request) (*program, error) {
 
 func flags(request Request) []string {
 	flags := []string{
-		fmt.Sprintf("--gpu-architecture=compute_%d", cmp.Or(request.Arch, DefaultArch)),
+		fmt.Sprintf("--gpu-architecture=compute_%d%s", cmp.Or(request.Arch, DefaultArch), request.ArchSuffix),
 		"--std=c++17", "--generate-line-info", "--device-as-default-execution-space",
 	}
 	if request.FastMath {
@@ -78,22 +106,24 @@ func flags(request Request) []string {
 func (p *program) assemble(request Request, units []*file) error {
 	var code strings.Builder
 	for _, f := range p.files {
-		code.WriteString(withoutComments(f.text) + "\n")
+		code.WriteString(cxx.WithoutComments(f.text) + "\n")
+	}
+	if element, ok := torchElements[request.Element]; ok && p.isTorch {
+		request.Element, p.Main = element, include(torchHeader)
 	}
 	given, err := bind(request, code.String())
 	if err != nil {
 		return err
 	}
-	p.Main = "#include <kspec/prelude.h>\n"
 	if halfPattern.MatchString(request.Element + " " + strings.Join(request.Kernels, " ") + " " + code.String()) {
 		p.Main += "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n"
 	}
-	if strings.Contains(request.Element, "fp8") {
+	if strings.Contains(request.Element, "fp8") || strings.Contains(code.String(), "__nv_fp8") {
 		p.Main += "#include <cuda_fp8.h>\n"
 	}
 	p.Main += named("<kspec>", given.declarations())
 	for _, f := range p.files {
-		p.Headers[f.alias] = named(f.name, given.shield(given.override(f.text), p.Headers))
+		f.text = given.shield(given.override(f.text), p.Headers)
 	}
 	for _, unit := range units {
 		if line := "#include " + quote(unit.alias) + "\n"; !strings.Contains(p.Main, line) {
@@ -138,12 +168,12 @@ func (p *program) add(name, text string, stat os.FileInfo) (*file, error) {
 	text = normalise(text)
 	f := &file{name: name, alias: fmt.Sprintf("%s%d", userAlias, len(p.files)), stat: stat}
 	p.files, p.originals[name] = append(p.files, f), text
-	p.untracked = p.untracked || computedInclude.MatchString(withoutComments(text))
+	p.untracked = p.untracked || computedInclude.MatchString(cxx.WithoutComments(text))
 	var failure error
 	f.text = rewrite(text, includePattern, func(groups []string) string {
 		path := p.resolve(groups[0], name)
 		if path == "" {
-			return standInFor(groups[0])
+			return p.standIn(groups[0])
 		}
 		header, err := p.read(path)
 		if err != nil {
@@ -158,10 +188,12 @@ func (p *program) add(name, text string, stat os.FileInfo) (*file, error) {
 // userAlias starts the names under which NVRTC is given the user's files.
 const userAlias = "kspec-file-"
 
-// resolve returns the user's file that an include names, or "" to leave the search to the compiler.
+// resolve returns the user's file that an include names, or "" if there is none.
 func (p *program) resolve(include, includer string) string {
 	name, folders := include[1:len(include)-1], p.IncludePaths
 	switch {
+	case torchInclude.MatchString(name): // Even where they are installed, NVRTC cannot compile them.
+		return ""
 	case filepath.IsAbs(name):
 		folders = []string{""}
 	case include[0] == '"':

@@ -1,43 +1,154 @@
 package compile
 
 import (
-	_ "embed"
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
+
+	"github.com/kspec-go/kspec/internal/toolkit"
 )
 
-//go:embed headers/prelude.h
-var prelude string
+//go:embed headers
+var embedded embed.FS
 
-// The prelude already holds what device code takes from these headers.
-const coveredHeaders = `assert.h cassert float.h cfloat inttypes.h cinttypes limits.h climits math.h cmath stdarg.h stdbool.h
-	stddef.h cstddef stdint.h cstdint stdio.h cstdio stdlib.h cstdlib string.h cstring algorithm`
+// The names of kspec's own headers. That of the standard library is written for each program.
+const (
+	ownFolder      = "kspec/"
+	preludeHeader  = ownFolder + "prelude.h"
+	standardHeader = ownFolder + "std.h"
+	emptyHeader    = ownFolder + "empty.h"
+	torchHeader    = ownFolder + "torch.h"
+	cubHeader      = ownFolder + "cub.h"
+)
 
-// libcu++ has these, under cuda::std.
-const forwardedHeaders = "array functional initializer_list limits tuple type_traits utility"
+// The prelude and libcu++ hold what device code takes from these headers.
+var (
+	cHeaders   = strings.Fields("assert.h float.h inttypes.h limits.h math.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h")
+	cppHeaders = strings.Fields(`cassert cfloat cinttypes climits cmath cstdarg cstddef cstdint cstdio cstdlib cstring
+		algorithm array functional initializer_list limits tuple type_traits utility`)
+)
 
-// standInFolder keeps the C++ names from libcu++, whose own #include "limits" would otherwise find ours.
-const standInFolder = "kspec/"
-
-// standIns returns the prelude and the standard headers that NVRTC lacks, by the name that includes them.
-func standIns() map[string]string {
-	headers := map[string]string{standInFolder + "prelude.h": named(libraryPrefix+standInFolder+"prelude.h", prelude)}
-	for name := range strings.FieldsSeq(coveredHeaders) {
-		if !strings.HasSuffix(name, ".h") { // The toolkit's headers include the C ones too.
-			name = standInFolder + name
-		}
+var ownHeaders = sync.OnceValue(func() map[string]string {
+	headers := map[string]string{emptyHeader: "\n"}
+	files, _ := fs.ReadDir(embedded, "headers")
+	for _, file := range files {
+		text, _ := embedded.ReadFile("headers/" + file.Name())
+		headers[ownFolder+file.Name()] = named(libraryPrefix+ownFolder+file.Name(), string(text))
+	}
+	// The toolkit's headers include the C ones too. They must not find C++ ones: libcu++ has its own "limits".
+	for _, name := range cHeaders {
 		headers[name] = "\n"
 	}
-	for name := range strings.FieldsSeq(forwardedHeaders) {
-		headers[standInFolder+name] = "#include <cuda/std/" + name + ">\nnamespace std { using namespace ::cuda::std; }\n"
-	}
 	return headers
+})
+
+var (
+	torchInclude = regexp.MustCompile(`^(?:torch|ATen|c10|THC)/`)
+	// Headers that a full toolkit has, but that are for the host.
+	hostInclude = regexp.MustCompile(`^(?:thrust/|cub/(?:cub\.cuh|device/|util_(?:allocator|device|debug))|nvtx|nvTools|nvml|nvrtc|npp|nccl|` +
+		`cu(?:blas|dnn|fft|solver|sparse|pti|file)|curand\.h|cuda(?:Typedefs|Profiler|GL|EGL|_profiler|_e?gl|_occupancy))`)
+	deviceThrust = regexp.MustCompile(`^thrust/(?:pair|tuple|complex)\.h$`)
+)
+
+// replacements has what a stub holds in place of a header that device code is known to use.
+var replacements = []struct {
+	name *regexp.Regexp
+	text string
+}{
+	{torchInclude, include(torchHeader)},
+	{regexp.MustCompile(`^ATen/cuda/DeviceUtils|^THC/THCDeviceUtils`), include(ownFolder + "torch_warp.h")},
+	{regexp.MustCompile(`^ATen/cuda/(?:Atomic|CUDAApplyUtils)|^THC/THCAtomics`), include(ownFolder + "torch_atomic.h")},
+	{regexp.MustCompile(`^cub/|^ATen/cuda/cub`), include(cubHeader)},
+	{regexp.MustCompile(`^mma\.h$`), "namespace nvcuda { namespace wmma {} }\n"},
+	// Most libraries include cuda.h, and a file may choose its code by this.
+	{regexp.MustCompile(`\.`), "#ifndef CUDA_VERSION\n#define CUDA_VERSION CUDART_VERSION\n#endif\n"},
 }
 
-// standInFor returns what to include in place of a header that is not the user's.
-func standInFor(include string) string {
-	name := standInFolder + include[1:len(include)-1]
-	if _, ok := standIns()[name]; ok {
-		return "<" + name + ">"
+func include(name string) string { return "#include <" + name + ">\n" }
+
+// standIn returns what to include in place of a header that is not the user's.
+func (p *program) standIn(written string) string {
+	name := written[1 : len(written)-1]
+	switch {
+	case slices.Contains(cHeaders, name) || slices.Contains(cppHeaders, name):
+		return "<" + emptyHeader + ">"
+	case inToolkit(p.kit, name):
+		return written
 	}
-	return include
+	p.isTorch = p.isTorch || torchInclude.MatchString(name)
+	text := "#warning " + quote(stubMark+name) + "\n"
+	for _, r := range replacements {
+		if r.name.MatchString(name) {
+			text += r.text
+		}
+	}
+	alias := fmt.Sprintf("kspec-stub-%x", name)
+	p.Headers[alias] = named("<kspec>", text)
+	return quote(alias)
+}
+
+// inToolkit reports whether the toolkit has a header, and NVRTC can use it.
+func inToolkit(kit *toolkit.Toolkit, name string) bool {
+	if name == "mma.h" {
+		name = "crt/mma.h" // Some toolkits have the one, but not the other that it includes.
+	}
+	return kit.HasHeader(name) && (!hostInclude.MatchString(name) || deviceThrust.MatchString(name))
+}
+
+// standardNames tells which header of libcu++ a name needs. Each costs time, so none is included before it is named.
+var standardNames = map[string]*regexp.Regexp{
+	"type_traits": regexp.MustCompile(`^(?:is_(?:same|[a-z_]*(?:signed|integral|point|pointer|arithmetic|void|const|enum|ible|able|_of|trivial|pod|layout))|` +
+		`enable_if|conditional|decay|(?:remove|add)_(?:cv|cvref|const|reference|pointer|extent)|make_(?:un)?signed|common_type|underlying_type|` +
+		`invoke_result|(?:integral|bool)_constant|(?:true|false)_type|void_t|(?:con|dis)junction|alignment_of|aligned_storage|nullptr_t)(?:_[tv])?$`),
+	"utility":          regexp.MustCompile(`^(?:pair|make_pair|move|forward|swap|declval|exchange|(?:make_)?(?:index|integer)_sequence(?:_for)?)$`),
+	"limits":           regexp.MustCompile(`^numeric_limits$`),
+	"array":            regexp.MustCompile(`^array$`),
+	"tuple":            regexp.MustCompile(`^(?:tuple(?:_size|_element)?(?:_[tv])?|make_tuple|tie)$`),
+	"functional":       regexp.MustCompile(`^(?:plus|minus|multiplies|divides|less|greater|equal_to|invoke)$`),
+	"initializer_list": regexp.MustCompile(`^initializer_list$`),
+}
+
+// standardLibrary brings into std what the code mentions, whether or not it includes that itself:
+// it may count on a header that was stubbed.
+func standardLibrary(mentioned map[string]bool) string {
+	text, names := "", slices.Collect(maps.Keys(mentioned))
+	for _, header := range slices.Sorted(maps.Keys(standardNames)) {
+		if slices.ContainsFunc(names, standardNames[header].MatchString) {
+			text += include("cuda/std/" + header)
+		}
+	}
+	if text != "" {
+		text += "namespace std { using namespace ::cuda::std; }\n"
+	}
+	if mentioned["numeric_limits"] {
+		text += "#define KSPEC_LIMITS\nnamespace std { template <class V> struct numeric_limits : ::cuda::std::numeric_limits<V> {}; }\n"
+	}
+	return named("<kspec>", text)
+}
+
+var cubPrimitive = regexp.MustCompile(`^(Block|Warp|BLOCK_|WARP_)([A-Z][a-z]+(?:[A-Z][a-z]+)*|[A-Z]+)`)
+
+var capital = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// cubPrimitives includes the header of each of CUB's block and warp primitives that the code mentions, as BlockReduce or BLOCK_LOAD_DIRECT.
+func cubPrimitives(kit *toolkit.Toolkit, mentioned map[string]bool) string {
+	var lines []string
+	for name := range mentioned {
+		if match := cubPrimitive.FindStringSubmatch(name); match != nil {
+			level := strings.TrimSuffix(match[1], "_")
+			header := strings.ToLower(level + "/" + level + "_" + capital.ReplaceAllString(match[2], "${1}_$2"))
+			if header = "cub/" + header + ".cuh"; kit.HasHeader(header) {
+				lines = append(lines, include(header))
+			}
+		}
+	}
+	if slices.Sort(lines); lines != nil {
+		lines = append(lines, "#define KSPEC_CUB\n")
+	}
+	return strings.Join(lines, "")
 }

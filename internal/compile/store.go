@@ -11,12 +11,16 @@ import (
 )
 
 // storeFormat must change whenever the same program would give another Output.
-const storeFormat = 1
+const storeFormat = 2
 
 func (c *Compiler) key(p *program) string {
+	var texts []string
+	for _, f := range p.files {
+		texts = append(texts, f.name, f.text)
+	}
 	// fmt writes maps in the order of their keys.
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q %q %q",
-		storeFormat, c.identity, standIns(), p.Main, p.Headers, p.Kernels, p.Flags, p.IncludePaths)))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q %q %q %q",
+		storeFormat, c.identity, ownHeaders(), p.Main, texts, p.Headers, p.Kernels, p.Flags, p.IncludePaths)))
 }
 
 // An entry is a checksum, then an Output as JSON.

@@ -4,36 +4,21 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/kspec-go/kspec/internal/cxx"
 )
 
 var (
 	lineEndings       = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	commentOrLiteral  = regexp.MustCompile(`(?s)//(?:\\\n|[^\n])*|/\*.*?\*/|\b\d[\w.']*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`)
 	identifierPattern = regexp.MustCompile(`\b[A-Za-z_]\w*`)
 )
 
 // normalise removes what editors differ in: a byte-order mark, and the kind of line ending.
 func normalise(text string) string { return lineEndings.Replace(strings.TrimPrefix(text, "\uFEFF")) }
 
-// withoutComments turns comments into spaces, so that offsets and lines stay true.
-func withoutComments(text string) string {
-	return commentOrLiteral.ReplaceAllStringFunc(text, func(token string) string {
-		if token[0] != '/' {
-			return token
-		}
-		blank := []byte(token)
-		for i, b := range blank {
-			if b != '\n' {
-				blank[i] = ' '
-			}
-		}
-		return string(blank)
-	})
-}
-
 // rewrite replaces the last group of each match of pattern outside comments with what replace makes of the groups.
 func rewrite(text string, pattern *regexp.Regexp, replace func(groups []string) string) string {
-	code := withoutComments(text)
+	code := cxx.WithoutComments(text)
 	var result strings.Builder
 	done := 0
 	for _, match := range pattern.FindAllStringSubmatchIndex(code, -1) {

@@ -4,13 +4,15 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/kspec-go/kspec/internal/cxx"
 )
 
 func FuzzRewritingKeepsLines(f *testing.F) {
 	f.Add("#include <cmath> // \"\n#if N\n#define N 4 /* a\nb */\n#endif\nconst int\nN = 1'000;\nchar c = '\"'; // \xe9 \\\n#define N 5")
 	f.Fuzz(func(t *testing.T, text string) {
 		text = normalise(text)
-		code := withoutComments(text)
+		code := cxx.WithoutComments(text)
 		if len(code) != len(text) {
 			t.Fatalf("offsets moved in %q", code)
 		}

@@ -64,7 +64,7 @@ func install(ctx context.Context, root, version string, output io.Writer) error 
 		return err
 	}
 	command := exec.CommandContext(ctx, installer, "create", "--yes", "--prefix", root, "--override-channels", "--channel", "conda-forge",
-		"cuda-version="+version, "cuda-nvrtc-dev", "cuda-cudart-dev", "cuda-driver-dev")
+		"cuda-version="+version, "cuda-nvrtc-dev", "cuda-cudart-dev", "cuda-driver-dev", "cuda-crt")
 	command.Stdout, command.Stderr = output, output
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("installing CUDA %s with %s: %w", version, filepath.Base(installer), cmp.Or(ctx.Err(), err))

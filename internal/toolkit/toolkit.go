@@ -77,6 +77,19 @@ func (k *Toolkit) IncludePaths() []string {
 	return []string{k.Include}
 }
 
+// HasHeader reports whether an include of that name finds one of the toolkit's headers.
+func (k *Toolkit) HasHeader(name string) bool {
+	return slices.ContainsFunc(k.IncludePaths(), func(folder string) bool {
+		stat, err := os.Stat(filepath.Join(folder, name))
+		return err == nil && stat.Mode().IsRegular()
+	})
+}
+
+// IsIncludePath reports whether a folder holds the headers of some toolkit.
+func IsIncludePath(folder string) bool {
+	return exists(filepath.Join(folder, "cuda_runtime_api.h")) || exists(filepath.Join(folder, "cuda", "std", "version"))
+}
+
 // DriverStub is the libcuda.so to link against, or "" if the toolkit has none.
 func (k *Toolkit) DriverStub() string { return k.library("stubs/libcuda.so") }
 

@@ -16,6 +16,11 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
+// nvcc includes cuda_runtime.h in every file.
+#ifndef CUDART_VERSION
+#define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
+#endif
+
 // libcu++ defines many of the macros below again, with the same values in other words.
 #pragma nv_diag_suppress 47
 
