@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+
+	"github.com/kspec-go/kspec/internal/shell"
 )
 
 // replayPrefix starts the last line of a failure.
@@ -15,7 +17,7 @@ const replayPrefix = "\nreplay: "
 func (s *suiteState) replay(name, device string) string {
 	focus := "^" + regexp.QuoteMeta(s.description+" "+name) + "$"
 	return fmt.Sprintf("KSPEC_DEVICE=%s KSPEC_SEED=%d KSPEC_OUT= go test %s -run %s -ginkgo.focus %s",
-		device, s.settings().seed, testPackage(), shellQuote("^"+s.test+"$"), shellQuote(focus))
+		device, s.settings().seed, testPackage(), shell.Quote("^"+s.test+"$"), shell.Quote(focus))
 }
 
 // testPackage is the arguments with which go test builds this program again.
@@ -27,10 +29,8 @@ var testPackage = sync.OnceValue(func() string {
 	arguments := strings.TrimSuffix(info.Path, ".test")
 	for _, setting := range info.Settings {
 		if setting.Key == "-tags" {
-			arguments = "-tags " + shellQuote(setting.Value) + " " + arguments
+			arguments = "-tags " + shell.Quote(setting.Value) + " " + arguments
 		}
 	}
 	return arguments
 })
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

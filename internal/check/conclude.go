@@ -2,11 +2,11 @@ package check
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/shell"
 )
 
 // conclude fills in a result. A fault outranks an error, and a search that compared nothing is no pass.
@@ -110,11 +110,7 @@ func (c *Case) replay(dev string, trigger *result.Trigger) string {
 		words = append(words, "--thorough")
 	}
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		words[i] = shell.Quote(word)
 	}
 	return strings.Join(words, " ")
 }
-
-var plainWord = regexp.MustCompile(`^[\w./:,+-][\w./:,=+-]*$`)
