@@ -21,6 +21,26 @@ func Finding(f result.Finding) View {
 	return draw("finding", map[string]any{"Finding": f, "Body": strings.ReplaceAll(body, "\n  ", "\n"), "Pictures": pictures}, text)
 }
 
+// Findings shows the findings of the cases of one kernel, warnings last. Of those of a kind at one place, it shows the first.
+func Findings(cases []result.Case) View {
+	var faults, warnings []View
+	seen := map[string]bool{}
+	for i := range cases {
+		for _, f := range cases[i].Findings {
+			place := fmt.Sprint(f.Kind, f.Warning, f.File, f.Line)
+			switch {
+			case seen[place]:
+			case f.Warning:
+				warnings = append(warnings, Finding(f))
+			default:
+				faults = append(faults, Finding(f))
+			}
+			seen[place] = true
+		}
+	}
+	return Stack(append(faults, warnings...)...)
+}
+
 // Verdict is a status in its colour, and a line of text.
 func Verdict(status result.Status, text string) View {
 	word := map[result.Status]string{result.Pass: "passed", result.Fail: "failed", result.Error: "not judged", result.Skip: "skipped"}[status]

@@ -63,6 +63,9 @@ func Text(text string) View {
 	return draw("text", text, text)
 }
 
+// Note is a faint line.
+func Note(text string) View { return draw("note", text, text) }
+
 // Folded hides a view behind its title until that is clicked.
 func Folded(title string, body View) View {
 	if body == (View{}) {
