@@ -12,6 +12,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/directive"
+	"github.com/kspec-go/kspec/internal/golden"
 )
 
 // ErrNoDirective is wrapped by List's error for a file that has no directive, where Options.Set does not make one.
@@ -33,6 +34,8 @@ type Case struct {
 	*subject
 	dtype     fixtures.DType
 	constants map[string]int64
+	// saved, if set, runs in place of a search.
+	saved *golden.Fit
 }
 
 // subject is what the cases of one directive share.
@@ -69,7 +72,10 @@ func readFile(path string) (string, error) {
 
 // ListSource is List for text that need not be on disk. A name that ends in .ptx makes it PTX.
 func ListSource(name, text string, options Options) ([]*Case, error) {
-	directives, err := directive.Parse(directive.Input{File: name, Text: text, Set: options.Set, DTypes: options.DTypes, Operations: options.Operations})
+	if len(options.Golden) > 0 && options.define == nil {
+		return listGolden(name, text, options)
+	}
+	directives, err := directive.Parse(directive.Input{File: name, Text: text, Set: options.Set, DTypes: options.DTypes, Operations: options.Operations, Saved: options.define})
 	if err != nil {
 		return nil, err
 	}

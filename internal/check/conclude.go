@@ -101,6 +101,7 @@ func (c *Case) replay(dev string, trigger *result.Trigger) string {
 	}
 	add("--set", without(assignments(c.constants), options.Set)...)
 	add("--against", options.Against)
+	add("--golden", options.Golden...)
 	add("-I", options.IncludePaths...)
 	add("-D", options.Defines...)
 	if options.FastMath {

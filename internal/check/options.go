@@ -7,7 +7,10 @@
 // its work, until one fails. A rig runs a trial: whole (rig.go), or as a sample of blocks (sampled.go, far.go).
 package check
 
-import "github.com/kspec-go/kspec/fixtures"
+import (
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/directive"
+)
 
 // Options shape a check. The zero value is the default search.
 type Options struct {
@@ -27,6 +30,8 @@ type Options struct {
 	// Against is the path of the kernel that this one replaces. Its outputs then stand for the reference:
 	// bit for bit, or within the directive's tol. If that file has no directive, it is launched by this one's.
 	Against string
+	// Golden has the paths of saved cases, which run in place of the search. All the .npy files among them make one case.
+	Golden []string
 	// SaveDir is a folder for one .safetensors file of each failing trial. It is made if need be.
 	SaveDir string
 	// IncludePaths, Defines and FastMath go to the compiler.
@@ -36,6 +41,8 @@ type Options struct {
 	Operations []fixtures.Operation
 	// Progress, if set, is called from one goroutine at a time while a case runs.
 	Progress func(Progress)
+
+	define directive.Saved
 }
 
 // Progress says how far the search of one case on one device has come.

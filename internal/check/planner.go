@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/golden"
 )
 
 // errUnclaimed is wrapped where the user asks only for what the kernel does not claim.
@@ -54,7 +55,8 @@ func shuffled[T any](random *rand.Rand, items []T) []T {
 }
 
 var sharpFamilies = []fixtures.Family{
-	fixtures.PeakWalk, fixtures.NegInfRagged, fixtures.ShiftedRows, fixtures.Negative, fixtures.Peaked, fixtures.Special, fixtures.AnyBits,
+	fixtures.PeakWalk, fixtures.NegInfRagged, fixtures.ShiftedRows, fixtures.Negative, fixtures.Peaked, fixtures.PeakAnywhere,
+	fixtures.Special, fixtures.AnyBits,
 }
 
 // start compiles the smallest trial, which tells how wide the kernel's parameters are.
@@ -91,12 +93,8 @@ func newPlanner(s *space, options Options, usable []*placement) *planner {
 	if len(options.Inputs) > 0 {
 		p.families = options.Inputs
 	}
-	for _, family := range sharpFamilies {
-		if slices.Contains(p.families, family) {
-			p.sharp = append(p.sharp, family)
-		}
-	}
-	if p.sharp == nil {
+	p.sharp = p.claimed(sharpFamilies...)
+	if len(p.sharp) == 0 {
 		p.sharp = p.families
 	}
 	// Contiguous tensors are the commonest, and often have a path of their own.
@@ -138,10 +136,7 @@ func (s *space) claim() string {
 
 // folded gives a user's shape the operation's rank, by multiplying or adding outer axes.
 func (s *space) folded(shape fixtures.Shape) fixtures.Shape {
-	if extra := len(shape) - s.rank(); extra >= 0 {
-		return append(fixtures.Shape{shape[:extra+1].Len()}, shape[extra+1:]...)
-	}
-	return append(slices.Repeat(fixtures.Shape{1}, s.rank()-len(shape)), shape...)
+	return golden.Fold(shape, s.rank())
 }
 
 // reserveVariants spends the cap on compiles across the range of sizes, before the smallest sizes can use it up.
@@ -181,7 +176,11 @@ func (s *search) weight(t trial) int {
 	if isEmulator(s.dev) {
 		warps = float64(config.Grid[0]) * float64(config.Grid[1]) * float64(config.Grid[2]) * float64(config.Block.Count()+warpSize-1) / warpSize
 	}
-	return s.elements(t.sizes) + int(min(max(warps*warpWeight, 0), maxElements))
+	rows := 0.0
+	if s.rank() > 1 && isEmulator(s.dev) {
+		rows = float64(s.elements(with(t.sizes, s.last(), 1)))
+	}
+	return s.elements(t.sizes) + int(min(max(warps*warpWeight, rows*float64(s.rowWeight)), maxElements))
 }
 
 // list is the trials of a stage.

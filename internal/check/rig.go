@@ -39,6 +39,8 @@ type rig struct {
 	maxWork int64
 	// old runs the kernel that this one replaces, if any.
 	old *rig
+	// given are the inputs of a saved case.
+	given []*fixtures.Tensor
 }
 
 // verdict is what a trial showed.
@@ -180,6 +182,9 @@ func (r *rig) outcome(v *verdict, tensors map[string]any, emulation device.Emula
 
 // inputs makes a trial's inputs, contiguous, in the operation's order.
 func (r *rig) inputs(t trial, more ...fixtures.Option) ([]*fixtures.Tensor, error) {
+	if r.c.saved != nil {
+		return r.given, nil
+	}
 	var inputs []*fixtures.Tensor
 	for _, o := range r.operands[:len(r.Op.Inputs)] {
 		options := append([]fixtures.Option{

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"os"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/safetensors"
+	"github.com/kspec-go/kspec/internal/golden"
+	"github.com/kspec-go/kspec/internal/tensorfile"
 )
 
 var unsafeInName = regexp.MustCompile(`[^\w.=]+`)
@@ -36,15 +37,12 @@ func (s *search) save(t trial) (string, error) {
 			tensors[name+".want"] = s.Op.References(inputs, s.Scalars)[i].Tensor()
 		}
 	}
-	data, err := safetensors.Encode(tensors, map[string]string{"case": s.c.Name, "trial": s.describe(t), "seed": fmt.Sprint(s.c.options.Seed)})
-	if err != nil {
-		return "", err
+	if s.c.saved != nil {
+		maps.Copy(tensors, s.c.saved.Scalars())
 	}
+	metadata := map[string]string{"case": s.c.Name, "trial": s.describe(t), "seed": fmt.Sprint(s.c.options.Seed), golden.LayoutKey: string(t.place.layout)}
 	// The checksum keeps apart files of one name in different folders.
 	name := fmt.Sprintf("%s%s %s %08x", filepath.Base(s.File), strings.TrimPrefix(s.c.Name, s.File), s.dev.Info().ID, crc32.ChecksumIEEE([]byte(s.c.Name)))
 	path := filepath.Join(s.c.options.SaveDir, unsafeInName.ReplaceAllString(name, "-")+".safetensors")
-	if err := os.MkdirAll(s.c.options.SaveDir, 0o777); err != nil {
-		return "", err
-	}
-	return path, os.WriteFile(path, data, 0o666)
+	return path, tensorfile.Write(path, tensors, metadata)
 }

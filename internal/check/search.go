@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -27,14 +28,14 @@ type effort struct {
 }
 
 var (
-	defaultEffort  = effort{budget: 40e6, maxWork: 24e6, whole: 5 << 19, compiles: 10, scale: 1}
+	defaultEffort  = effort{budget: 48e6, maxWork: 24e6, whole: 5 << 19, compiles: 10, scale: 1}
 	thoroughEffort = effort{budget: 800e6, maxWork: 400e6, whole: 1 << 25, compiles: 32, scale: 8}
 )
 
 const (
 	// A batch of trials runs side by side. Its size does not depend on the machine, so neither does the verdict.
 	batchTrials = 48
-	batchWeight = 1 << 20
+	batchWeight = 1 << 19
 	mostWorkers = 8
 	// smallElements is the size up to which any kernel should finish.
 	smallElements = 256
@@ -52,6 +53,9 @@ type search struct {
 	discoveries []fixtures.Shape
 	conditions  map[*variant][]condition
 
+	// rowWeight is what a row has been seen to weigh at the least, whatever its width.
+	rowWeight int
+
 	spent    int64
 	failure  *verdict
 	warnings []*verdict
@@ -63,13 +67,16 @@ type search struct {
 }
 
 func (c *Case) newSearch(ctx context.Context, dev device.Device) *search {
-	s := &search{rig: newRig(ctx, c, dev), effort: defaultEffort, tally: newTally(), conditions: map[*variant][]condition{}}
+	s := &search{rig: newRig(ctx, c, dev), effort: defaultEffort, tally: newTally(), rowWeight: 1 << 10, conditions: map[*variant][]condition{}}
 	if c.options.Thorough {
 		s.effort = thoroughEffort
 	}
 	// A kernel with many cases gets less for each, since they share most of their code.
 	const usualSiblings = 3
 	s.budget = s.budget * usualSiblings / int64(min(max(c.siblings, 2), 8))
+	if s.rank() == 1 {
+		s.budget /= 2
+	}
 	if s.rig.maxWork = s.effort.maxWork; len(c.options.Shapes) > 0 {
 		s.rig.maxWork = thoroughEffort.maxWork
 	}
@@ -77,6 +84,10 @@ func (c *Case) newSearch(ctx context.Context, dev device.Device) *search {
 }
 
 func (s *search) run(r *result.Case) {
+	if s.c.saved != nil {
+		(&goldenRun{search: s}).run(r)
+		return
+	}
 	s.progress("compiling")
 	err := s.start()
 	if errors.Is(err, errUnclaimed) {
@@ -98,6 +109,10 @@ func (s *search) run(r *result.Case) {
 func (s *search) runStages() {
 	var allowed int64
 	for _, stage := range s.stages() {
+		if stage.percent == 0 && !s.over() {
+			s.runTrials(stage.name, stage.plan(), math.MaxInt64)
+			continue
+		}
 		// What a stage leaves goes to the next, but what it overdraws is not taken from it.
 		allowed = max(allowed, s.spent) + s.budget*int64(stage.percent)/100
 		for round := 0; round < max(stage.rounds, 1) && !s.over() && s.spent < allowed; round++ {
@@ -200,6 +215,9 @@ func (s *search) isFatal(v *verdict) bool {
 }
 
 func (s *search) commit(v *verdict) {
+	if v.has(result.IndexOverflow) && s.only == nil {
+		v = s.belowOverflow(v)
+	}
 	s.spent += v.cost
 	s.noteHangs(v)
 	if v.failed() != nil {
@@ -210,6 +228,9 @@ func (s *search) commit(v *verdict) {
 		return
 	}
 	s.count(v)
+	if !v.sampled && v.failed() == nil {
+		s.rowWeight = min(s.rowWeight, 1+int(v.cost)/2/s.elements(with(v.sizes, s.last(), 1)))
+	}
 	if s.observe(v) && !v.sampled {
 		s.discoveries = append(s.discoveries, v.sizes)
 	}

@@ -46,6 +46,8 @@ type Directive struct {
 	// Tolerances is empty for the default bounds.
 	Tolerances  fixtures.Tolerances
 	Allow, Deny []result.Kind
+	// Numbers are those of the saved case that stands for the operation, if one does.
+	Numbers map[string]int64
 }
 
 // Constant is a compile-time constant: values to sweep, or one expression that may depend on the sizes.
@@ -65,6 +67,8 @@ type Input struct {
 	DTypes []fixtures.DType
 	// Operations are the user's own, which op may name beside the built-in ones.
 	Operations []fixtures.Operation
+	// Saved, if set, serves a directive that has the key outputs.
+	Saved Saved
 }
 
 // IsPTX reports whether a file's name says that it is PTX.
@@ -86,7 +90,7 @@ func Parse(in Input) ([]*Directive, error) {
 	switch {
 	case len(comments) > maxDirectives:
 		return nil, fmt.Errorf("%s: the file has %d directives; the most is %d", in.File, len(comments), maxDirectives)
-	case len(comments) == 0 && lookup(set, "op") == "":
+	case len(comments) == 0 && lookup(set, "op") == "" && lookup(set, outputsKey) == "":
 		return nil, fmt.Errorf("%s: %w; add a line such as\n  // kspec: op=softmax args=x,y,rows,cols grid=rows block=256\nor give the keys with --set", in.File, ErrNone)
 	case len(comments) == 0:
 		comments = []comment{{}}

@@ -31,6 +31,9 @@ func (r *reader) read(c comment, set []field) error {
 	if fields, err = merge(append(fields, set...)); err != nil {
 		return err
 	}
+	if fields, err = r.savedOperation(fields); err != nil {
+		return err
+	}
 	// The operation decides which names there are, so it goes first.
 	op := slices.IndexFunc(fields, func(f field) bool { return f.key == "op" })
 	if op < 0 {

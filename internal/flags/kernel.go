@@ -1,19 +1,20 @@
 package flags
 
 import (
+	"strings"
+
 	"github.com/spf13/pflag"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/directive"
 )
-
-var directiveKeys = []string{"op=", "args=", "grid=", "block=", "shared=", "dtypes=", "kernel=", "where=", "inputs=", "range=", "tol=", "allow=", "deny="}
 
 // Kernel adds the flags that say how a file is read and compiled, and which of its cases run:
 // --set, -I, -D, --fast-math, --dtype and --shape.
 func Kernel(set *pflag.FlagSet, options *check.Options) {
 	set.StringArrayVar(&options.Set, "set", nil, "give or override one `key=value` of the directive")
-	Offer(set, "set", directiveKeys...)
+	Offer(set, "set", strings.Fields(strings.Join(directive.Keys(), "= ")+"=")...)
 	set.StringArrayVarP(&options.IncludePaths, "include", "I", nil, "look for headers in this `folder`")
 	set.StringArrayVarP(&options.Defines, "define", "D", nil, "define the macro `NAME[=VALUE]`")
 	Offer[string](set, "define")
@@ -24,11 +25,12 @@ func Kernel(set *pflag.FlagSet, options *check.Options) {
 	List(set, &options.Shapes, "shape", "run only these `shapes`, as in 1x129,512x128", fixtures.ParseShape)
 }
 
-// Search adds the flags that steer the search of a check: --input, --layout, --thorough, --against and --save.
+// Search adds the flags that steer the search of a check: --input, --layout, --thorough, --against, --golden and --save.
 func Search(set *pflag.FlagSet, options *check.Options) {
 	List(set, &options.Inputs, "input", "try only these input `families`, as in randn,large", fixtures.ParseFamily, fixtures.Families()...)
 	List(set, &options.Layouts, "layout", "try only these `layouts`, as in contiguous,transposed", fixtures.ParseLayout, fixtures.Layouts()...)
 	set.BoolVar(&options.Thorough, "thorough", false, "search far longer, and on a GPU past 2^31 elements")
 	set.StringVar(&options.Against, "against", "", "compare with the kernel in this `file`, bit for bit or within tol")
+	set.StringArrayVar(&options.Golden, "golden", nil, "run the case saved in this .safetensors, .npz or .npy `file` in place of the search")
 	set.StringVar(&options.SaveDir, "save", "", "keep the tensors of each failure in this `folder`")
 }

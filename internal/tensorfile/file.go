@@ -158,10 +158,15 @@ func (f *File) Entry(name string) (*Entry, error) {
 	if e := f.Entries[name]; e != nil {
 		return e, nil
 	}
+	return nil, fmt.Errorf("%s has no tensor %q; it has %s", f.path, name, f.Listing())
+}
+
+// Listing names the first few tensors, for a message.
+func (f *File) Listing() string {
 	const mostListed = 12
 	names := f.Names()
 	if len(names) > mostListed {
 		names = append(names[:mostListed], "...")
 	}
-	return nil, fmt.Errorf("%s has no tensor %q; it has %q", f.path, name, names)
+	return fmt.Sprintf("%q", names)
 }
