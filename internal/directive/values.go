@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/framework/result"
 )
 
 // reader fills in one directive.
@@ -118,9 +117,9 @@ func (r *reader) value(key, text string) (err error) {
 	case "tol":
 		r.Tolerances, err = tolerances(text)
 	case "allow":
-		r.Allow, err = list(text, kind)
+		r.Allow, err = list(text, ParseKind)
 	case "deny":
-		r.Deny, err = list(text, kind)
+		r.Deny, err = list(text, ParseKind)
 	default:
 		if constantPattern.MatchString(key) {
 			return r.constant(key, text)
@@ -264,12 +263,4 @@ func tolerances(text string) (fixtures.Tolerances, error) {
 		err = unknown("table", text, []string{"default", "torch", "numpy", "cutile"})
 	}
 	return table, err
-}
-
-func kind(text string) (result.Kind, error) {
-	return choose("finding kind", strings.Replace(strings.ToLower(text), "ized", "ised", 1), []result.Kind{
-		result.Mismatch, result.UnwrittenOutput, result.InputModified, result.OutOfBounds, result.Misaligned, result.Race,
-		result.WarpLockstep, result.Uninitialised, result.DivergentSync, result.Hang, result.BadLaunch, result.Assert, result.DeviceFault,
-		result.SameValueRace, result.Nondeterministic, result.WeakTolerance, result.IndexOverflow,
-	})
 }
