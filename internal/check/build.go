@@ -6,12 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/launch"
-	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 // builder makes the variants of a case's kernel, one for each value of its computed constants.
@@ -31,7 +28,7 @@ type variant struct {
 }
 
 func (b *builder) key(constants map[string]int64) string {
-	if directive.IsPTX(b.c.File) {
+	if directive.IsCompiled(b.c.File) {
 		return ""
 	}
 	return strings.Join(assignments(constants), " ")
@@ -64,14 +61,9 @@ func (b *builder) build(ctx context.Context, constants map[string]int64) (*varia
 	return &variant{kernel, widths}, nil
 }
 
-var cudaTypes = map[fixtures.DType]string{
-	fixtures.Float16: "__half", fixtures.BFloat16: "__nv_bfloat16", fixtures.Float32: "float", fixtures.Float64: "double",
-	fixtures.Int32: "int", fixtures.Int64: "long long",
-}
-
 func (b *builder) load(ctx context.Context, constants map[string]int64) (*launch.Kernel, error) {
 	c, name := b.c, b.c.directive.Kernel
-	if directive.IsPTX(c.File) {
+	if directive.IsCompiled(c.File) {
 		return b.entry(c.File, c.text, name)
 	}
 	compiler, err := compile.Find()
@@ -79,8 +71,13 @@ func (b *builder) load(ctx context.Context, constants map[string]int64) (*launch
 		return nil, err
 	}
 	request := compile.Request{
-		Name: c.File, Source: c.text, Element: cudaTypes[c.dtype], Constants: constants,
+		Name: c.File, Source: c.text, Element: compile.ElementTypes[c.dtype.String()], Constants: constants,
 		IncludePaths: c.options.IncludePaths, Defines: c.options.Defines, FastMath: c.options.FastMath, Arch: b.arch,
+	}
+	if c.options.Arch != "" {
+		if request.Arch, request.ArchSuffix, err = compile.ParseArch(c.options.Arch); err != nil {
+			return nil, err
+		}
 	}
 	if name != "" {
 		request.Kernels = []string{name}
@@ -96,21 +93,19 @@ func (b *builder) load(ctx context.Context, constants map[string]int64) (*launch
 	if err != nil {
 		return nil, err
 	}
-	kernel.Sources, kernel.Compiler = output.Sources, &result.Compiler{Version: output.Compiler, Flags: output.Flags}
+	kernel.Sources, kernel.Compiler = output.Sources, output.Describe(kernel.Entry.Name)
 	return kernel, nil
 }
 
-// entry parses PTX, and finds the kernel of that name, or the only one.
+// entry parses PTX or a cubin, and finds the kernel of that name, or the only one.
 func (b *builder) entry(file, text, name string) (*launch.Kernel, error) {
-	module, err := ptx.Parse(file, text)
+	module, err := launch.ParseModule(file, text)
 	if err != nil {
 		return nil, err
 	}
-	var names []string
-	for _, entry := range module.Entries() {
-		if names = append(names, entry.Name); entry.Name == name || name == "" && len(module.Entries()) == 1 {
-			return launch.NewKernel(module, entry), nil
-		}
+	entry, names := launch.FindEntry(module, name)
+	if entry != nil {
+		return launch.NewKernel(module, entry), nil
 	}
 	place := b.c.directive.Place()
 	switch {

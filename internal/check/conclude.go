@@ -22,6 +22,10 @@ func (s *search) conclude(r *result.Case) {
 	for _, v := range s.warnings {
 		r.Findings = s.explain(v, r.Findings)
 	}
+	if s.failure != nil && (s.failure.has(result.Race) || s.failure.has(result.WarpLockstep)) {
+		// The same race may have been harmless on an earlier trial.
+		r.Findings = slices.DeleteFunc(r.Findings, func(f result.Finding) bool { return f.Kind == result.SameValueRace && f.Warning })
+	}
 	switch {
 	case s.failure != nil:
 		r.Status = result.Fail
@@ -104,6 +108,7 @@ func (c *Case) replay(dev string, trigger *result.Trigger) string {
 	add("--golden", options.Golden...)
 	add("-I", options.IncludePaths...)
 	add("-D", options.Defines...)
+	add("--arch", options.Arch)
 	if options.FastMath {
 		words = append(words, "--fast-math")
 	}

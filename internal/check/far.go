@@ -28,7 +28,7 @@ func (r *rig) runFar(v *verdict) error {
 	if finished, err := r.launch(v, buffers, nil); !finished {
 		return err
 	}
-	references := r.Op.References(inputs, r.Scalars)
+	references, err := r.referencesFor(v.sizes, inputs)
 	for i, name := range r.Op.Outputs {
 		for _, o := range r.operands {
 			if o.name == name && err == nil {

@@ -51,28 +51,55 @@ func (s *search) isRefused(t trial) bool {
 	return s.refusal(t, kernel) != nil
 }
 
-// hugeCounts are numbers of elements, in order of worth. A fault that also shows below 2^31 must be met there first.
-// Half as much again as a power of two leaves a third of the tensor beyond an index that wraps.
-var hugeCounts = []int{3 << 22, 3 << 25, 3 << 29, 3 << 30, 3 << 31, overflowElements - 1, maxElements}
-
-// planHuge has tensors around 2^31 and 2^32 elements, of many short rows and of long ones.
+// planHuge has tensors past 2^31 and 2^32 elements. Half as much again as a power of two leaves a third of the tensor
+// beyond an index that wraps.
 func (s *search) planHuge() []trial {
 	if !isEmulator(s.dev) {
 		return s.planHugeOnGPU()
 	}
 	l := s.list(s.last())
-	l.limit = 0
-	for _, width := range []int{1000, 1, 33, 20000, maxSize} {
-		for _, count := range hugeCounts {
-			if sizes := s.filling(count, width); sizes != nil {
-				l.addPlaced(sizes, s.families[0], contiguous)
+	l.addFar()
+	for _, count := range []int{3 << 22, 3 << 25} {
+		l.addHuge(count, 1000, sampleElements)
+	}
+	l.addHuge(3<<30, 1000, mostPerBlock)
+	l.addHuge(3<<31, 1000, mostPerBlock/2)
+	l.addHuge(maxSize, 1, sampleElements/64)
+	return l.trials
+}
+
+// planMoreHuge has them in other shapes, and at the very limits, where that is cheap.
+func (s *search) planMoreHuge() []trial {
+	l := s.list(s.last())
+	for _, width := range []int{1000, 33, 4, 20000, maxSize} {
+		for _, count := range []int{3 << 29, 3 << 30, overflowElements - 1, maxElements, 3 << 25} {
+			if isEmulator(s.dev) {
+				l.addHuge(count, width, 2*sampleElements/(1+1000/width))
 			}
-		}
-		if width == 1000 {
-			l.addFar()
 		}
 	}
 	return l.trials
+}
+
+func (l *list) addHuge(count, width, mostPerBlock int) {
+	l.limit = 0
+	if sizes := l.filling(count, width); sizes != nil && l.perBlock(trial{sizes: sizes, place: contiguous}) <= mostPerBlock {
+		l.addPlaced(sizes, l.families[0], contiguous)
+	}
+}
+
+// belowOverflow returns the verdict of a tensor of under 2^31 elements if that fails too, for the fault is then no index-overflow.
+func (s *search) belowOverflow(v *verdict) *verdict {
+	sizes := s.filling(3<<29, v.sizes.Cols())
+	if sizes == nil || len(s.c.options.Shapes) > 0 {
+		return v
+	}
+	if t, ok := s.runnable(trial{sizes: sizes, family: v.family, place: contiguous}, 0); ok && s.extent(t) < overflowElements {
+		if below := s.try(t); below.failed() != nil {
+			return below
+		}
+	}
+	return v
 }
 
 // filling returns claimed sizes with as many elements as may be, up to count, and a last size near width.

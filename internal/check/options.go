@@ -4,7 +4,7 @@
 //
 // A trial is one launch: sizes, an input family and a placement of the tensors. A space (space.go, sizes.go) knows which
 // trials the kernel claims. A search (search.go) runs stages of them (plan*.go, steer.go), each within a share of
-// its work, until one fails. A rig runs a trial: whole (rig.go), or as a sample of blocks (sampled.go, far.go).
+// its work, until one fails. A rig runs a trial: whole (whole.go), or as a sample of blocks (sampled.go, far.go).
 package check
 
 import (
@@ -37,6 +37,8 @@ type Options struct {
 	// IncludePaths, Defines and FastMath go to the compiler.
 	IncludePaths, Defines []string
 	FastMath              bool
+	// Arch is what to compile for, such as sm_80 or sm_90a. Empty means the device's own.
+	Arch string
 	// Operations are the user's own, which a directive may name beside the built-in ones.
 	Operations []fixtures.Operation
 	// Progress, if set, is called from one goroutine at a time while a case runs.

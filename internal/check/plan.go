@@ -8,39 +8,36 @@ import (
 
 // stage is one part of a search. Its trials come in order of worth, since its share of the work may not reach them all.
 type stage struct {
-	name    string
+	name string
+	// percent is its share of the budget. A stage with none runs to its end.
 	percent int
 	plan    func() []trial
 	// rounds is how often it may plan anew from what it has learnt.
 	rounds int
 }
 
-// always is the share of a stage that must run to its end.
-const always = 1e6
-
 func (s *search) stages() []stage {
 	switch {
 	case s.only != nil:
-		return []stage{{name: "replaying", percent: always, plan: s.planOnly}}
+		return []stage{{name: "replaying", plan: s.planOnly}}
 	case len(s.c.options.Shapes) > 0:
-		return []stage{{name: "shapes", percent: always, plan: s.planShapes}}
-	}
-	hugeShare := 8
-	if !isEmulator(s.dev) {
-		hugeShare = always
+		return []stage{{name: "shapes", plan: s.planShapes}}
 	}
 	return []stage{
 		{name: "first trials", percent: 3, plan: s.planFirst},
-		{name: "values", percent: 8, plan: s.planValues},
-		{name: "narrow sizes", percent: 10, plan: s.planNarrow},
-		{name: "launch limits", percent: 2, plan: s.planLimits},
-		{name: "many rows", percent: 8, plan: s.planOuter},
-		{name: "second trips", percent: 8, plan: s.planTrips},
-		{name: "landmarks", percent: 10, plan: s.planLandmarks},
-		{name: "steering", percent: 7, plan: s.planSteered, rounds: 5},
-		{name: "longest rows", percent: 7, plan: s.planLongest},
-		{name: "paths by values", percent: 15, plan: s.planPaths},
-		{name: "huge tensors", percent: hugeShare, plan: s.planHuge},
+		{name: "values", percent: 7, plan: s.planValues},
+		{name: "narrow sizes", percent: 11, plan: s.planNarrow},
+		{name: "launch limits", plan: s.planLimits},
+		{name: "many rows", percent: 7, plan: s.planOuter},
+		{name: "second trips", percent: 7, plan: s.planTrips},
+		{name: "landmarks", percent: 8, plan: s.planLandmarks},
+		{name: "steering", percent: 6, plan: s.planSteered, rounds: 5},
+		{name: "longest rows", percent: 5, plan: s.planLongest},
+		{name: "paths", percent: 12, plan: func() []trial { return s.planByFamily(s.paths()) }},
+		{name: "paths with many rows", percent: 8, plan: s.planTallPaths},
+		{name: "wide rows", percent: 8, plan: func() []trial { return s.planByFamily(s.ladder()) }},
+		{name: "huge tensors", plan: s.planHuge},
+		{name: "huge tensors", percent: 4, plan: s.planMoreHuge},
 		{name: "other sizes", percent: 14, plan: s.planRest},
 	}
 }
@@ -165,7 +162,11 @@ func (s *search) planOuter() []trial {
 		l := s.list(axis)
 		l.limit /= 4
 		widths := deck[int]{cards: []int{1, 2, 5, 8, 31, 33, 40, 64, 67, 130}, random: s.random}
-		sizes := slices.Concat(s.firstSizes(axis, 36*s.scale), shuffled(s.random, around(s.landmarks(axis), 37, 1100*s.scale)))
+		marks := s.landmarks(axis)
+		for range 8 * s.scale {
+			marks = append(marks, s.between(40, 3))
+		}
+		sizes := slices.Concat(s.firstSizes(axis, 36*s.scale), around(marks, 37, 130), shuffled(s.random, around(marks, 131, 1100*s.scale)))
 		for _, size := range sizes {
 			l.add(with(s.shape(3, widths.deal()), axis, size), s.telling())
 		}
@@ -215,6 +216,10 @@ func (s *search) planTrips() []trial {
 				}
 			}
 		}
+		if axis != s.last() {
+			// As many rows as can be run whole, for a fault in only some of them.
+			narrow.add(with(s.shape(3, 3), axis, max(s.whole/6/s.rowWeight, 1)), s.families[0])
+		}
 		lists = append(lists, narrow.trials, wide.trials)
 	}
 	return interleave(lists...)
@@ -226,127 +231,4 @@ func (s *search) stale() fixtures.Family {
 		return fixtures.ShiftedRows
 	}
 	return s.families[0]
-}
-
-// widest is the greatest last size that the stages which judge values go to.
-func (s *search) widest() int {
-	widest := 1 << 20
-	if s.Op.Longest > 0 {
-		widest = s.Op.Longest
-	}
-	if known := s.sizer.axes[s.last()].known; len(known) > 0 {
-		return min(widest, known[len(known)-1])
-	}
-	return widest
-}
-
-// planLandmarks has both sides of each size that the kernel or its directive mentions, the small ones first.
-func (s *search) planLandmarks() []trial {
-	l, widths := s.list(s.last()), around(s.landmarks(s.last()), 273, s.widest())
-	for _, width := range widths {
-		if width <= 1<<15+1 {
-			l.addWidth(width, s.families[0])
-			l.addWidth(width, s.sharpFamily.deal())
-		}
-	}
-	for _, width := range widths {
-		if width > 1<<15+1 {
-			l.add(s.shape(1, width), s.telling())
-		}
-	}
-	return l.trials
-}
-
-// planLongest has the longest rows, where sums lose most and narrow counters wrap.
-func (s *search) planLongest() []trial {
-	l, widest := s.list(s.last()), s.widest()
-	l.addPlaced(s.shape(1, widest), s.families[0], nil)
-	for _, family := range []fixtures.Family{fixtures.PeakLast, fixtures.Constant, fixtures.Peaked, fixtures.NegInfRagged, fixtures.Ascending} {
-		if slices.Contains(s.families, family) {
-			l.add(s.shape(1, min(widest, 1<<16+1027)), family)
-		}
-	}
-	for i, family := range slices.Concat(s.sharp, s.families) {
-		l.addWidth(max(widest-1-i, 1), family)
-	}
-	return l.trials
-}
-
-// planPaths tries every family on every path through the kernel, and each path with many rows.
-func (s *search) planPaths() []trial {
-	paths := s.paths()
-	families, many := s.list(s.last()), s.list(s.last())
-	many.limit /= 8
-	for i, family := range slices.Concat(s.sharp, s.families) {
-		for _, sizes := range paths {
-			// Each family costs the widest paths as much as all the others together.
-			if width := sizes.Cols(); width <= 1<<14+1<<10 || i < len(s.sharp) {
-				families.add(with(s.shape(max(s.few(width), 3), 1), s.last(), width), family)
-			}
-		}
-	}
-	for axis := range s.last() {
-		trips := s.trips(axis)
-		for _, size := range append(trips[:min(len(trips), 4)], 11, 37) {
-			for _, sizes := range slices.Backward(paths) {
-				if sizes.Cols() > 64 && sizes.Cols() <= 1<<15 {
-					many.add(with(sizes, axis, size), []fixtures.Family{s.families[0], s.stale()}[min(size/12, 1)])
-				}
-			}
-		}
-	}
-	return interleaveByWeight(s, families.trials, shuffled(s.random, many.trials))
-}
-
-// interleaveByWeight merges two lists so that at any point the first has had about twice the work of the second.
-func interleaveByWeight(s *search, first, second []trial) (all []trial) {
-	for lead := 0; len(first) > 0 && len(second) > 0; {
-		if lead <= 0 {
-			all, lead, first = append(all, first[0]), lead+s.weight(first[0]), first[1:]
-		} else {
-			all, lead, second = append(all, second[0]), lead-2*min(s.weight(second[0]), s.whole/8), second[1:]
-		}
-	}
-	return slices.Concat(all, first, second)
-}
-
-// paths has a size for each width at which code first ran, and some in between.
-func (s *search) paths() (paths []fixtures.Shape) {
-	add := func(sizes fixtures.Shape) {
-		if sizes != nil && !slices.ContainsFunc(paths, func(other fixtures.Shape) bool { return other.Cols() == sizes.Cols() }) {
-			paths = append(paths, sizes)
-		}
-	}
-	for _, sizes := range s.discoveries {
-		if sizes.Cols() <= s.widest() {
-			add(with(s.shape(3, 1), s.last(), sizes.Cols()))
-		}
-	}
-	for _, width := range []int{2, 19, 128, 1024, 1187, 4096, 5003, 17011, 40009} {
-		add(s.sizer.fit(s.shape(3, min(width, s.widest())), s.last()))
-	}
-	return paths
-}
-
-// planRest has the sizes that no other stage had a reason for: all of moderate width, then any.
-func (s *search) planRest() []trial {
-	dense, scattered := s.list(s.last()), s.list(s.last())
-	scattered.limit /= 8
-	widths := s.firstSizes(s.last(), 1100*s.scale)
-	for _, width := range shuffled(s.random, widths[len(s.firstSizes(s.last(), 272*s.scale)):]) {
-		dense.addWidth(width, s.telling())
-	}
-	// between is as likely to fall in one octave as in another.
-	between := func(low, octaves int) int {
-		low <<= s.random.IntN(octaves)
-		return low + s.random.IntN(low)
-	}
-	for i := range 400 * s.scale {
-		sizes := s.shape(2, between(1024, 4))
-		if i%2 == 1 {
-			sizes = s.shape(between(1, 6), between(1, 11))
-		}
-		scattered.add(sizes, s.anyFamily.deal())
-	}
-	return interleaveByWeight(s, dense.trials, scattered.trials)
 }

@@ -56,7 +56,7 @@ func shuffled[T any](random *rand.Rand, items []T) []T {
 
 var sharpFamilies = []fixtures.Family{
 	fixtures.PeakWalk, fixtures.NegInfRagged, fixtures.ShiftedRows, fixtures.Negative, fixtures.Peaked, fixtures.PeakAnywhere,
-	fixtures.Special, fixtures.AnyBits,
+	fixtures.Special, fixtures.AnyBits, fixtures.Sparse, fixtures.RowScales,
 }
 
 // start compiles the smallest trial, which tells how wide the kernel's parameters are.

@@ -119,7 +119,11 @@ func (r *rig) runBlocks(v *verdict, count int) (reach float64, err error) {
 			reach = float64(runs[last].offset+int64(len(runs[last].data))) / float64(buffer.Size())
 		}
 		if r.judgesValues(v.sizes) {
-			if err := r.compareRuns(v, name, runs, r.Op.References(inputs, r.Scalars)[i]); err != nil {
+			references, err := r.referencesFor(v.sizes, inputs)
+			if err == nil {
+				err = r.compareRuns(v, name, runs, references[i])
+			}
+			if err != nil {
 				return 0, err
 			}
 		}

@@ -34,7 +34,11 @@ func (s *search) save(t trial) (string, error) {
 			tensors[name+".got"] = got
 		}
 		if s.judgesValues(t.sizes) {
-			tensors[name+".want"] = s.Op.References(inputs, s.Scalars)[i].Tensor()
+			references, err := s.referencesFor(t.sizes, inputs)
+			if err != nil {
+				return "", err
+			}
+			tensors[name+".want"] = references[i].Tensor()
 		}
 	}
 	if s.c.saved != nil {

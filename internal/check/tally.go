@@ -63,7 +63,7 @@ func (t *tally) addAccuracy(a result.Accuracy) {
 		t.accuracy = append(t.accuracy, a)
 	default:
 		sum := &t.accuracy[i]
-		sum.Elements += a.Elements
+		sum.Elements, sum.ULPs = sum.Elements+a.Elements, sum.ULPs.Plus(a.ULPs)
 		sum.MeanULP += (a.MeanULP - sum.MeanULP) * result.Number(a.Elements) / result.Number(sum.Elements)
 		sum.MaxULP, sum.P99ULP, sum.BoundUsed = max(sum.MaxULP, a.MaxULP), max(sum.P99ULP, a.P99ULP), max(sum.BoundUsed, a.BoundUsed)
 	}
@@ -96,7 +96,7 @@ func texts[T any](items []T) (all []string) {
 func join[T any](items []T) string { return strings.Join(texts(items), ", ") }
 
 func (s *search) summary() *result.Search {
-	summary := &result.Search{Trials: s.trials, Elements: s.compared(), Entry: s.first.Entry.Name, Lines: s.lines()}
+	summary := &result.Search{Trials: s.trials, Elements: s.compared(), Entry: s.first.Entry.Name, Lines: s.lines(), Outcomes: s.outcomes()}
 	if s.trials > 0 {
 		summary.Tried = s.tried()
 	}

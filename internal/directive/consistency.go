@@ -37,14 +37,14 @@ func (r *reader) defaultDTypes() error {
 		r.DTypes = r.in.DTypes
 	}
 	if r.DTypes == nil {
-		if IsPTX(r.File) || !usesAlias(r.code, r.Kernel) {
+		if IsCompiled(r.File) || !usesAlias(r.code, r.Kernel) {
 			return errors.New("the key dtypes is missing, as in dtypes=float32; it is needed unless the kernel uses the element type T")
 		}
 		if r.DTypes = r.supported(fixtures.Floats); r.DTypes == nil {
 			r.DTypes = r.Op.DTypes[:min(1, len(r.Op.DTypes))]
 		}
 	}
-	if r.DTypes = distinct(r.supported(r.DTypes)); IsPTX(r.File) && len(r.DTypes) > 1 {
+	if r.DTypes = distinct(r.supported(r.DTypes)); IsCompiled(r.File) && len(r.DTypes) > 1 {
 		return errors.New("dtypes: PTX is compiled for one dtype, but several are given")
 	}
 	return nil

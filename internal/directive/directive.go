@@ -74,11 +74,24 @@ type Input struct {
 // IsPTX reports whether a file's name says that it is PTX.
 func IsPTX(file string) bool { return strings.HasSuffix(strings.ToLower(file), ".ptx") }
 
+// IsCompiled reports whether a file's name says that it is PTX or a cubin.
+func IsCompiled(file string) bool { return IsPTX(file) || isCubin(file) }
+
+func isCubin(file string) bool { return strings.HasSuffix(strings.ToLower(file), ".cubin") }
+
+// IsIn reports whether a text has a directive.
+func IsIn(text string) bool {
+	comments, _ := scan(text)
+	return comments != nil
+}
+
 // Parse returns the directives of a file, in order. An error starts with the file and line.
 func Parse(in Input) ([]*Directive, error) {
 	switch {
 	case len(in.Text) > MaxFileBytes:
 		return nil, fmt.Errorf("%s: the file has more than %d MiB", in.File, MaxFileBytes>>20)
+	case isCubin(in.File):
+		in.Text = "" // It has no comments, so all keys are set.
 	case strings.Contains(in.Text, "\x00"):
 		return nil, fmt.Errorf("%s: the file has NUL bytes, so it is UTF-16 or not text; save it as UTF-8", in.File)
 	}
@@ -90,7 +103,7 @@ func Parse(in Input) ([]*Directive, error) {
 	switch {
 	case len(comments) > maxDirectives:
 		return nil, fmt.Errorf("%s: the file has %d directives; the most is %d", in.File, len(comments), maxDirectives)
-	case len(comments) == 0 && lookup(set, "op") == "" && lookup(set, outputsKey) == "":
+	case len(comments) == 0 && lookup(set, "op") == "" && lookup(set, refKey) == "" && lookup(set, outputsKey) == "":
 		return nil, fmt.Errorf("%s: %w; add a line such as\n  // kspec: op=softmax args=x,y,rows,cols grid=rows block=256\nor give the keys with --set", in.File, ErrNone)
 	case len(comments) == 0:
 		comments = []comment{{}}

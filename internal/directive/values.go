@@ -30,6 +30,9 @@ func (r *reader) read(c comment, set []field) error {
 	if fields, err = merge(append(fields, set...)); err != nil {
 		return err
 	}
+	if fields, err = r.fitOperation(fields); err != nil {
+		return err
+	}
 	if fields, err = r.savedOperation(fields); err != nil {
 		return err
 	}
