@@ -66,6 +66,14 @@ func Text(text string) View {
 // Note is a faint line.
 func Note(text string) View { return draw("note", text, text) }
 
+// Titled puts a title above a view.
+func Titled(title string, body View) View {
+	if body == (View{}) {
+		return body
+	}
+	return draw("titled", map[string]any{"Title": title, "Body": body}, title+"\n"+indent(body.Text))
+}
+
 // Folded hides a view behind its title until that is clicked.
 func Folded(title string, body View) View {
 	if body == (View{}) {
