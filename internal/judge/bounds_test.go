@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -29,8 +30,12 @@ func operation(t testing.TB, name string) f.Operation {
 }
 
 func inputsFor(op f.Operation, dtype f.DType, family f.Family, shape ...int) (inputs []*f.Tensor) {
-	for position := range op.Inputs {
-		inputs = append(inputs, f.MakeTensor(dtype, shape, f.From(family), f.Position(position)))
+	sizes := f.Shape(shape)
+	for len(sizes) < len(op.Sizes) {
+		sizes = append(f.Shape{3}, sizes...)
+	}
+	for position, name := range op.Inputs {
+		inputs = append(inputs, f.MakeTensor(dtype, op.ShapeOf(name, sizes), f.From(cmp.Or(op.Operands[name].Family, family)), f.Position(position)))
 	}
 	return inputs
 }
