@@ -180,12 +180,11 @@ func (g *goldenRun) reference(name string, saved *fixtures.Tensor, exact *fixtur
 	return fixtures.Values(saved), nil
 }
 
-var qualifiers = regexp.MustCompile(`\b(?:const|volatile|restrict|unsigned)\b|\*`)
+var qualifiers = regexp.MustCompile(`\b(?:const|volatile|restrict|__restrict(?:__)?|unsigned)\b|\*`)
 
-// checkPointers refuses a tensor of NumPy's float64 or int64, say, where the kernel's symbol shows that it takes another width.
+// checkPointers refuses a tensor of NumPy's float64 or int64, say, where the kernel plainly takes another width.
 func (g *goldenRun) checkPointers(k *variant) error {
-	signature, _ := cxx.Demangle(k.Entry.Name)
-	for i, param := range signature.Params {
+	for i, param := range g.parameters(k) {
 		if g.Numbers == nil || i >= len(g.Args) || g.Args[i].Kind != directive.TensorArg {
 			continue
 		}
@@ -198,6 +197,18 @@ func (g *goldenRun) checkPointers(k *variant) error {
 		}
 	}
 	return nil
+}
+
+// parameters come from the kernel's symbol, or from the source if that is a plain C name.
+func (g *goldenRun) parameters(k *variant) []cxx.Param {
+	if signature, ok := cxx.Demangle(k.Entry.Name); ok || directive.IsPTX(g.File) {
+		return signature.Params
+	}
+	named := slices.DeleteFunc(cxx.Kernels(cxx.WithoutComments(g.c.text), nil), func(other cxx.Kernel) bool { return other.Name != k.Entry.Name })
+	if len(named) != 1 {
+		return nil
+	}
+	return named[0].Params
 }
 
 func (g *goldenRun) tensors() string {
