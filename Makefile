@@ -9,7 +9,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TOOLKIT := $(GO) run ./internal/toolkit/cmd/toolkit
 export LABELS
 
-.PHONY: run test lint generate worker toolkit
+.PHONY: dist test-outside run test lint generate worker toolkit
 
 # Runs the specs on $KSPEC_DEVICE, and writes out/junit.xml and out/results.json.
 run:
@@ -21,12 +21,21 @@ test:
 	else echo "There is no micromamba, mamba or conda: tests that need NVRTC run only if a CUDA toolkit is installed." >&2; fi
 	$(GO) test -count=1 -timeout 15m $(TESTFLAGS) ./...
 
+# Tests kspec from the outside: installed from a git URL and from the archive, and beside real PyTorch, NumPy and pytest.
+test-outside: toolkit .tools/python/bin/python
+	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside ./internal/install ./internal/manual
+
+.tools/python/bin/python:
+	$(if $(CONDA),,$(error Installing Python's packages needs micromamba, mamba or conda))
+	$(CONDA) create -y -q -p "$(CURDIR)/.tools/python" --override-channels -c conda-forge \
+		python=3.12 numpy=2 ml_dtypes=0.5 safetensors=0.8 pytest 'pytorch=2.*=cpu_generic*'
+
 # The worker is behind the tag cuda, and needs the toolkit's headers after our shim.
 lint: $(LINTERS)/golangci-lint
 	root=$$($(TOOLKIT)) && \
 	export CGO_ENABLED=1 CGO_CFLAGS="-w \"-I$(CURDIR)/internal/cuda/shim\" \"-I$$root/targets/$$(uname -m)-linux/include\" \"-I$$root/include\"" && \
-	$(LINTERS)/golangci-lint run --allow-parallel-runners --build-tags cuda ./... && \
-	$(GO) vet -tags cuda ./...
+	$(LINTERS)/golangci-lint run --allow-parallel-runners --build-tags cuda,outside ./... && \
+	$(GO) vet -tags cuda,outside ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build ./...
 	$(LINTERS)/ruff check $(shell git ls-files '*.py')
@@ -44,6 +53,25 @@ generate:
 worker: toolkit
 	$(GO) run ./internal/cuda/cmd/buildworker ""
 	$(GO) run ./internal/cuda/cmd/buildworker bin/kspec-cuda
+
+# The worker of the archive is linked against an old C library, so that it starts on any distribution.
+DIST ?= dist
+MACHINE := $(shell uname -m)
+SYSROOT := $(CURDIR)/.tools/sysroot/$(MACHINE)-conda-linux-gnu/sysroot
+OLD_GLIBC := '-I$(SYSROOT)/usr/include' '-Wl,--sysroot=$(SYSROOT)' '-B$(SYSROOT)/usr/lib64' '-L$(SYSROOT)/usr/lib64' '-L$(SYSROOT)/lib64'
+
+# Builds dist/kspec-linux-MACHINE.tar.gz, with both programs, for a machine that has no Go.
+dist: toolkit .tools/sysroot
+	stage=$$(mktemp -d) && trap 'rm -r "$$stage"' EXIT && \
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o "$$stage/kspec/kspec" ./cmd/kspec && \
+	$(GO) build -o "$$stage/buildworker" ./internal/cuda/cmd/buildworker && \
+	CC="$(CC) $(OLD_GLIBC)" "$$stage/buildworker" "$$stage/kspec/kspec-cuda" && \
+	cp -R LICENSE README.md docs examples "$$stage/kspec" && mkdir -p "$(DIST)" && \
+	tar -czf "$(DIST)/kspec-linux-$(MACHINE).tar.gz" --owner=0 --group=0 -C "$$stage" kspec
+
+.tools/sysroot:
+	$(if $(CONDA),,$(error Installing the C library to link against needs micromamba, mamba or conda))
+	$(CONDA) create -y -q -p "$(CURDIR)/$@" --override-channels -c conda-forge sysroot_linux-$(subst x86_,,$(MACHINE))=2.17
 
 # Prints the root of the CUDA toolkit, which it installs from conda-forge if there is none.
 toolkit:
