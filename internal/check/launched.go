@@ -20,8 +20,8 @@ type Launched struct {
 	Names   []string
 }
 
-// Once runs one trial and keeps its tensors: at the first of the options' shapes, inputs and layouts, or else a small one.
-func (c *Case) Once(ctx context.Context, dev device.Device) (*Launched, error) {
+// Launch runs one trial and keeps its tensors: at the first of the options' shapes, inputs and layouts, or else a small one.
+func (c *Case) Launch(ctx context.Context, dev device.Device) (*Launched, error) {
 	s, t, err := c.single(ctx, dev)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (c *Case) Once(ctx context.Context, dev device.Device) (*Launched, error) {
 	return launched, nil
 }
 
-// PTX is what the case compiles to, for the trial that Once would run.
+// PTX is what the case compiles to, for the trial that Launch would run.
 func (c *Case) PTX(ctx context.Context, dev device.Device) (string, error) {
 	s, t, err := c.single(ctx, dev)
 	if err != nil {
