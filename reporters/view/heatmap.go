@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -32,6 +33,9 @@ func HeatMap(errors *result.ErrorMap) View {
 		}
 		p.add(row)
 		lines = append(lines, line.String())
+	}
+	if alike := slices.Compact(slices.Clone(lines)); len(alike) == 1 && len(lines) > 1 {
+		lines = []string{alike[0] + "  in every row"}
 	}
 	title := fmt.Sprintf("%s: rows %d to %d, columns 0 to %d (· all right, █ all wrong)", p.Title, p.Top, p.Bottom, p.Right)
 	return draw("picture", &p, title+"\n"+strings.Join(lines, "\n"))

@@ -63,6 +63,11 @@ func Text(text string) View {
 	return draw("text", text, text)
 }
 
+// Plot shows an SVG picture that kspec has drawn, and in plain text only its caption.
+func Plot(svg template.HTML, caption string) View {
+	return draw("plot", map[string]any{"SVG": svg, "Caption": caption}, "(plot: "+caption+")")
+}
+
 // Note is a faint line.
 func Note(text string) View { return draw("note", text, text) }
 
