@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // Case is one point of a matrix on one device.
@@ -52,7 +54,10 @@ func runCase(ctx context.Context, point Point, device string, body func(*Case)) 
 		if errors.Is(record.Err, gpu.ErrNoToolkit) {
 			ginkgo.Skip("needs NVRTC: " + record.Err.Error())
 		}
-		fmt.Fprint(ginkgo.GinkgoWriter, record.Printed)
+		for line := range strings.Lines(plain.Text(record.Printed)) {
+			// The mark stops a CI runner from taking a line for a command.
+			fmt.Fprintln(ginkgo.GinkgoWriter, "|", strings.TrimSuffix(line, "\n"))
+		}
 		l.launched(record)
 	})
 	body(&Case{Point: point, Device: (*gpu.Device)(watched), Seed: suite.settings().seed, ctx: ctx})

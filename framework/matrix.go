@@ -13,6 +13,7 @@ import (
 // Sweep is a set of points, on each of which It declares a spec.
 type Sweep struct {
 	points []Point
+	needs  []string
 	err    error
 }
 
@@ -67,7 +68,12 @@ func (s Sweep) It(text string, body func(c *Case), decorators ...any) {
 				name += deviceSuffix(device)
 			}
 			labels := append(point.labels(), label(deviceLabel, device))
-			run := func(ctx ginkgo.SpecContext) { runCase(ctx, point, device, body) }
+			run := func(ctx ginkgo.SpecContext) {
+				runCase(ctx, point, device, func(c *Case) {
+					c.Require(s.needs...)
+					body(c)
+				})
+			}
 			ginkgo.It(name, append([]any{location, labels, run}, decorators...)...)
 		}
 	}

@@ -14,20 +14,21 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/publish"
 	"github.com/kspec-go/kspec/reporters"
 )
 
 const (
 	// entryName marks the report entry in which a case's result travels to the process that writes the reports.
 	entryName = "kspec"
-	// hostDevice stands in reports for the device of a spec that is no case of a matrix.
-	hostDevice = "host"
+	// checkEntryName marks the entry that carries a check's results, one for each device.
+	checkEntryName = "kspec check"
 )
 
 var reportFiles = []struct {
 	name   string
 	format reporters.Format
-}{{"results.json", reporters.JSON}, {"junit.xml", reporters.JUnit}}
+}{{"results.json", reporters.JSON}, {"junit.xml", reporters.JUnit}, {"report.html", reporters.HTML}}
 
 // clearReports makes sure that a run which dies does not leave an earlier run's verdict standing.
 func (s *suiteState) clearReports() error {
@@ -51,7 +52,8 @@ func (s *suiteState) report(run ginkgo.Report) {
 	}
 	report := s.convert(run)
 	fmt.Print("\n\n")
-	errs := []error{reporters.Console(os.Stdout, report)}
+	publish.AttachSources(report, moduleRoot())
+	errs := []error{reporters.Console(os.Stdout, report), publish.GitHub(os.Stdout, report, moduleRoot())}
 	for _, file := range reportFiles {
 		if s.folder != "" {
 			errs = append(errs, reporters.WriteFile(filepath.Join(s.folder, file.name), file.format, report))
@@ -67,22 +69,64 @@ func (s *suiteState) report(run ginkgo.Report) {
 
 func (s *suiteState) convert(run ginkgo.Report) *result.Report {
 	report := &result.Report{Name: s.description, Seed: s.settings().seed, Seconds: result.Number(run.RunTime.Seconds())}
+	var columns []string
 	for _, name := range s.settings().devices {
+		columns = append(columns, s.column(name))
 		if dev, err := s.devices[name](); err == nil {
 			report.Devices = append(report.Devices, dev.Info())
 		}
 	}
+	s.settings().split.Record(report, columns)
 	root := moduleRoot()
 	for _, spec := range run.SpecReports {
 		if spec.Failed() || spec.LeafNodeType == types.NodeTypeIt && s.planned[spec.FullText()] {
-			report.Cases = append(report.Cases, s.caseOf(spec, root))
+			earlier := len(report.Cases)
+			s.add(report, spec, root)
+			placeInPool(report, report.Cases[earlier:], spec)
 		}
 	}
 	// Ginkgo shuffles its containers, and reports are diffed.
-	slices.SortFunc(report.Cases, func(a, b result.Case) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Device, b.Device))
-	})
+	slices.SortFunc(report.Cases, func(a, b result.Case) int { return a.Compare(&b) })
 	return report
+}
+
+// add gives the report a spec's case. A check has one for each device, which it may have opened itself.
+func (s *suiteState) add(report *result.Report, spec ginkgo.SpecReport, root string) {
+	own, checked := s.caseOf(spec, root), checkResults(spec)
+	if checked == nil {
+		report.Cases = append(report.Cases, own)
+		return
+	}
+	for _, dev := range checked.Devices {
+		if !slices.Contains(report.Devices, dev) {
+			report.Devices = append(report.Devices, dev)
+		}
+	}
+	for _, c := range checked.Cases {
+		c.Name, c.Kernel, c.Axes, c.File, c.Line, c.Replay = own.Name, own.Kernel, own.Axes, own.File, own.Line, ""
+		if checked.Verdict() == result.Pass && own.Status != result.Pass {
+			// A node after the check failed, such as an AfterEach.
+			c.Status, c.Reason = own.Status, own.Reason
+		}
+		if c.Status != result.Pass {
+			c.Replay = s.replay(c.Name, strings.Join(s.settings().devices, ","))
+		}
+		for i := range c.Findings {
+			c.Findings[i].File = relative(root, c.Findings[i].File)
+		}
+		report.Cases = append(report.Cases, c)
+	}
+}
+
+// checkResults is what a spec of ItConforms reported, or nil for any other spec and one that ended early.
+func checkResults(spec ginkgo.SpecReport) *result.Report {
+	for _, entry := range slices.Backward(spec.ReportEntries) {
+		var report result.Report
+		if entry.Name == checkEntryName && json.Unmarshal([]byte(entry.StringRepresentation()), &report) == nil {
+			return &report
+		}
+	}
+	return nil
 }
 
 func (s *suiteState) caseOf(spec ginkgo.SpecReport, root string) result.Case {
@@ -104,7 +148,7 @@ func (s *suiteState) caseOf(spec ginkgo.SpecReport, root string) result.Case {
 	c.Kernel = cmp.Or(c.Axes[kernelLabel], cmp.Or(spec.ContainerHierarchyTexts...), s.description)
 	c.File, c.Line = relative(root, spec.LeafNodeLocation.FileName), spec.LeafNodeLocation.LineNumber
 	c.Seconds = result.Number(spec.RunTime.Seconds())
-	if c.Device != hostDevice && c.Status != result.Pass {
+	if c.Device != result.Host && c.Status != result.Pass {
 		c.Replay = s.replay(c.Name, c.Device)
 		c.Reason = strings.TrimSuffix(c.Reason, replayPrefix+c.Replay)
 	}
@@ -117,18 +161,18 @@ func (s *suiteState) caseOf(spec ginkgo.SpecReport, root string) result.Case {
 
 // identify gives a spec's name, which does not depend on the devices that were selected, and its device.
 func (s *suiteState) identify(spec ginkgo.SpecReport) (name, device string) {
-	name, device = cmp.Or(spec.FullText(), spec.LeafNodeType.String()), axesOf(spec)[deviceLabel]
-	open, isCase := s.devices[device]
-	if !isCase {
-		return name, hostDevice
+	if device = axesOf(spec)[deviceLabel]; s.devices[device] == nil {
+		return s.nameOf(spec), result.Host
 	}
-	if len(s.devices) > 1 {
-		name = strings.TrimSuffix(name, deviceSuffix(device))
+	return s.nameOf(spec), s.column(device)
+}
+
+func (s *suiteState) nameOf(spec ginkgo.SpecReport) string {
+	name, device := cmp.Or(spec.FullText(), spec.LeafNodeType.String()), axesOf(spec)[deviceLabel]
+	if len(s.devices) > 1 && s.devices[device] != nil {
+		return strings.TrimSuffix(name, deviceSuffix(device))
 	}
-	if dev, err := open(); err == nil {
-		device = dev.Info().ID
-	}
-	return name, device
+	return name
 }
 
 func axesOf(spec ginkgo.SpecReport) map[string]string {

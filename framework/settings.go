@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/gpu"
+	"github.com/kspec-go/kspec/internal/shard"
 )
 
 // settings are what the environment asks of a run.
 type settings struct {
 	seed    uint64
 	devices []string
+	split   *shard.Split
 	err     error
 }
 
@@ -27,5 +29,6 @@ func readSettings() settings {
 	if err != nil {
 		return settings{err: fmt.Errorf("KSPEC_DEVICE: %w", err)}
 	}
-	return settings{seed: seed, devices: devices}
+	split, err := shard.FromEnvironment(os.Getenv)
+	return settings{seed: seed, devices: devices, split: split, err: err}
 }

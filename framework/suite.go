@@ -41,7 +41,7 @@ type suiteState struct {
 // SuiteOption configures RunKernelSpecs.
 type SuiteOption func(*suiteState)
 
-// ReportFolder is where a run writes results.json and junit.xml, unless KSPEC_OUT names another folder, or is empty for none.
+// ReportFolder is where a run writes results.json, junit.xml and report.html, unless KSPEC_OUT names another folder, or is empty for none.
 // A relative path starts at the suite's package.
 func ReportFolder(path string) SuiteOption { return func(s *suiteState) { s.folder = path } }
 
@@ -63,9 +63,12 @@ func RunKernelSpecs(t *testing.T, description string, options ...SuiteOption) {
 	ginkgo.ReportAfterSuite("kspec's reports", suite.report)
 	config, _ := ginkgo.GinkgoConfiguration()
 	config.FailOnEmpty = true
-	if err := suite.plan(ginkgo.PreviewSpecs(description, config)); err != nil {
+	suite.announcePool()
+	preview := ginkgo.PreviewSpecs(description, config)
+	if err := suite.plan(preview); err != nil {
 		t.Fatal(err)
 	}
+	suite.keepShard(preview, &config)
 	ginkgo.RunSpecs(t, description, config)
 }
 
@@ -87,7 +90,7 @@ func (s *suiteState) openDevices(t *testing.T) (closeAll func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.devices = map[string]func() (*gpu.Device, error){}
 	for _, name := range s.settings().devices {
-		open := sync.OnceValues(func() (*gpu.Device, error) { return gpu.Open(ctx, name) })
+		open := sync.OnceValues(func() (*gpu.Device, error) { return openOwn(ctx, name) })
 		s.devices[name] = open
 		go func() { _, _ = open() }()
 	}

@@ -32,10 +32,8 @@ func writeStatistics(out *strings.Builder, rows []errorRow) {
 		return
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "kernel\tdtype\tdevice\toutputs\telements\tmax ULP\tmean ULP\tp99 ULP\tbound used")
-	for _, r := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\t%s\t%s\t%s%%\n", strings.Join(strings.Fields(r.kernel), " "), r.dtype, r.device,
-			r.outputs, r.elements, figure(r.maxULP), figure(r.meanULP), figure(r.p99ULP), figure(100*r.boundUsed))
+	for _, row := range statisticsTable(rows) {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
 	table.Flush()
 	out.WriteString("\n")

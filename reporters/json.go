@@ -3,6 +3,7 @@ package reporters
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -24,7 +25,11 @@ func ReadFile(path string) (*result.Report, error) {
 		return nil, err
 	}
 	var report result.Report
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &report); err != nil {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if err := report.UnmarshalJSON(data); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && syntax.Offset >= int64(len(data)) {
+			return nil, fmt.Errorf("%s is truncated: its JSON stops after %d bytes", path, len(data))
+		}
 		return nil, fmt.Errorf("%s is not a file that --json wrote: %w", path, err)
 	}
 	return &report, nil

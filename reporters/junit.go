@@ -38,16 +38,16 @@ type junitSuite struct {
 }
 
 type junitCase struct {
-	Name       string          `xml:"name,attr"`
-	Class      string          `xml:"classname,attr"`
-	File       string          `xml:"file,attr,omitempty"`
-	Line       int             `xml:"line,attr,omitempty"`
-	Time       junitSeconds    `xml:"time,attr"`
-	Properties junitProperties `xml:"properties"`
-	Skipped    *junitProblem   `xml:"skipped"`
-	Failure    *junitProblem   `xml:"failure"`
-	Error      *junitProblem   `xml:"error"`
-	Out        string          `xml:"system-out,omitempty"`
+	Name       string           `xml:"name,attr"`
+	Class      string           `xml:"classname,attr"`
+	File       string           `xml:"file,attr,omitempty"`
+	Line       int              `xml:"line,attr,omitempty"`
+	Time       junitSeconds     `xml:"time,attr"`
+	Properties *junitProperties `xml:"properties"`
+	Skipped    *junitProblem    `xml:"skipped"`
+	Failure    *junitProblem    `xml:"failure"`
+	Error      *junitProblem    `xml:"error"`
+	Out        string           `xml:"system-out,omitempty"`
 }
 
 type junitProblem struct {
@@ -79,21 +79,27 @@ func (s junitSeconds) MarshalText() ([]byte, error) {
 }
 
 // JUnit writes a suite for each device, with a class for each kernel. A case that was not judged is an error, not a failure.
-func JUnit(w io.Writer, report *result.Report) error {
-	root := junitSuites{junitTotals: junitTotals{Name: Plain(cmp.Or(report.Name, "kspec"))}}
+func JUnit(w io.Writer, report *result.Report) error { return writeXML(w, newJUnitSuites(report)) }
+
+func newJUnitSuites(report *result.Report) *junitSuites {
+	root := &junitSuites{junitTotals: junitTotals{Name: Plain(cmp.Or(report.Name, "kspec"))}}
 	suites := map[string]*junitSuite{}
 	for i := range report.Cases {
 		c := &report.Cases[i]
-		suite := suites[c.Device]
+		suite := suites[c.Column()]
 		if suite == nil {
-			suite = newJUnitSuite(report, c.Device)
-			suites[c.Device] = suite
+			suite = newJUnitSuite(report, c.Column())
+			suites[c.Column()] = suite
 			root.Suites = append(root.Suites, suite)
 		}
 		suite.Cases = append(suite.Cases, newJUnitCase(c))
 		suite.count(c)
 		root.count(c)
 	}
+	return root
+}
+
+func writeXML(w io.Writer, root any) error {
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err
 	}
@@ -138,7 +144,7 @@ func newJUnitSuite(report *result.Report, device string) *junitSuite {
 func newJUnitCase(c *result.Case) junitCase {
 	// Jenkins splits a class at its last dot, and GitLab keeps only the first case of a name, whatever its suite.
 	out := junitCase{
-		Name:       Plain(c.Name + " on " + c.Device),
+		Name:       Plain(c.Name + " on " + c.Column()),
 		Class:      "kspec." + Plain(strings.ReplaceAll(cmp.Or(c.Kernel, "other"), ".", "_")),
 		File:       Plain(c.File),
 		Line:       c.Line,
@@ -173,8 +179,8 @@ func newJUnitCase(c *result.Case) junitCase {
 	return out
 }
 
-func caseProperties(c *result.Case) junitProperties {
-	var p junitProperties
+func caseProperties(c *result.Case) *junitProperties {
+	p := &junitProperties{}
 	p.add("device", c.Device)
 	for _, axis := range slices.Sorted(maps.Keys(c.Axes)) {
 		p.add(axis, c.Axes[axis])
@@ -210,8 +216,5 @@ func findingTexts(findings []result.Finding) []string {
 }
 
 func junitText(text string) string {
-	if len(text) > maxJUnitText {
-		text = fmt.Sprintf("%s\n[%d more bytes are in the JSON report]", text[:maxJUnitText], len(text)-maxJUnitText)
-	}
-	return strings.TrimSpace(Plain(text))
+	return strings.TrimSpace(Plain(shorten(text, maxJUnitText)))
 }

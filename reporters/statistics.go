@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -49,7 +50,7 @@ func errorRows(report *result.Report) []errorRow {
 	for i := range report.Cases {
 		c := &report.Cases[i]
 		for _, a := range c.Accuracy {
-			key := errorKey{c.Device, c.Kernel, a.DType}
+			key := errorKey{c.Column(), c.Kernel, a.DType}
 			groups[key] = append(groups[key], a)
 		}
 	}
@@ -60,6 +61,16 @@ func errorRows(report *result.Report) []errorRow {
 		rows = append(rows, errorRow{key, summarise(groups[key])})
 	}
 	return rows
+}
+
+// statisticsTable has a header, and then the rows as text.
+func statisticsTable(rows []errorRow) [][]string {
+	table := [][]string{{"kernel", "dtype", "device", "outputs", "elements", "max ULP", "mean ULP", "p99 ULP", "bound used"}}
+	for _, r := range rows {
+		table = append(table, []string{strings.Join(strings.Fields(r.kernel), " "), r.dtype, r.device, strconv.Itoa(r.outputs),
+			strconv.FormatInt(r.elements, 10), figure(r.maxULP), figure(r.meanULP), figure(r.p99ULP), figure(100*r.boundUsed) + "%"})
+	}
+	return table
 }
 
 // figure has three digits, and no exponent at the sizes that are common.

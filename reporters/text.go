@@ -15,6 +15,11 @@ func firstLine(text string) string {
 	return line
 }
 
+func laterLines(text string) string {
+	_, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return rest
+}
+
 // oneLine is Plain for text that must not start another line.
 func oneLine(text string) string { return strings.ReplaceAll(Plain(text), "\n", `\n`) }
 

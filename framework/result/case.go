@@ -49,6 +49,12 @@ type Case struct {
 type Compiler struct {
 	Version string   `json:"version"`
 	Flags   []string `json:"flags,omitempty"`
+	// Entry is the kernel that ran, as C++ writes it.
+	Entry string `json:"entry,omitempty"`
+	// Stubbed lists the included headers that a stub replaced, as they are missing or are for the host.
+	Stubbed []string `json:"stubbed,omitempty"`
+	// Omitted has the file and line of device code that the kernel does not use, and that did not compile.
+	Omitted []string `json:"omitted,omitempty"`
 }
 
 // Accuracy measures one output against its reference. ULPs are units in the last place of the output's type.

@@ -13,15 +13,21 @@ type Report struct {
 	Seed uint64 `json:"seed"`
 	// Shard is "I/N" for a run of one part of the cases.
 	Shard string `json:"shard,omitempty"`
+	// Plan is set with Shard.
+	Plan *Plan `json:"plan,omitempty"`
+	// Lane names the kind of machine, such as "sm90-cuda13.0". A merge puts it before the IDs of the devices.
+	Lane string `json:"lane,omitempty"`
 	// Seconds is the run's time by the clock.
 	Seconds Number   `json:"seconds,omitempty"`
 	Devices []Device `json:"devices,omitempty"`
 	Cases   []Case   `json:"cases"`
+	// Sources has the text of files that findings or coverage name.
+	Sources map[string]string `json:"sources,omitempty"`
 }
 
 // Device describes a device that cases ran on.
 type Device struct {
-	// ID is "emu" or "cuda:N".
+	// ID is "emu" or "cuda:N". In merged results it may start with a lane and a slash.
 	ID    string `json:"id"`
 	Model string `json:"model"`
 	// Driver is the CUDA version of a GPU's driver.
@@ -47,11 +53,12 @@ func (r *Report) Count(status Status) int {
 }
 
 // Verdict is Fail if any case failed, else Error if any was not judged or none passed, else Pass.
+// A shard needs no pass of its own if the other shards have cases.
 func (r *Report) Verdict() Status {
 	switch {
 	case r.Count(Fail) > 0:
 		return Fail
-	case r.Count(Error) > 0 || r.Count(Pass) == 0:
+	case r.Count(Error) > 0 || r.Count(Pass) == 0 && (r.Plan == nil || r.Plan.Own == r.Plan.Total):
 		return Error
 	}
 	return Pass

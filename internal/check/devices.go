@@ -19,6 +19,13 @@ func OpenDevices(ctx context.Context, list string) ([]device.Device, error) {
 	if slices.Contains(names, devices.Auto) {
 		names = slices.Insert(names, 0, devices.Emulator)
 	}
+	if at := slices.Index(names, devices.All); at >= 0 {
+		pool, err := devices.Pool()
+		if err != nil {
+			return nil, err
+		}
+		names = slices.Replace(names, at, at+1, pool...)
+	}
 	var opened []device.Device
 	for _, name := range names {
 		if isOpen(opened, name) {

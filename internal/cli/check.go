@@ -13,6 +13,7 @@ import (
 	"github.com/kspec-go/kspec/internal/baseline"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/publish"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -21,19 +22,22 @@ A PATH is a .cu or .ptx file, or a folder to search for them.
 
 One comment line in the file says what the kernel computes and how to launch it:
 
-  // kspec: op=softmax args=x,y,rows,cols grid=cdiv(rows,TILE) block=[32,TILE] TILE=4,16
+  // kspec: op=softmax args=x,y,rows,cols grid=rows block=BLOCK BLOCK=32,256
 
-It exits 0 if every case passed, 1 if a kernel is at fault, and 2 if kspec could not judge.`
+It exits 0 if every case passed, 1 if a kernel is at fault, and 2 if kspec
+could not judge.`
 
 const checkExamples = `  kspec check softmax.cu
   kspec check kernels/ --junit out/junit.xml
   kspec check softmax.cu --dtype float16 --shape 1x129 --input large
-  kspec check add.cu --set op=add --set args=a,b,y,n --set 'grid=cdiv(n,256)' --set block=256 --dtype float32
+  kspec check add.cu --dtype float32 --set op=add --set args=a,b,y,n \
+      --set 'grid=cdiv(n,256)' --set block=256
   kspec check new.cu --against old.cu
   kspec check kernels/ --baseline known.json`
 
 type checkFlags struct {
 	run      flags.Run
+	split    flags.Split
 	options  check.Options
 	reports  flags.Reports
 	baseline string
@@ -58,6 +62,7 @@ func checkCommand() *cobra.Command {
 	set := cmd.Flags()
 	set.SortFlags = false
 	f.run.Add(set)
+	f.split.Add(set)
 	flags.Kernel(set, &f.options)
 	flags.Search(set, &f.options)
 	set.StringVar(&f.baseline, "baseline", "", "fail only on findings that this `file` from --json lacks")
@@ -73,7 +78,8 @@ func (f *checkFlags) execute(cmd *cobra.Command, args []string) error {
 	deviceList, deviceErr := f.run.Device()
 	seed, seedErr := f.run.Seed()
 	known, baselineErr := f.readBaseline()
-	if err := errors.Join(deviceErr, seedErr, baselineErr); err != nil {
+	split, splitErr := f.split.New()
+	if err := errors.Join(deviceErr, seedErr, splitErr, baselineErr); err != nil {
 		return err
 	}
 	out := cmd.OutOrStdout()
@@ -85,14 +91,17 @@ func (f *checkFlags) execute(cmd *cobra.Command, args []string) error {
 		bar:    progressBar{out: cmd.ErrOrStderr()},
 	}
 	f.options.Seed, f.options.Progress = seed, run.progress
-	err := run.all(cmd.Context(), listKernels(args, f.options), deviceList)
-	if len(run.report.Cases) == 0 {
+	var err error
+	if kernels := keepShard(listKernels(args, f.options), split); len(kernels) == 0 && !split.Idle() {
 		err = f.noCase(args)
 	} else {
+		err = run.all(cmd.Context(), kernels, deviceList)
 		run.report.Seconds = result.Number(time.Since(started).Seconds())
 		err = errors.Join(err, run.view.Summary(out, run.report))
 	}
-	return errors.Join(verdict(run.report), err, f.reports.Write(run.report))
+	split.Record(run.report, run.deviceIDs)
+	publish.AttachSources(run.report, ".")
+	return errors.Join(verdict(run.report), err, f.reports.Write(run.report), publish.GitHub(out, run.report, "."))
 }
 
 func (f *checkFlags) readBaseline() (baseline.Baseline, error) {

@@ -54,24 +54,28 @@ type checkRun struct {
 	devices     []device.Device
 	deviceIDs   []string
 	done, total int
+	// pooled is set before the first case starts, which started cannot be.
+	pooled bool
+	// started waits for a case that runs beside others. It is nil unless the devices are a pool.
+	started func(*check.Case) []result.Case
 }
 
 // all leaves a result for every case in the report, whatever stops the run.
 func (r *checkRun) all(ctx context.Context, kernels []listedKernel, deviceList string) error {
-	if len(kernels) == 0 {
-		return nil
-	}
 	for _, kernel := range kernels {
 		r.total += len(kernel.cases)
 	}
 	stopped := r.open(ctx, deviceList)
 	defer closeDevices(r.devices)
+	if stopped == nil {
+		r.spread(ctx, kernels, deviceList)
+	}
 	writeErr := r.view.Header(r.out, r.report)
 	for _, kernel := range kernels {
 		stopped = cmp.Or(interruption(ctx), stopped)
 		var results []result.Case
 		for _, c := range kernel.cases {
-			results = append(results, r.one(ctx, c, cmp.Or(kernel.err, interruption(ctx), stopped))...)
+			results = append(results, r.one(ctx, c, r.obstacle(ctx, kernel, stopped))...)
 			r.done++
 		}
 		r.bar.clear()
@@ -99,6 +103,14 @@ func (r *checkRun) open(ctx context.Context, list string) (err error) {
 	return nil
 }
 
+// obstacle is why a kernel's next case cannot run. In a pool it may have finished already.
+func (r *checkRun) obstacle(ctx context.Context, kernel listedKernel, stopped error) error {
+	if r.started != nil {
+		return kernel.err
+	}
+	return cmp.Or(kernel.err, interruption(ctx), stopped)
+}
+
 // one runs a case, unless there is an obstacle.
 func (r *checkRun) one(ctx context.Context, c *check.Case, obstacle error) []result.Case {
 	var results []result.Case
@@ -110,7 +122,12 @@ func (r *checkRun) one(ctx context.Context, c *check.Case, obstacle error) []res
 		}
 		return results
 	}
-	results = c.Run(ctx, r.devices)
+	if r.started != nil {
+		r.bar.show(float64(r.done)/float64(r.total), c.Name)
+		results = r.started(c)
+	} else {
+		results = c.Run(ctx, r.devices)
+	}
 	for i := range results {
 		r.known.Excuse(&results[i])
 	}
@@ -118,6 +135,9 @@ func (r *checkRun) one(ctx context.Context, c *check.Case, obstacle error) []res
 }
 
 func (r *checkRun) progress(p check.Progress) {
+	if r.pooled {
+		return
+	}
 	label := p.Case
 	if len(r.devices) > 1 {
 		label += " on " + p.Device

@@ -11,7 +11,7 @@ import (
 )
 
 // Open opens a name that Select returned. Auto is the emulator only where there is no GPU:
-// a GPU that is there but does not work is an error.
+// a GPU that is there but does not work is an error. All is the first GPU; a caller that can use several opens Pool's.
 func Open(ctx context.Context, name string) (device.Device, error) {
 	if name == Emulator {
 		return emu.New(emu.Config{}), nil
@@ -25,6 +25,9 @@ func Open(ctx context.Context, name string) (device.Device, error) {
 			return nil, fmt.Errorf("there is a GPU, but it cannot be used (choose the device emu to do without): %w", err)
 		}
 		return dev, nil
+	}
+	if name == All {
+		return cuda.Open(ctx, 0)
 	}
 	index, ok := gpuIndex(name)
 	if !ok {

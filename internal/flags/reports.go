@@ -3,6 +3,7 @@ package flags
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/pflag"
@@ -19,10 +20,13 @@ type reportFile struct {
 	format     reporters.Format
 }
 
-// Add binds --json and --junit.
+// Add binds --json, --junit, --junit-strict, --html and --markdown.
 func (r *Reports) Add(set *pflag.FlagSet) {
 	r.AddFormat(set, "json", "write the results to this `file` as JSON", reporters.JSON)
 	r.AddFormat(set, "junit", "write the results to this `file` as JUnit XML", reporters.JUnit)
+	r.AddFormat(set, "junit-strict", "write the results to this `file` as JUnit XML that passes Jenkins' schema", reporters.StrictJUnit)
+	r.AddFormat(set, "html", "write the results to this `file` as one web page", reporters.HTML)
+	r.AddFormat(set, "markdown", "write a summary to this `file` as Markdown", reporters.Markdown)
 }
 
 // AddFormat binds a flag that names a file to write in one more format.
@@ -43,6 +47,19 @@ func (r *Reports) AddFormat(set *pflag.FlagSet, name, usage string, format repor
 		file.path = path
 		return nil
 	})
+}
+
+// Spare refuses to write over any of a command's inputs, as `--json *.json` would.
+func (r *Reports) Spare(inputs []string) error {
+	for _, file := range r.files {
+		output, err := os.Stat(file.path)
+		for _, path := range inputs {
+			if input, inputErr := os.Stat(path); err == nil && inputErr == nil && os.SameFile(input, output) {
+				return fmt.Errorf("--%s would replace %s, which is also to be read", file.flag, path)
+			}
+		}
+	}
+	return nil
 }
 
 // Write writes every file that was asked for, even if one of them fails.

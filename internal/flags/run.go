@@ -20,12 +20,12 @@ type Run struct {
 
 // Add binds the flags.
 func (r *Run) Add(set *pflag.FlagSet) {
-	set.Func("device", "run on these `devices`: auto, emu, cuda, cuda:N or a comma list (default $KSPEC_DEVICE, or auto)", func(text string) error {
+	set.Func("device", "run on these `devices`: auto, emu, cuda, cuda:N, cuda:all or a comma list (default $KSPEC_DEVICE, or auto)", func(text string) error {
 		r.device = &text
 		_, err := devices.Select(text)
 		return err
 	})
-	Offer(set, "device", devices.Auto, devices.Emulator, "cuda", "cuda:0", "cuda:1")
+	Offer(set, "device", devices.Auto, devices.Emulator, "cuda", "cuda:0", "cuda:1", devices.All)
 	set.Func("seed", "the `number` that chooses the data (default $KSPEC_SEED, or 1)", func(text string) error {
 		seed, err := parseSeed(text)
 		r.seed = &seed
