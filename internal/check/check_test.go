@@ -260,7 +260,7 @@ func TestRepeatsOnAGPURevealVaryingResults(t *testing.T) {
 }
 
 func TestOnlyASmallTrialThatRunsOutOfWorkIsAnError(t *testing.T) {
-	for size, status := range map[int64]result.Status{1: result.Error, 500: result.Pass} {
+	for size, status := range map[int64]result.Status{500: result.Error, 5000: result.Pass} {
 		slow := newStandIn("emu")
 		slow.after = func(l *device.Launch, _ int) error {
 			if l.Buffers[0].View.Shape[0] >= size {
@@ -268,6 +268,6 @@ func TestOnlyASmallTrialThatRunsOutOfWorkIsAnError(t *testing.T) {
 			}
 			return nil
 		}
-		expect(t, runOn(t, add("", sum), check.Options{}, slow)[0], status, map[int64]string{1: "may never end", 500: "take too long"}[size])
+		expect(t, runOn(t, add("", sum), check.Options{Set: []string{"where=n<9000"}}, slow)[0], status, map[int64]string{500: "may never end", 5000: "take too long"}[size])
 	}
 }

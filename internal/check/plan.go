@@ -9,7 +9,7 @@ import (
 // stage is one part of a search. Its trials come in order of worth, since its share of the work may not reach them all.
 type stage struct {
 	name string
-	// percent is its share of the budget. A stage with none runs to its end.
+	// percent is its share of the budget. A stage with none is cheap for most kernels, and runs to its end if it can.
 	percent int
 	plan    func() []trial
 	// rounds is how often it may plan anew from what it has learnt.
@@ -26,7 +26,8 @@ func (s *search) stages() []stage {
 	return []stage{
 		{name: "first trials", percent: 3, plan: s.planFirst},
 		{name: "values", percent: 7, plan: s.planValues},
-		{name: "narrow sizes", percent: 11, plan: s.planNarrow},
+		{name: "narrow sizes", plan: s.planNarrow},
+		{name: "narrow sizes", percent: 9, plan: s.planNarrowValues},
 		{name: "launch limits", plan: s.planLimits},
 		{name: "many rows", percent: 7, plan: s.planOuter},
 		{name: "second trips", percent: 7, plan: s.planTrips},
@@ -141,12 +142,20 @@ func (s *search) firstSizes(axis, bound int) []int {
 	return known[:max(below, min(bound/4, within))]
 }
 
-// planNarrow has every small size of the last axis, with the plainest family and then with others.
+// planNarrow has every small size of the last axis, with the plainest family.
 func (s *search) planNarrow() []trial {
-	l, widths := s.list(s.last()), s.firstSizes(s.last(), 272*s.scale)
-	for _, width := range widths {
+	l := s.list(s.last())
+	for _, width := range s.narrowWidths() {
 		l.addWidth(width, s.families[0])
 	}
+	return l.trials
+}
+
+func (s *search) narrowWidths() []int { return s.firstSizes(s.last(), 272*s.scale) }
+
+// planNarrowValues has them again, with other families.
+func (s *search) planNarrowValues() []trial {
+	l, widths := s.list(s.last()), s.narrowWidths()
 	for _, deck := range []*deck[fixtures.Family]{&s.sharpFamily, &s.anyFamily, &s.sharpFamily} {
 		for _, width := range shuffled(s.random, widths) {
 			l.addWidth(width, deck.deal())

@@ -139,7 +139,7 @@ func (s *search) planRest() []trial {
 	dense, scattered := s.list(s.last()), s.list(s.last())
 	scattered.limit /= 8
 	widths := s.firstSizes(s.last(), 1100*s.scale)
-	for _, width := range shuffled(s.random, widths[len(s.firstSizes(s.last(), 272*s.scale)):]) {
+	for _, width := range shuffled(s.random, widths[len(s.narrowWidths()):]) {
 		dense.addWidth(width, s.telling())
 	}
 	for i := range 400 * s.scale {

@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 
@@ -65,7 +66,7 @@ func (s *search) start() error {
 	if len(usable) == 0 {
 		return fmt.Errorf("%w: it takes no strides that would allow the layouts %v", errUnclaimed, s.c.options.Layouts)
 	}
-	s.planner = newPlanner(s.space, s.c.options, usable)
+	s.planner = newPlanner(s.space, s.c, usable)
 	smallest, err := s.smallest()
 	if err != nil {
 		return err
@@ -88,8 +89,10 @@ func (s *search) usablePlacements() []*placement {
 	})
 }
 
-func newPlanner(s *space, options Options, usable []*placement) *planner {
-	p := &planner{sizer: newSizer(s, usable), random: rand.New(rand.NewPCG(options.Seed, 0)), families: s.Families, planned: map[plannedKey]bool{}}
+func newPlanner(s *space, c *Case, usable []*placement) *planner {
+	// The cases of a kernel draw differently, so that between them they cover more.
+	options, stream := c.options, crc32.ChecksumIEEE(fmt.Append(nil, c.dtype, c.constants))
+	p := &planner{sizer: newSizer(s, usable), random: rand.New(rand.NewPCG(options.Seed, uint64(stream))), families: s.Families, planned: map[plannedKey]bool{}}
 	if len(options.Inputs) > 0 {
 		p.families = options.Inputs
 	}

@@ -37,8 +37,9 @@ const (
 	batchTrials = 48
 	batchWeight = 1 << 19
 	mostWorkers = 8
-	// smallElements is the size up to which any kernel should finish.
+	// Any kernel should finish a trial that is this small in elements, or in weight.
 	smallElements = 256
+	smallWeight   = 1 << 12
 )
 
 // search looks for a trial that fails, for one case on one device.
@@ -73,7 +74,7 @@ func (c *Case) newSearch(ctx context.Context, dev device.Device) *search {
 	}
 	// A kernel with many cases gets less for each, since they share most of their code.
 	const usualSiblings = 3
-	s.budget = s.budget * usualSiblings / int64(min(max(c.siblings, 2), 8))
+	s.budget = s.budget * usualSiblings / int64(min(max(c.siblings, 2), 18))
 	if s.rank() == 1 {
 		s.budget /= 2
 	}
@@ -110,7 +111,9 @@ func (s *search) runStages() {
 	var allowed int64
 	for _, stage := range s.stages() {
 		if stage.percent == 0 && !s.over() {
-			s.runTrials(stage.name, stage.plan(), math.MaxInt64)
+			before := s.spent
+			s.runTrials(stage.name, stage.plan(), s.spent+s.reserve())
+			allowed += s.spent - before
 			continue
 		}
 		// What a stage leaves goes to the next, but what it overdraws is not taken from it.
@@ -120,6 +123,14 @@ func (s *search) runStages() {
 		}
 	}
 	s.halt(s.space.err)
+}
+
+// reserve is the most that a stage without a share may spend. What the user asked for is never cut short.
+func (s *search) reserve() int64 {
+	if len(s.c.options.Shapes) > 0 || s.c.options.Thorough {
+		return math.MaxInt64 / 2
+	}
+	return max(s.budget/2, defaultEffort.maxWork/4)
 }
 
 func (s *search) over() bool { return s.failure != nil || s.halted || s.space.err != nil }
@@ -209,7 +220,7 @@ func (s *search) isFatal(v *verdict) bool {
 	case unsupported:
 		return !v.sampled && !v.place.far && s.trials == 0
 	case errors.Is(v.err, device.ErrTimeout):
-		return s.elements(v.sizes) <= smallElements
+		return s.elements(v.sizes) <= smallElements || s.weight(v.trial) <= smallWeight
 	}
 	return true
 }
