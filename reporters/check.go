@@ -45,11 +45,16 @@ func (v CheckConsole) Kernel(w io.Writer, cases []result.Case) error {
 	status := (&result.Report{Cases: cases}).Verdict()
 	p.line()
 	p.line(statusWords[status], span{bold, " " + cmp.Or(cases[0].Kernel, cases[0].Name)}, span{faint, extent(cases)})
-	for _, f := range faultsOf(cases) {
+	faults := faultsOf(cases)
+	for _, f := range faults {
 		f.write(p, cases)
 	}
 	writeReasons(p, cases)
-	if status == result.Pass {
+	writeBuild(p, cases)
+	switch {
+	case slices.ContainsFunc(faults, func(f *fault) bool { return f.Known }):
+		p.prose(span{text: "  "}, 2, span{faint, "The search of a case stops at its first fault, so a known one can hide others."})
+	case status == result.Pass:
 		writeSearch(p, cases)
 	}
 	writePrinted(p, cases)

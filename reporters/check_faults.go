@@ -61,8 +61,9 @@ func (f *fault) write(p *page, all []result.Case) {
 	for _, detail := range f.Details {
 		p.prose(span{text: "    "}, 6, span{text: detail})
 	}
-	if len(f.cases) < len(all) {
-		p.prose(span{text: "    found only in: "}, 6, span{text: subset(f.cases, all)})
+	judged := slices.DeleteFunc(slices.Clone(all), func(c result.Case) bool { return c.Status != result.Pass && len(c.Findings) == 0 })
+	if len(f.cases) < len(judged) {
+		p.prose(span{text: "    found only in: "}, 6, span{text: subset(f.cases, judged)})
 	}
 	if f.Replay != "" {
 		p.line(span{faint, "    replay: "}, span{cyan, f.Replay})

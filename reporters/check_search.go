@@ -21,9 +21,12 @@ func writeSearch(p *page, cases []result.Case) {
 	for _, c := range searched {
 		trials += c.Search.Trials
 	}
-	tried := phrases(searched, cases, func(s *result.Search) []string { return s.Tried })
-	writeItems(p, "tried", []string{strings.Join(slices.Insert(tried, 0, count(trials, "trial")), "; ")})
-	writeItems(p, "not tried", phrases(searched, cases, func(s *result.Search) []string { return s.NotTried }))
+	tried := []string{count(trials, "trial")}
+	for _, phrase := range phrases(searched, func(s *result.Search) []string { return s.Tried }) {
+		tried = append(tried, abridged(phrase))
+	}
+	writeItems(p, "tried", tried)
+	writeItems(p, "not tried", phrases(searched, func(s *result.Search) []string { return s.NotTried }))
 	writeNeverRan(p, mergeLines(searched))
 }
 
@@ -34,18 +37,6 @@ func writeItems(p *page, label string, items []string) {
 		p.prose(searchLabel(label), searchIndent, span{text: item})
 		label = ""
 	}
-}
-
-func phrases(searched, all []result.Case, of func(*result.Search) []string) []string {
-	var texts []string
-	for _, c := range searched {
-		for _, text := range of(c.Search) {
-			if !slices.Contains(texts, text) {
-				texts = append(texts, text)
-			}
-		}
-	}
-	return texts
 }
 
 func writeNeverRan(p *page, lines []result.Line) {

@@ -17,4 +17,7 @@ func init() {
 	Matrix(Tiles(1), Axis("Tile", 2)).It("one axis twice", body)
 	Matrix(Axis("kernel", body)).It("unstable name", body)
 	Matrix(Tiles(1)).Except(func(Point) bool { return true }).It("nothing left", body)
+	ItConforms("missing.cu")
+	ItConforms("missing.cu", "TILE=4")
+	ItConforms("missing.cu", "--device=emu")
 }

@@ -1,0 +1,6 @@
+// kspec: op=add args=a,b,y,n grid=cdiv(n,64) block=64 where=n<=200
+__global__ void add(const T* a, const T* b, T* y, int n) {
+  int i = blockIdx.x * 64 + threadIdx.x;
+  if (i < n) y[i] = a[i] + b[i];
+  if (i == n) y[i] = 0;
+}
