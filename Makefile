@@ -9,7 +9,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TOOLKIT := $(GO) run ./internal/toolkit/cmd/toolkit
 export LABELS
 
-.PHONY: dist test-outside run test lint generate worker toolkit
+.PHONY: bench dist test-outside run test lint generate worker toolkit
 
 # Runs the specs on $KSPEC_DEVICE, and writes out/junit.xml and out/results.json.
 run:
@@ -76,3 +76,15 @@ dist: toolkit .tools/sysroot
 # Prints the root of the CUDA toolkit, which it installs from conda-forge if there is none.
 toolkit:
 	@$(TOOLKIT)
+
+# Times the softmax ladder on a GPU, into out/bench.*. Where PyTorch and Triton are installed, it then times
+# the ladder again beside them, with one timer for all, into out/peers.*.
+PYTHON ?= python3
+KSPEC ?= $(GO) run ./cmd/kspec
+PEERFLAGS ?=
+bench:
+	$(KSPEC) bench --json out/bench.json --csv out/bench.csv --benchstat out/bench.txt --svg out/bench.svg --png out/bench.png
+	@if $(PYTHON) -c 'import torch, triton; assert torch.cuda.is_available()' 2>/dev/null; then \
+		$(PYTHON) scripts/peers.py --kernel all --dtype float16 --shape ladder --json out/peers.json $(PEERFLAGS) && \
+		$(KSPEC) report out/peers.json --csv out/peers.csv --svg out/peers.svg --png out/peers.png; \
+	else echo "$(PYTHON) lacks PyTorch with CUDA, or Triton, so they were not timed." >&2; fi

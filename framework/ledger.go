@@ -23,6 +23,8 @@ type ledger struct {
 	file string
 	// ran is true once a launch has been tried.
 	ran bool
+	// benchmarked is the device of the entry's benchmark.
+	benchmarked result.Device
 }
 
 // update changes the running case's ledger. Matchers also work outside a case, where there is none.

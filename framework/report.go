@@ -25,17 +25,19 @@ const (
 	checkEntryName = "kspec check"
 )
 
-var reportFiles = []struct {
+type reportFile struct {
 	name   string
 	format reporters.Format
-}{{"results.json", reporters.JSON}, {"junit.xml", reporters.JUnit}, {"report.html", reporters.HTML}}
+}
+
+var reportFiles = []reportFile{{"results.json", reporters.JSON}, {"junit.xml", reporters.JUnit}, {"report.html", reporters.HTML}}
 
 // clearReports makes sure that a run which dies does not leave an earlier run's verdict standing.
 func (s *suiteState) clearReports() error {
 	if s.folder == "" || ginkgo.GinkgoParallelProcess() != 1 {
 		return nil
 	}
-	for _, file := range reportFiles {
+	for _, file := range slices.Concat(reportFiles, benchmarkFiles) {
 		path := filepath.Join(s.folder, file.name)
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 			if err := os.Remove(path); err != nil {
@@ -59,6 +61,7 @@ func (s *suiteState) report(run ginkgo.Report) {
 			errs = append(errs, reporters.WriteFile(filepath.Join(s.folder, file.name), file.format, report))
 		}
 	}
+	errs = append(errs, s.saveBenchmarks(report))
 	if run.SuiteSucceeded && report.Count(result.Fail)+report.Count(result.Error) > 0 {
 		errs = append(errs, errors.New("a case was skipped after a fault or an error that it did not expect; the reports have it"))
 	}

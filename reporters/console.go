@@ -17,6 +17,7 @@ const maxNotes = 10
 func Console(w io.Writer, report *result.Report) error {
 	var out strings.Builder
 	writeStatistics(&out, errorRows(report))
+	_ = WriteTables(&out, append(BenchmarkTables(report), ComparisonTables(report)...)) // A Builder cannot fail.
 	writeNotes(&out, report)
 	for _, d := range report.Devices {
 		fmt.Fprintln(&out, deviceLine(d))

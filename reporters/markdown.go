@@ -14,6 +14,7 @@ const (
 	maxMarkdownProblems = 40
 	maxMarkdownRows     = 200
 	maxMarkdownText     = 2 << 10
+	maxMarkdownTables   = 256 << 10
 )
 
 // Markdown writes a summary: the verdict, the counts on each device, each fault once, and the error statistics.
@@ -22,6 +23,12 @@ func Markdown(w io.Writer, report *result.Report) error {
 	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", markdownText(cmp.Or(report.Name, "kspec")), participles[report.Verdict()],
 		markdownText(totals(report)+" ("+origin(report)+")"))
 	markdownTable(&out, deviceTable(report))
+	for _, table := range append(ComparisonTables(report), BenchmarkTables(report)...) {
+		if out.Len() < maxMarkdownTables {
+			out.WriteString("**" + markdownText(table.Title) + "**\n\n")
+			markdownTable(&out, table.Rows)
+		}
+	}
 	problems := problemsOf(report)
 	for _, p := range problems[:min(len(problems), maxMarkdownProblems)] {
 		fmt.Fprintf(&out, "**%s**\n\n%s\n\n", markdownText(p.headline()), markdownText(p.extent()))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/launch"
 )
@@ -35,9 +36,6 @@ type Provider struct {
 	// Try makes one launch on the device, the same each time, and judges its output. An error means that it was not judged.
 	Try func(context.Context, device.Device) (*launch.Kernel, []result.Finding, error)
 }
-
-// ErrUnclaimed is wrapped by the error of a provider that does not take the case. It is then skipped.
-var ErrUnclaimed = errors.New("not claimed")
 
 // Name is unique among the cases of a matrix, and does not depend on their providers.
 func (c *Case) Name() string { return fmt.Sprintf("%s [dtype=%s shape=%s]", c.Op, c.DType, c.Shape) }
@@ -59,7 +57,7 @@ func (e *entrant) try(ctx context.Context, dev device.Device) bool {
 	switch fault := slices.IndexFunc(findings, func(f result.Finding) bool { return !f.Warning }); {
 	case fault >= 0:
 		e.Status, e.Reason = result.Fail, findings[fault].Headline()
-	case errors.Is(err, ErrUnclaimed):
+	case errors.Is(err, check.ErrUnclaimed):
 		e.Status, e.Reason = result.Skip, err.Error()
 	case err != nil:
 		e.Status, e.Reason = result.Error, err.Error()

@@ -13,31 +13,37 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench"
 	"github.com/kspec-go/kspec/internal/compare"
-	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/stats"
 	"github.com/kspec-go/kspec/internal/testenv"
 	"github.com/kspec-go/kspec/kernels"
 )
 
-// BenchmarkGate measures how often a comparison errs at 4096x4096. Each round has three runs, each with a worker, a CUDA
-// context and memory of its own: the fast softmax, the same again, and the same made 3% slower.
+// BenchmarkGate measures how often a comparison errs at 4096x4096. Each round compares two new runs with the last round's
+// fast softmax: the same again, and the same made 3% slower. Each run has a worker, a CUDA context and memory of its own.
 //
 //	go test ./internal/bench -run '^$' -bench Gate -benchtime 20x
 func BenchmarkGate(b *testing.B) {
 	want := fixtures.Softmax(fixtures.MakeTensor(fixtures.Float16, fixtures.Shape{4096, 4096}, fixtures.From(fixtures.Normal)))
-	slowed, slowdown := calibrate(b, want, 0.03)
-	alone := func(f bench.Function) *result.Report {
+	slowed := &delayed{cycles: 1000}
+	providers := bench.Functions(want, kernels.Fast(), slowed)
+	run := func(policy bench.Policy, providers ...bench.Provider) *result.Report {
 		dev := testenv.GPU(b)
 		defer dev.Close()
-		c := measure(b, dev, want, bench.Policy{}, f)
-		c.Benchmark.Providers[0].Provider = "fast"
-		return &result.Report{Devices: []result.Device{result.Device(dev.Info())}, Cases: []result.Case{c}}
+		c := caseOf(want)
+		c.Providers = func() []bench.Provider { return providers }
+		return &result.Report{Devices: []result.Device{result.Device(dev.Info())}, Cases: []result.Case{passed(b, c.Time(b.Context(), dev, policy))}}
 	}
+	slowdown := slowed.calibrate(b, 0.03, func() float64 {
+		both := run(bench.Policy{Samples: 400}, providers...).Cases[0].Benchmark.Providers
+		return stats.Summarise(both[1].Samples).Median/stats.Summarise(both[0].Samples).Median - 1
+	})
+	providers[1].Name = providers[0].Name
 	trends, changes := [2]map[result.Trend]int{{}, {}}, [2][]string{}
+	baseline := run(bench.Policy{}, providers[0])
 	for b.Loop() {
-		baseline := alone(kernels.Fast())
-		for i, f := range []bench.Function{kernels.Fast(), slowed} {
-			compared, err := compare.Reports(baseline, alone(f), compare.Defaults())
+		runs := [2]*result.Report{run(bench.Policy{}, providers[0]), run(bench.Policy{}, providers[1])}
+		for i, report := range runs {
+			compared, err := compare.Reports(baseline, report, compare.Defaults())
 			if err != nil {
 				b.Fatal(err)
 			}
@@ -45,6 +51,7 @@ func BenchmarkGate(b *testing.B) {
 			trends[i][c.Trend]++
 			changes[i] = append(changes[i], fmt.Sprintf("%+.1f%%", 100*(c.New/c.Old-1)))
 		}
+		baseline = runs[0]
 	}
 	b.Logf("itself: %v %v", trends[0], changes[0])
 	b.Logf("slowed: %v %v", trends[1], changes[1])
@@ -53,70 +60,61 @@ func BenchmarkGate(b *testing.B) {
 	b.ReportMetric(float64(trends[1][result.Slower]), "caught")
 }
 
-func measure(tb testing.TB, dev device.Device, want *fixtures.Reference, policy bench.Policy, functions ...bench.Function) result.Case {
-	tb.Helper()
-	c := caseOf(want, functions...).Time(tb.Context(), dev, policy)
-	if c.Status != result.Pass {
-		tb.Fatal(c.Status, c.Reason, c.Findings)
-	}
-	return c
-}
+// delayed is the fast softmax, in which each thread first idles for some cycles.
+type delayed struct{ cycles int }
 
-// calibrate finds the delay that is nearest to a slowdown, by timing it in turns with the kernel that is shipped.
-func calibrate(b *testing.B, want *fixtures.Reference, target float64) (best delayed, slowdown float64) {
-	dev, kernel := testenv.GPU(b), delayedKernel(b)
-	defer dev.Close()
-	for low, high := 0, 8192; high-low > 16; {
-		trial := delayed{kernel, (low + high) / 2}
-		measured := measure(b, dev, want, bench.Policy{Samples: 500}, kernels.Fast(), trial).Benchmark.Providers
-		share := stats.Summarise(measured[1].Samples).Median/stats.Summarise(measured[0].Samples).Median - 1
-		if math.Abs(share-target) < math.Abs(slowdown-target) {
-			best, slowdown = trial, share
-		}
-		if share < target {
-			low = trial.cycles
-		} else {
-			high = trial.cycles
-		}
-	}
-	if math.Abs(slowdown-target) > target/10 {
-		b.Fatalf("the nearest slowdown is %.2f%%", 100*slowdown)
-	}
-	return best, slowdown
-}
+const idling = `{
+.reg .b64 %%end, %%now;
+.reg .pred %%idle;
+mov.u64 %%end, %%clock64;
+add.u64 %%end, %%end, %d;
+IDLE:
+mov.u64 %%now, %%clock64;
+setp.lt.u64 %%idle, %%now, %%end;
+@%%idle bra IDLE;
+`
 
-// delayed is the fast softmax for long rows, in which each block first idles for some cycles.
-type delayed struct {
-	kernel *gpu.Kernel
-	cycles int
-}
+func (d *delayed) String() string { return "delayed" }
 
-func delayedKernel(tb testing.TB) *gpu.Kernel {
-	testenv.Compiler(tb)
-	const folder = "../../kernels/cuda"
-	source, err := os.ReadFile(folder + "/softmax_fast_shared.cu")
-	if err != nil {
-		tb.Fatal(err)
-	}
-	idling := strings.Replace(string(source), "int cols) {", "int cols, int cycles) { for (long long end = clock64() + cycles; clock64() < end;) {}", 1)
-	return gpu.FromSource("delayed.cu", idling).Include(folder).Of(fixtures.Float16).Define("CLUSTER", 1)
-}
-
-func (d delayed) String() string { return "delayed" }
-
-func (d delayed) Forward(ctx context.Context, dev *gpu.Device, x ...*fixtures.Tensor) (*fixtures.Tensor, error) {
+func (d *delayed) Forward(ctx context.Context, dev *gpu.Device, x ...*fixtures.Tensor) (*fixtures.Tensor, error) {
 	plan, err := kernels.Fast().Plan(dev.Info(), x[0].DType, x[0].Shape...)
 	if err != nil {
 		return nil, err
 	}
+	text, err := os.ReadFile("../../kernels/" + plan.File)
+	if err != nil {
+		return nil, err
+	}
+	head, body, _ := strings.Cut(string(text), "\n{\n")
 	y := fixtures.EmptyLike(x[0])
-	return y, dev.Launch(ctx, d.kernel, append(plan.Args(y, x...), d.cycles)...)
+	return y, dev.Launch(ctx, gpu.FromPTX("delayed.ptx", head+"\n"+fmt.Sprintf(idling, d.cycles)+body), plan.Args(y, x...)...)
+}
+
+// calibrate bisects the delay until its slowdown, timed in turns with the shipped kernel, is within a twentieth of the target.
+func (d *delayed) calibrate(b *testing.B, target float64, slowdown func() float64) float64 {
+	var tried []string
+	for low, high := 0, 2*d.cycles; len(tried) < 10; d.cycles = (low + high) / 2 {
+		share := slowdown()
+		tried = append(tried, fmt.Sprintf("%d cycles: %.2f%%", d.cycles, 100*share))
+		switch {
+		case math.Abs(share-target) <= target/20:
+			b.Log(tried)
+			return share
+		case share < target:
+			low, high = d.cycles, max(high, d.cycles*5/4)
+		default:
+			high = d.cycles
+		}
+	}
+	b.Fatalf("no delay gives %g%%: %v", 100*target, tried)
+	return 0
 }
 
 // The gate's benchmark needs a GPU, so this keeps its kernel from going stale unseen.
-func TestTheDelayedKernelIsStillASoftmax(t *testing.T) {
+func TestTheDelayedKernelIsASoftmaxThatDoesMore(t *testing.T) {
 	want := fixtures.Softmax(fixtures.MakeTensor(fixtures.Float16, fixtures.Shape{2, 4096}))
-	if c := caseOf(want, delayed{delayedKernel(t), 0}).Count(t.Context(), emulator()); c.Status != result.Pass {
-		t.Error(c.Status, c.Reason, c.Findings)
+	both := passed(t, caseOf(want, kernels.Fast(), &delayed{}).Count(t.Context(), emulator())).Benchmark.Providers
+	if both[1].Total().Instructions <= both[0].Total().Instructions {
+		t.Errorf("got %+v and %+v", both[0].Total(), both[1].Total())
 	}
 }

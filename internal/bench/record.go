@@ -26,7 +26,8 @@ type recorder struct {
 }
 
 func (r *recorder) Run(ctx context.Context, l *device.Launch) (*device.Outcome, error) {
-	if r.launch != nil {
+	// A check launches again, unchecked, where the emulator stopped at a fault that the directive allows.
+	if r.launch != nil && !l.Emulation.Unchecked {
 		// To tell unwritten outputs, a launch may be repeated on other buffers.
 		if unsafe.SliceData(l.Args) != unsafe.SliceData(r.launch.Args) {
 			return nil, errors.New("a provider must make one launch, but this one makes several")

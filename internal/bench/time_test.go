@@ -35,6 +35,19 @@ func (f function) Forward(ctx context.Context, dev *gpu.Device, x ...*fixtures.T
 	return f.forward(ctx, dev, x...)
 }
 
+func passed(tb testing.TB, c result.Case) result.Case {
+	tb.Helper()
+	if c.Status != result.Pass {
+		tb.Fatal(c.Status, c.Reason, c.Findings)
+	}
+	return c
+}
+
+func measure(t *testing.T, dev device.Device, want *fixtures.Reference, policy bench.Policy, functions ...bench.Function) result.Case {
+	t.Helper()
+	return passed(t, caseOf(want, functions...).Time(t.Context(), dev, policy))
+}
+
 func statuses(c result.Case) (all []result.Status) {
 	for _, m := range c.Benchmark.Providers {
 		all = append(all, m.Status)

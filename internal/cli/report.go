@@ -49,6 +49,7 @@ func reportCommand() *cobra.Command {
 	set := cmd.Flags()
 	set.SortFlags = false
 	f.reports.Add(set)
+	f.reports.AddBenchmarks(set)
 	f.reports.AddFormat(set, "coverage", "write the lines that ran to this `file` as lcov", reporters.LCOV)
 	flags.List(set, &f.expected, "expect", "fail unless the results have these `devices` or lanes", func(name string) (string, error) {
 		if name == "" {

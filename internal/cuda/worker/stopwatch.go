@@ -84,7 +84,9 @@ func (w *stopwatch) loadKernels() error {
 	return w.pulse.queue()
 }
 
+// flush first releases the lines that kernels asked L2 to keep, as with evict_last, which no amount of writing evicts.
 func (w *stopwatch) flush() error {
+	_ = C.cuCtxResetPersistingL2Cache() // GPUs before sm_80 keep no such lines, and may refuse.
 	return cu.MemsetD8Async(w.scrub.start, 0, w.scrub.size, cu.NoStream)
 }
 
