@@ -1,10 +1,10 @@
-// Command plan prints, as JSON, how the fast softmax is launched at each benchmark shape, so that
-// scripts/time_softmax.py can time exactly that. The flags describe the GPU, by default an H100.
+// Command plan says how shipped softmax kernels are launched, so that scripts/peers.py can time exactly that.
+// It reads a question from its input and prints the launches, both as JSON.
 package main
 
 import (
 	"encoding/json"
-	"flag"
+	"fmt"
 	"log"
 	"os"
 
@@ -13,44 +13,75 @@ import (
 	"github.com/kspec-go/kspec/kernels"
 )
 
+type question struct {
+	Device       result.Device
+	DType, Shape string
+	// Kernels are names, or just "all".
+	Kernels []string
+}
+
 type launch struct {
-	DType   string `json:"dtype"`
-	Rows    int    `json:"rows"`
-	Cols    int    `json:"cols"`
+	Kernel  string `json:"kernel"`
 	File    string `json:"file"`
 	Grid    int    `json:"grid"`
 	Block   [2]int `json:"block"`
 	Cluster int    `json:"cluster"`
 	Shared  int    `json:"shared"`
+	// Sizes are the arguments after the two tensors.
+	Sizes []int `json:"sizes"`
 }
 
 func main() {
-	var device result.Device
-	flag.IntVar(&device.Arch, "arch", 90, "the compute capability, 90 for sm_90")
-	flag.IntVar(&device.SMs, "sms", 132, "the number of SMs")
-	flag.IntVar(&device.SharedPerBlock, "shared", 227<<10, "the most shared memory of a block, in bytes")
-	flag.Parse()
 	log.SetFlags(0)
-
-	var launches []launch
-	for _, dtype := range fixtures.Floats {
-		for _, shape := range shapes() {
-			p, err := kernels.Fast().Plan(device, dtype, shape...)
-			if err != nil {
-				log.Fatal(err)
-			}
-			launches = append(launches, launch{dtype.String(), shape[0], shape[1], p.File, p.Grid, p.Block, p.Cluster, p.Shared})
-		}
+	var q question
+	if err := json.NewDecoder(os.Stdin).Decode(&q); err != nil {
+		log.Fatal(err)
 	}
-	if err := json.NewEncoder(os.Stdout).Encode(map[string]any{"device": device, "launches": launches}); err != nil {
+	launches, err := q.answer()
+	if err == nil {
+		err = json.NewEncoder(os.Stdout).Encode(launches)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func shapes() []fixtures.Shape {
-	var shapes []fixtures.Shape
-	for cols := 1 << 5; cols <= 1<<18; cols *= 2 {
-		shapes = append(shapes, fixtures.Shape{4096, cols})
+func (q question) answer() ([]launch, error) {
+	dtype, err := fixtures.ParseDType(q.DType)
+	if err != nil {
+		return nil, err
 	}
-	return append(shapes, fixtures.Shape{1823, 781}, fixtures.Shape{512, 128}, fixtures.Shape{4096, 50257}, fixtures.Shape{8, 131072})
+	shape, err := fixtures.ParseShape(q.Shape)
+	if err != nil {
+		return nil, err
+	}
+	var launches []launch
+	for _, name := range q.Kernels {
+		before := len(launches)
+		for _, f := range kernels.Softmaxes() {
+			if name != f.String() && name != "all" {
+				continue
+			}
+			p, err := f.Plan(q.Device, dtype, shape...)
+			if err != nil {
+				return nil, err
+			}
+			launches = append(launches, launch{f.String(), p.File, p.Grid, p.Block, p.Cluster, p.Shared, sizes(p, dtype, shape)})
+		}
+		if len(launches) == before {
+			return nil, fmt.Errorf("%q is not a shipped softmax; they are %v", name, kernels.Softmaxes())
+		}
+	}
+	return launches, nil
+}
+
+func sizes(p *kernels.Plan, dtype fixtures.DType, shape fixtures.Shape) []int {
+	var sizes []int
+	t := fixtures.Empty(dtype, shape...) // Its pages are never touched.
+	for _, arg := range p.Args(t, t) {
+		if n, ok := arg.(int); ok {
+			sizes = append(sizes, n)
+		}
+	}
+	return sizes
 }
