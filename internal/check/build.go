@@ -45,6 +45,14 @@ func (b *builder) reserve(ctx context.Context, constants map[string]int64, most 
 	return b.variants[key]
 }
 
+// compileAhead puts a case's kernel in the compiler's cache. One compile uses one core, so two cost no more time.
+func (c *Case) compileAhead(ctx context.Context, arch int) {
+	if c != nil && !directive.IsPTX(c.File) && len(c.constants) == len(c.directive.Constants) {
+		// An error comes again when the case runs.
+		_, _ = (&builder{c: c, arch: arch}).load(ctx, c.constants)
+	}
+}
+
 func (b *builder) build(ctx context.Context, constants map[string]int64) (*variant, error) {
 	d := b.c.directive
 	kernel, err := b.load(ctx, constants)

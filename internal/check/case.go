@@ -32,6 +32,8 @@ type Case struct {
 	Axes map[string]string
 
 	*subject
+	// next is the directive's following case, or nil.
+	next      *Case
 	dtype     fixtures.DType
 	constants map[string]int64
 	// saved, if set, runs in place of a search.
@@ -105,6 +107,9 @@ func (s *subject) cases(kernel string) (cases []*Case) {
 				c.Axes[name] = strconv.FormatInt(value, 10)
 			}
 			c.Name = fmt.Sprintf("%s [%s]", kernel, strings.Join(append([]string{"dtype=" + dtype.String()}, assignments(constants)...), " "))
+			if len(cases) > 0 {
+				cases[len(cases)-1].next = c
+			}
 			cases = append(cases, c)
 		}
 	}

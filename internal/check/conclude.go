@@ -112,7 +112,7 @@ func (c *Case) replay(dev string, trigger *result.Trigger) string {
 	if options.FastMath {
 		words = append(words, "--fast-math")
 	}
-	if options.Thorough && trigger == nil {
+	if options.Thorough {
 		words = append(words, "--thorough")
 	}
 	for i, word := range words {

@@ -54,7 +54,7 @@ func (s *search) planOnly() []trial {
 
 // planShapes runs the user's shapes in every family and every placement, though not in every pair.
 func (s *search) planShapes() (trials []trial) {
-	limit := thoroughEffort.whole
+	limit := max(thoroughEffort.whole, 4*s.whole)
 	if !isEmulator(s.dev) {
 		limit = s.mostOnGPU()
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -18,6 +19,11 @@ import (
 // the emulator's result is a Skip.
 func (c *Case) Run(ctx context.Context, devices []device.Device) []result.Case {
 	results := make([]result.Case, len(devices))
+	var ahead sync.WaitGroup
+	defer ahead.Wait()
+	if len(devices) > 0 {
+		ahead.Go(func() { c.next.compileAhead(ctx, devices[0].Info().Arch) })
+	}
 	first := slices.IndexFunc(devices, isEmulator)
 	var emulated *search
 	if first >= 0 {

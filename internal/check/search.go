@@ -79,7 +79,8 @@ func (c *Case) newSearch(ctx context.Context, dev device.Device) *search {
 		s.budget /= 2
 	}
 	if s.rig.maxWork = s.effort.maxWork; len(c.options.Shapes) > 0 {
-		s.rig.maxWork = thoroughEffort.maxWork
+		// Whatever a search ran whole, its replay must too.
+		s.rig.maxWork, s.rowWeight = thoroughEffort.maxWork, 0
 	}
 	return s
 }
