@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
-	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/compile"
+	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
@@ -28,7 +27,7 @@ type origin struct {
 }
 
 func fileOrigin(path string) *origin {
-	return newOrigin(path, strings.EqualFold(filepath.Ext(path), ".ptx"), sync.OnceValues(func() (string, error) {
+	return newOrigin(path, directive.IsCompiled(path), sync.OnceValues(func() (string, error) {
 		data, err := os.ReadFile(path)
 		return string(data), err
 	}))
@@ -46,7 +45,7 @@ func newOrigin(file string, isPTX bool, read func() (string, error)) *origin {
 			if err != nil {
 				return nil, err
 			}
-			return ptx.Parse(file, text)
+			return launch.ParseModule(file, text)
 		})
 	}
 	return o
@@ -121,7 +120,7 @@ func (k *Kernel) compile(ctx context.Context, arch int) (*launch.Kernel, error) 
 	if k.name != "" {
 		kernel.Name = k.name
 	}
-	kernel.Sources, kernel.Compiler = output.Sources, &result.Compiler{Version: output.Compiler, Flags: output.Flags}
+	kernel.Sources, kernel.Compiler = output.Sources, output.Describe(kernel.Entry.Name)
 	return kernel, nil
 }
 
@@ -141,15 +140,11 @@ func (k *Kernel) request(source string, arch int) compile.Request {
 
 // pick finds the entry of that name, or the only one.
 func pick(module *ptx.Module, file, name string) (*launch.Kernel, error) {
-	entries := module.Entries()
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		if names[i] = entry.Name; entry.Name == name || name == "" && len(entries) == 1 {
-			return launch.NewKernel(module, entry), nil
-		}
-	}
+	entry, names := launch.FindEntry(module, name)
 	switch {
-	case len(entries) == 0:
+	case entry != nil:
+		return launch.NewKernel(module, entry), nil
+	case names == nil:
 		return nil, fmt.Errorf("%s has no kernel; a template becomes one only through Named, as in Named(\"softmax<T>\")", file)
 	case name == "":
 		return nil, fmt.Errorf("%s has several kernels (%s); choose one with Named", file, strings.Join(names, ", "))

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,7 @@ Exit codes:
   1  a kernel is at fault
   2  kspec could not judge: usage, a compile error, no device, a time-out`,
 		Example: `  kspec setup               get NVRTC, which compiles .cu files
+  kspec init softmax.cu     draft the comment line that describes a kernel
   kspec check softmax.cu    search for an input that breaks a kernel
   kspec doctor              see what this machine has and lacks`,
 		Version:       version(),
@@ -46,15 +48,28 @@ Exit codes:
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("kspec {{.Version}}\n")
+	wrapFlagHelp(root)
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
+		benchCommand(),
 		checkCommand(),
+		compareCommand(),
 		doctorCommand(),
+		jupyterCommand(),
+		notebookCommand(),
+		initCommand(),
+		reportCommand(),
 		setupCommand(),
+		tuneCommand(),
 		versionCommand(),
 	)
 	completeFlags(root)
 	return root
+}
+
+// wrapFlagHelp keeps the descriptions of flags in their column.
+func wrapFlagHelp(root *cobra.Command) {
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 }
 
 func usageError(cmd *cobra.Command, err error) error {

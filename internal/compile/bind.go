@@ -14,7 +14,7 @@ import (
 const ownTMacro = "KSPEC_OWN_T"
 
 var (
-	conditionPattern = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b(.*)`)
+	conditionPattern = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\n|.)*)`)
 	macroPattern     = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)`)
 	// The value of an object-like macro on one line, and of a constant that is set to a literal.
 	macroValue    = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([^\s\\](?:[^\n\\]*[^\s\\])?)(?:[ \t]|\\\n)*$`)

@@ -9,7 +9,7 @@ import (
 )
 
 // maxAttempts bounds how often a program is compiled again, with less of the code that its kernels do not use.
-const maxAttempts = 12
+const maxAttempts = 24
 
 // job is what NVRTC is given, and product what it gives back.
 type job struct {

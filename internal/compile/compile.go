@@ -16,6 +16,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/cxx"
 	"github.com/kspec-go/kspec/internal/toolkit"
 )
 
@@ -68,6 +70,11 @@ type Output struct {
 	Sources map[string]string `json:"-"`
 	// Cached is true if nothing had to be compiled.
 	Cached bool `json:"-"`
+}
+
+// Describe is what a result records of the compilation, once an entry has been chosen.
+func (o *Output) Describe(entry string) *result.Compiler {
+	return &result.Compiler{Version: o.Compiler, Flags: o.Flags, Entry: cxx.Readable(entry), Stubbed: o.Stubbed, Omitted: o.Omitted}
 }
 
 // Error says that the source does not compile.

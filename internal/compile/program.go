@@ -123,7 +123,7 @@ func (p *program) assemble(request Request, units []*file) error {
 	}
 	p.Main += named("<kspec>", given.declarations())
 	for _, f := range p.files {
-		f.text = given.shield(given.override(f.text), p.Headers)
+		f.text = given.shield(given.override(asForNVCC(f.text)), p.Headers)
 	}
 	for _, unit := range units {
 		if line := "#include " + quote(unit.alias) + "\n"; !strings.Contains(p.Main, line) {
@@ -165,7 +165,7 @@ func (p *program) add(name, text string, stat os.FileInfo) (*file, error) {
 	if strings.Contains(text, "\x00") {
 		return nil, fmt.Errorf("%s has NUL bytes: it is not text, or is saved as UTF-16 and must be saved as UTF-8", name)
 	}
-	text = normalise(text)
+	text = cxx.Normalise(text)
 	f := &file{name: name, alias: fmt.Sprintf("%s%d", userAlias, len(p.files)), stat: stat}
 	p.files, p.originals[name] = append(p.files, f), text
 	p.untracked = p.untracked || computedInclude.MatchString(cxx.WithoutComments(text))

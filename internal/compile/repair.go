@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -33,19 +34,23 @@ func (t *trimmer) repair(errors []diagnostic) bool {
 	reachable, next := t.reachable(), map[*part]state{}
 	for _, e := range errors {
 		for _, p := range locate(t.parts, e) {
-			if _, done := next[p]; !done {
-				next[p] = p.retreat(e, reachable)
+			// An error may only follow from an earlier one, so what a kernel may need waits for the next attempt.
+			if len(next) > 0 && next[p] == unneeded && p.mayBeNeeded(reachable) && !p.takesMissingType(e) {
+				continue
 			}
-			if next[p] != p.state {
-				p.errors += e.text
+			if state := cmp.Or(next[p], p.retreat(e, reachable)); state != p.state {
+				next[p], p.errors = state, p.errors+e.text
 			}
 		}
 	}
-	changed := false
 	for p, state := range next {
-		changed, p.state = changed || state != p.state, state
+		p.state = state
 	}
-	return changed
+	return len(next) > 0
+}
+
+func (p *part) mayBeNeeded(reachable map[string]bool) bool {
+	return p.Names == nil && p.isDevice || slices.ContainsFunc(p.Names, func(name string) bool { return reachable[name] })
 }
 
 // locate returns the declarations on an error's line: member functions where it lies in one, and else whole classes,
@@ -75,9 +80,7 @@ func (p *part) retreat(e diagnostic, reachable map[string]bool) state {
 		return p.state
 	case p.state == kept && p.Body != cxx.Span{} && p.Kind != cxx.Other && p.file.covers(p.Body, e.line):
 		return hollowed
-	case p.isKernel || !p.isDevice && !p.isSpecialisation() || p.takesMissingType(e):
-		return removed
-	case p.Names != nil && !reachable[p.Names[0]]:
+	case p.isKernel || !p.isDevice && !p.isSpecialisation() || p.takesMissingType(e) || p.Names != nil && !p.mayBeNeeded(reachable):
 		return removed
 	}
 	return p.state
@@ -121,7 +124,7 @@ func (t *trimmer) causes() string {
 	var text strings.Builder
 	reachable := t.reachable()
 	for _, p := range givenUp(t.parts) {
-		if p.Names == nil || slices.ContainsFunc(p.Names, func(name string) bool { return reachable[name] }) {
+		if p.mayBeNeeded(reachable) {
 			text.WriteString(p.errors)
 		}
 	}

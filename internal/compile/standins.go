@@ -28,8 +28,10 @@ const (
 
 // The prelude and libcu++ hold what device code takes from these headers.
 var (
-	cHeaders   = strings.Fields("assert.h float.h inttypes.h limits.h math.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h")
-	cppHeaders = strings.Fields(`cassert cfloat cinttypes climits cmath cstdarg cstddef cstdint cstdio cstdlib cstring
+	cHeaders = strings.Fields("assert.h float.h inttypes.h limits.h math.h stdarg.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h")
+	// NVRTC has what kernels take from these built in.
+	builtInHeaders = strings.Fields("cuda_runtime_api.h cuda_device_runtime_api.h device_functions.h math_functions.h common_functions.h host_defines.h")
+	cppHeaders     = strings.Fields(`cassert cfloat cinttypes climits cmath cstdarg cstddef cstdint cstdio cstdlib cstring
 		algorithm array functional initializer_list limits tuple type_traits utility`)
 )
 
@@ -75,7 +77,7 @@ func include(name string) string { return "#include <" + name + ">\n" }
 func (p *program) standIn(written string) string {
 	name := written[1 : len(written)-1]
 	switch {
-	case slices.Contains(cHeaders, name) || slices.Contains(cppHeaders, name):
+	case slices.Contains(slices.Concat(cHeaders, cppHeaders, builtInHeaders), name):
 		return "<" + emptyHeader + ">"
 	case inToolkit(p.kit, name):
 		return written

@@ -8,13 +8,7 @@ import (
 	"github.com/kspec-go/kspec/internal/cxx"
 )
 
-var (
-	lineEndings       = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	identifierPattern = regexp.MustCompile(`\b[A-Za-z_]\w*`)
-)
-
-// normalise removes what editors differ in: a byte-order mark, and the kind of line ending.
-func normalise(text string) string { return lineEndings.Replace(strings.TrimPrefix(text, "\uFEFF")) }
+var identifierPattern = regexp.MustCompile(`\b[A-Za-z_]\w*`)
 
 // rewrite replaces the last group of each match of pattern outside comments with what replace makes of the groups.
 func rewrite(text string, pattern *regexp.Regexp, replace func(groups []string) string) string {
@@ -32,6 +26,14 @@ func rewrite(text string, pattern *regexp.Regexp, replace func(groups []string) 
 		}
 	}
 	return result.String() + text[done:]
+}
+
+// NVRTC leaves out these macros of nvcc on Linux, and the toolkit's headers count on that.
+var nvccMacros = regexp.MustCompile(`\b(?:__NVCC__|__linux__)\b`)
+
+// asForNVCC makes a file's conditions choose the code that nvcc would compile.
+func asForNVCC(text string) string {
+	return rewrite(text, conditionPattern, func(groups []string) string { return nvccMacros.ReplaceAllString(groups[0], "__CUDACC__") })
 }
 
 // quote writes a string as both C and PTX read it, in ASCII.

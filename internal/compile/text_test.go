@@ -11,7 +11,7 @@ import (
 func FuzzRewritingKeepsLines(f *testing.F) {
 	f.Add("#include <cmath> // \"\n#if N\n#define N 4 /* a\nb */\n#endif\nconst int\nN = 1'000;\nchar c = '\"'; // \xe9 \\\n#define N 5")
 	f.Fuzz(func(t *testing.T, text string) {
-		text = normalise(text)
+		text = cxx.Normalise(text)
 		code := cxx.WithoutComments(text)
 		if len(code) != len(text) {
 			t.Fatalf("offsets moved in %q", code)

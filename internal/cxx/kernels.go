@@ -16,7 +16,7 @@ func Kernels(code string, macros Macros) []Kernel {
 		kernels = append(kernels, Kernel{
 			Name:     strings.Join(append(scope, d.Names[0]), "::"),
 			Template: parameters(code, d.template), Params: parameters(code, d.Arguments),
-			Line: 1 + strings.Count(code[:d.Start], "\n"), Body: code[d.Body.Start:d.Body.End],
+			Line: 1 + strings.Count(code[:d.Start], "\n"), Head: code[d.Start:d.Body.Start], Body: code[d.Body.Start:d.Body.End],
 		})
 	}
 	return kernels
@@ -56,7 +56,7 @@ func parameter(text string) Param {
 	if name >= 0 {
 		p.Name, text = s.text(name), text[:s.tokens[name].start]+text[s.tokens[name].end():]
 	}
-	p.Type = strings.Join(strings.Fields(text), " ")
+	p.Type = strings.ReplaceAll(strings.Join(strings.Fields(text), " "), " *", "*")
 	return p
 }
 

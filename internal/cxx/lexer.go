@@ -6,6 +6,11 @@ package cxx
 
 import "strings"
 
+var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Normalise removes what editors differ in: a byte-order mark, and the kind of line ending.
+func Normalise(text string) string { return lineEndings.Replace(strings.TrimPrefix(text, "\uFEFF")) }
+
 // token is a word, a number, a literal, a piece of punctuation or a whole preprocessor line.
 type token struct {
 	text  string

@@ -14,12 +14,14 @@ type Kernel struct {
 	Template, Params []Param
 	// Line is that of the start of the definition, or 0 from Demangle.
 	Line int
-	// Body is the text between its braces, without comments.
-	Body string
+	// Head and Body are the text of the definition before its opening brace and from it on.
+	Head, Body string
 }
 
 // Param is a parameter of a function or of a template. Its Name and Default may be empty.
 type Param struct{ Type, Name, Default string }
+
+const unnamedNamespace = "(anonymous namespace)::"
 
 var (
 	floatType   = regexp.MustCompile(`^(?:const )?(?:float|double)(?: const)?$`)
@@ -35,6 +37,15 @@ func (p Param) IsFloat() bool { return floatType.MatchString(p.Type) }
 // IsInteger reports whether the type is a built-in or standard integer.
 func (p Param) IsInteger() bool { return integerType.MatchString(p.Type) }
 
+// Readable is a symbol as C++ writes it, with the types of its parameters.
+func Readable(symbol string) string {
+	tree, err := demangle.ToAST(symbol)
+	if err != nil {
+		return symbol
+	}
+	return strings.TrimPrefix(strings.ReplaceAll(demangle.ASTToString(tree), unnamedNamespace, ""), "void ")
+}
+
 // Demangle recovers a kernel's name and the types of its parameters from its symbol, unless that is a plain C name.
 func Demangle(symbol string) (Kernel, bool) {
 	tree, err := demangle.ToAST(symbol)
@@ -49,7 +60,7 @@ func Demangle(symbol string) (Kernel, bool) {
 	if !ok {
 		return Kernel{}, false
 	}
-	kernel := Kernel{Name: strings.ReplaceAll(demangle.ASTToString(typed.Name), "(anonymous namespace)::", "")}
+	kernel := Kernel{Name: strings.ReplaceAll(demangle.ASTToString(typed.Name), unnamedNamespace, "")}
 	for _, arg := range function.Args {
 		kernel.Params = append(kernel.Params, Param{Type: demangle.ASTToString(arg)})
 	}

@@ -7,17 +7,24 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/directive"
 )
 
 // Kernel adds the flags that say how a file is read and compiled, and which of its cases run:
-// --set, -I, -D, --fast-math, --dtype and --shape.
+// --set, -I, -D, --arch, --fast-math, --dtype and --shape.
 func Kernel(set *pflag.FlagSet, options *check.Options) {
 	set.StringArrayVar(&options.Set, "set", nil, "give or override one `key=value` of the directive")
 	Offer(set, "set", strings.Fields(strings.Join(directive.Keys(), "= ")+"=")...)
 	set.StringArrayVarP(&options.IncludePaths, "include", "I", nil, "look for headers in this `folder`")
 	set.StringArrayVarP(&options.Defines, "define", "D", nil, "define the macro `NAME[=VALUE]`")
 	Offer[string](set, "define")
+	set.Func("arch", "compile for this `architecture`, as in sm_80 or sm_90a (default the device's)", func(text string) error {
+		_, _, err := compile.ParseArch(text)
+		options.Arch = text
+		return err
+	})
+	Offer(set, "arch", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a")
 	set.BoolVar(&options.FastMath, "fast-math", false, "compile as with nvcc's --use_fast_math")
 	List(set, &options.DTypes, "dtype", "run only these `dtypes`", fixtures.ParseDType,
 		fixtures.Float16, fixtures.BFloat16, fixtures.Float32, fixtures.Float64, fixtures.Int32, fixtures.Int64,

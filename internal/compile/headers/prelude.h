@@ -21,6 +21,12 @@ typedef unsigned long ulong;
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #endif
 
+#define __extension__
+
+// These are the runtime's only functions that a kernel needs no library for.
+__device__ inline void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+__device__ inline void cudaTriggerProgrammaticLaunchCompletion() { asm volatile("griddepcontrol.launch_dependents;"); }
+
 // libcu++ defines many of the macros below again, with the same values in other words.
 #pragma nv_diag_suppress 47
 

@@ -1,0 +1,137 @@
+package scaffold
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/cxx"
+)
+
+// hostLaunch is what stands between <<< and >>>, in a directive's terms. What could not be followed is empty.
+type hostLaunch struct{ grid, block, shared, place string }
+
+// translator rewrites the host's expressions, by following their names to the kernel's arguments and to numbers.
+type translator struct {
+	// before is the code up to the launch.
+	before string
+	// sizes maps what the host passes for a size to the operation's name for it.
+	sizes map[string]string
+	steps int
+}
+
+// maxSteps bounds how many names one launch may lead to, which may be defined in a circle.
+const maxSteps = 64
+
+func findLaunch(code string, k cxx.Kernel, params []*param, op fixtures.Operation) hostLaunch {
+	name := regexp.QuoteMeta(strings.ToValidUTF8(k.Name[strings.LastIndex(k.Name, ":")+1:], ""))
+	at := regexp.MustCompile(`\b` + name + `\s*(?:<[^;<]*>\s*)?<<<([^;]*?)>>>\s*\(([^;]*)\)\s*;`).FindStringSubmatchIndex(code)
+	if at == nil {
+		return hostLaunch{}
+	}
+	t := &translator{before: code[:at[0]], sizes: map[string]string{}}
+	for i, arg := range cxx.SplitList(code[at[4]:at[5]]) {
+		if i < len(params) && slices.Contains(op.Sizes, params[i].arg) {
+			t.sizes[simplify(arg)] = params[i].arg
+		}
+	}
+	config := append(cxx.SplitList(code[at[2]:at[3]]), "", "", "")
+	found := hostLaunch{place: fmt.Sprint("from the launch on line ", 1+strings.Count(t.before, "\n"))}
+	found.block = t.extents(config[1])
+	if found.block == "" && operand.FindString(config[1]) == config[1] && config[1] != "" {
+		// The caller chooses the block, and the rest follows from it.
+		t.sizes[config[1]], found.block = usualBlock, usualBlock
+	}
+	found.grid, found.shared = t.extents(config[0]), t.extents(config[2])
+	// A program's fixed grid suits only its own sizes.
+	if !slices.ContainsFunc(op.Sizes, func(size string) bool { return hasWord(found.grid, size) }) {
+		found.grid = ""
+	}
+	return found
+}
+
+var (
+	casts      = regexp.MustCompile(`static_cast<[\w: ]+>|\((?:unsigned|int|long|size_t|u?int\d+_t| )+\)|std::`)
+	operand    = regexp.MustCompile(`\b[A-Za-z_]\w*(?:\.\w+(?:\(-?\d*\))?)*`)
+	ceilings   = regexp.MustCompile(`(?i)^(?:ceil_?div|div_?up|div_?ceil|cdiv)$`)
+	arithmetic = regexp.MustCompile(`^[\w(),+\-*/%<>]+$`)
+	atom       = regexp.MustCompile(`^\w+(?:\([^()]*\))?$`)
+	dimensions = regexp.MustCompile(`^dim3[({](.*)[)}]$`)
+	sizeOf     = strings.NewReplacer("sizeof(float)", "4", "sizeof(int)", "4", "sizeof(double)", "8", "sizeof(T)", "itemsize", "sizeof(scalar_t)", "itemsize")
+)
+
+func simplify(text string) string {
+	return sizeOf.Replace(strings.Join(strings.Fields(casts.ReplaceAllString(text, "")), ""))
+}
+
+// extents translates one number, or a dim3.
+func (t *translator) extents(text string) string {
+	text = simplify(text)
+	if definition := t.definition(text); t.sizes[text] == "" && dimensions.MatchString(definition) {
+		text = definition
+	}
+	items := []string{text}
+	if match := dimensions.FindStringSubmatch(text); match != nil {
+		items = cxx.SplitList(match[1])
+	}
+	for i := range items {
+		if items[i] = t.translate(items[i]); !arithmetic.MatchString(items[i]) {
+			return ""
+		}
+	}
+	if len(items) > 1 {
+		return "[" + strings.Join(items, ",") + "]"
+	}
+	return strings.Join(items, "")
+}
+
+// translate leaves the mark of the unknown for each name that it cannot follow.
+func (t *translator) translate(text string) string {
+	if size, ok := t.sizes[text]; ok {
+		return size
+	}
+	if t.steps++; t.steps > maxSteps || text == "" {
+		return unknown
+	}
+	return operand.ReplaceAllStringFunc(text, func(name string) string {
+		switch {
+		case t.sizes[name] != "":
+			return t.sizes[name]
+		case ceilings.MatchString(name):
+			return "cdiv"
+		case name == "min" || name == "max" || name == "itemsize":
+			return name
+		}
+		value := t.translate(t.definition(name))
+		if name == text || atom.MatchString(value) {
+			return value
+		}
+		return "(" + value + ")"
+	})
+}
+
+// definition is the value that a name was last given, or "". block.x is the first extent of block.
+func (t *translator) definition(name string) string {
+	if operand.FindString(name) != name || name == "" {
+		return ""
+	}
+	if whole, ok := strings.CutSuffix(name, ".x"); ok {
+		if match := dimensions.FindStringSubmatch(t.definition(whole)); match != nil && match[1] != "" {
+			return append(cxx.SplitList(match[1]), "")[0]
+		}
+		return ""
+	}
+	// The last form is a function's parameter, which hides earlier definitions.
+	pattern := fmt.Sprintf(`#\s*define\s+%[1]s[ \t]+(.+)|\b%[1]s\s*=\s*([^=;][^;]*);|\bdim3\s+%[1]s\s*([({][^;]*[)}])\s*;|\b(?:int|size_t)\s+%[1]s\s*[,)]`, regexp.QuoteMeta(name))
+	matches := regexp.MustCompile(pattern).FindAllStringSubmatch(t.before, -1)
+	if matches == nil {
+		return ""
+	}
+	last := matches[len(matches)-1]
+	if last[3] != "" {
+		return simplify("dim3" + last[3])
+	}
+	return simplify(append(cxx.SplitList(last[1]+last[2]), "")[0])
+}

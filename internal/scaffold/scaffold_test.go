@@ -1,0 +1,181 @@
+package scaffold_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu"
+	"github.com/kspec-go/kspec/internal/scaffold"
+)
+
+func read(t testing.TB, path string) []*scaffold.Draft {
+	t.Helper()
+	drafts, err := scaffold.Read(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return drafts
+}
+
+func save(t testing.TB, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+var sources = map[string]string{
+	`__global__ void softmax(float* out, const float* in, int N, int C) { blockIdx.x * blockDim.x + threadIdx.x; }`: "" +
+		"op=softmax args=y,x,rows,cols grid=cdiv(rows,256) block=256 dtypes=float32",
+	`__global__ void __launch_bounds__(64) soft_max(half* p, half* q, int n) { extern __shared__ float s[]; }`: "" +
+		"op=softmax args=x,y,cols grid=rows block=64 shared=4096 dtypes=float16",
+	`template <class E, int BLOCK> __global__ void logSoftmax(const E* x, E* y, long y_stride, long x_stride, int width, int height) {}`: "" +
+		"kernel=logSoftmax<T,256> op=log_softmax args=x,y,y.stride0,x.stride0,cols,rows grid=rows block=256",
+	`__global__ void rms_norm(float* o, const float* gamma, const float* src, float epsilon, int hidden) {}`: "" +
+		"op=rmsnorm args=y,weight,x,eps,cols grid=rows block=256 dtypes=float32",
+	`#define THREADS 64
+	__global__ void softmax(const float* x, float* y, int rows, int cols) {}
+	void run(int m, int n) { dim3 block(THREADS, 2); const int blocks = CEIL_DIV(m, 2);
+	softmax<<<dim3(blocks), block, block.x * sizeof(float)>>>(0, 0, m, n); }`: "" +
+		"op=softmax args=x,y,rows,cols grid=cdiv(rows,2) block=[64,2] shared=64*4 dtypes=float32",
+	`__global__ void gelu(const double* x, double* y, int n) { tanh(x); } int a = b; int b = a; void run() { gelu<<<8, a + b>>>(0, 0, 9); }`: "" +
+		"op=gelu_tanh args=a,y,n grid=cdiv(n,256) block=256 dtypes=float64",
+	`__global__ void softmax_backward(const float* x, float* y, Sizes sizes) {}`: "" +
+		"op=? args=a,y,{?} grid=cdiv(n,256) block=256 dtypes=float32",
+}
+
+func TestDraftsFromSource(t *testing.T) {
+	for source, want := range sources {
+		path := save(t, "k.cu", "\uFEFF"+strings.ReplaceAll(source, "\n", "\r\n"))
+		d := read(t, path)[0]
+		if d.Directive() != want {
+			t.Errorf("%s\n got %s\nwant %s", source, d.Directive(), want)
+		}
+		if _, err := check.List(path, check.Options{Set: []string{d.Directive()}}); (err == nil) != d.IsComplete() {
+			t.Errorf("%s: complete is %v, and reading it gives %v", d.Directive(), d.IsComplete(), err)
+		}
+	}
+}
+
+func TestDraftsFromCompiledFiles(t *testing.T) {
+	const strided = "op=softmax args=y,x,x.stride0,y.stride0,rows,cols,null,null grid=min(rows,sms) block=256 shared=4128 dtypes=float32 " +
+		"where=cols<=1024&&y.offset*itemsize%16==0&&x.offset*itemsize%16==0"
+	for path, want := range map[string]string{
+		"testdata/nvcc.ptx":               "op=softmax args=y,x,rows,cols grid=rows block=256 dtypes=float32",
+		"testdata/triton/any-size":        strided,
+		"testdata/triton/multiples-of-16": strided + "&&x.stride0%16==0&&y.stride0%16==0&&rows%16==0&&cols%16==0",
+		"testdata/triton/one-row":         "op=softmax args=x,y,cols,null,null grid=rows block=64 shared=8 dtypes=float32 where=cols<=256&&cols%16==0&&rows==1",
+		"testdata/triton/tiles/softmax_tile.ptx": "op=softmax args=x,y,rows,cols,null,null grid=cdiv(rows,4) block=128 shared=32 dtypes=bfloat16 " +
+			"where=cols<=512&&rows%16==0&&cols%16==0",
+	} {
+		if got := read(t, path)[0].Directive(); got != want {
+			t.Errorf("%s\n got %s\nwant %s", path, got, want)
+		}
+	}
+	if text := scaffold.Text(read(t, "../cubin/testdata/scale.cubin")); !strings.Contains(text, "scale(float const*, float*, int, float, Shift)") {
+		t.Errorf("the cubin's kernel is not in:\n%s", text)
+	}
+}
+
+func status(t *testing.T, file string, set ...string) result.Status {
+	t.Helper()
+	cases, err := check.List(file, check.Options{Seed: 1, Set: set})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cases[0].Run(t.Context(), []device.Device{emu.New(emu.Config{})})[0].Status
+}
+
+func TestTritonsCachePassesOnlyWithinItsSpecialisations(t *testing.T) {
+	drafts := read(t, "testdata/triton")
+	if len(drafts) != 5 {
+		t.Fatalf("got %d kernels, want 5", len(drafts))
+	}
+	for _, d := range drafts {
+		if got := status(t, d.File, d.Directive()); got != result.Pass {
+			t.Errorf("%s with %s: %s", d.File, d.Directive(), got)
+		}
+	}
+	d := read(t, "testdata/triton/multiples-of-16")[0]
+	if got := status(t, d.File, d.Directive(), "where=cols<=1024"); got != result.Fail {
+		t.Errorf("without its multiples of 16: %s", got)
+	}
+}
+
+func TestACacheWithoutItsSourceSaysWhatItCannotKnow(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "a", "b")
+	if err := os.CopyFS(folder, os.DirFS("testdata/triton/one-row")); err != nil {
+		t.Fatal(err)
+	}
+	if text := scaffold.Text(read(t, folder)); strings.Contains(text, "rows==1") || !strings.Contains(text, "kernels.py.txt was not found") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for want, path := range map[string]string{
+		"defines no kernel": save(t, "k.cu", "int main() {}"), "UTF-16": save(t, "k.cu", "\xff\xfei\x00"),
+		"not of Triton's cache": t.TempDir(), "not a cubin": save(t, "k.cubin", "text"), "absent.cu": "absent.cu",
+	} {
+		if _, err := scaffold.Read(path); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// The suite is built inside this module, under a name that ./... passes over.
+func TestTheSuiteRuns(t *testing.T) {
+	folder, err := os.MkdirTemp("testdata", "suite")
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder, _ = filepath.Abs(folder)
+	defer os.RemoveAll(folder)
+	t.Chdir(folder)
+	vague := read(t, save(t, "k.cu", "__global__ void k(float* y) {}"))
+	source, err := scaffold.Suite(append(read(t, "../triton/one-row"), vague...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile("kernels_test.go", []byte(source), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("KSPEC_DEVICE", "emu")
+	t.Setenv("KSPEC_OUT", t.TempDir())
+	output, err := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-v", ".", "-ginkgo.no-color").CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "1 Passed | 0 Failed | 1 Pending") {
+		t.Errorf("%v\n%s\n%s", err, output, source)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for source := range sources {
+		f.Add(source)
+	}
+	ttir, _ := os.ReadFile("testdata/triton/unit-strides/softmax_2d.ttir")
+	f.Add(string(ttir))
+	folder := f.TempDir()
+	if err := os.CopyFS(folder, os.DirFS("testdata/triton/unit-strides")); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := os.WriteFile(filepath.Join(folder, "softmax_2d.ttir"), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range []string{folder, save(t, "k.cu", text)} {
+			drafts, _ := scaffold.Read(path)
+			if _, err := scaffold.Suite(drafts); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}
