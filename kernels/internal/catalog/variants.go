@@ -48,6 +48,12 @@ func Shipped() Folder {
 	f.add("fmin", ArchBase, floats, tilings...)
 	f.add("fma", ArchBase, wide, tilings...)
 	f.add("ffs", ArchBase, []fixtures.DType{fixtures.Int32}, Constants{"BLOCK": 128})
+	for _, source := range []string{"gelu", "gelu_tanh", "silu", "relu", "exp"} {
+		f.add(source, ArchBase, floats, Constants{"BLOCK": 256})
+	}
+	for _, source := range []string{"scaled_softmax", "log_softmax", "layernorm", "rmsnorm", "row_sum", "row_max", "transpose", "matmul"} {
+		f.add(source, ArchBase, floats)
+	}
 	return f
 }
 

@@ -1,0 +1,12 @@
+// y = x/2 * (1 + erf(x / sqrt(2))), with one thread for each element.
+//
+// kspec: op=gelu args=a,y,n grid=cdiv(n,BLOCK) block=BLOCK BLOCK=256
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+extern "C" __global__ void elementwise_gelu(const T* a, T* y, long long n) {
+    const long long i = (long long)blockIdx.x * BLOCK + threadIdx.x;
+    if (i >= n) return;
+    const float x = float(a[i]);
+    y[i] = T(0.5f * x * (1.0f + erff(x * 0.70710678f)));
+}
