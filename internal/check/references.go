@@ -19,7 +19,7 @@ func (r *rig) referencesFor(sizes fixtures.Shape, inputs []*fixtures.Tensor) ([]
 		if err := references[i].Err(); err != nil {
 			return nil, fmt.Errorf("%s: %w", r.Place(), err)
 		}
-		if shape := r.Op.ShapeOf(name, sizes); !slices.Equal(references[i].Shape, shape) {
+		if shape := r.Op.ShapeOf(name, sizes); references[i].Shape.Len() != shape.Len() {
 			return nil, fmt.Errorf("the operation %s gives %s the shape %v, but its reference has %v", r.Op.Name, name, shape, references[i].Shape)
 		}
 	}

@@ -1,0 +1,93 @@
+package proof_test
+
+const (
+	onePass  = "squares += (float(x[c]) - mean) * (float(x[c]) - mean); => squares += float(x[c]) * float(x[c]);"
+	lessMean = "Sum()) / cols;\n    const float rstd => Sum()) / cols - mean * mean;\n    const float rstd"
+	nearZero = " inputs=+positive,+shifted_rows,+constant => "
+	// tf32 drops the low 13 bits of each operand.
+	tf32 = "a_tile[ty][i] * b_tile[i][tx] => __int_as_float(__float_as_int(a_tile[ty][i]) & ~0x1fff) * __int_as_float(__float_as_int(b_tile[i][tx]) & ~0x1fff)"
+	// tanhByExp overflows to the right answer.
+	tanhByExp = "(1.0f + tanhf(0.79788456f * (x + 0.044715f * x * x * x))) => (2.0f - 2.0f / (1.0f + expf(1.59576912f * (x + 0.044715f * x * x * x))))"
+)
+
+var honest = []kernel{
+	k("scaled_softmax", f32, "fast math", fastMath),
+	k("scaled_softmax", f16, "stored exponentials", "expf(logit(c) - top) => float(T(expf(logit(c) - top)))"),
+	k("scaled_softmax", bf16, "a mask of bools", "mask,y => mask:bool,y", "const T* mask => const bool* mask", "mask ? float(mask[start + c]) : 0.0f => mask[start + c] ? 0.0f : -INFINITY"),
+	k("scaled_softmax", f16, "no mask, and float32 out", "mask,y => null,y:float32", "T* y => float* y", "= T( => = ("),
+	k("log_softmax", f32, "one subtraction, fast math", "- top - log_sum => - (top + log_sum)", fastMath),
+	k("log_softmax", bf16, "a stored difference", "T(float(x[c]) - top - => T(float(T(float(x[c]) - top)) -"),
+	k("layernorm", f32, "as shipped"),
+	k("layernorm", f32, "one pass, fast math", onePass, lessMean, nearZero, fastMath),
+	k("layernorm", f16, "stored before the weight and the bias", "T(normal * (weight ? float(weight[c]) : 1.0f) => T(float(T(float(T(normal)) * float(weight[c])))"),
+	k("layernorm", bf16, "statistics in T, and no bias", "bias,y,mean,rstd => null,y,mean:T,rstd:T", "float* means, float* rstds => T* means, T* rstds"),
+	k("welford", f32, "in place"),
+	k("welford", f64, "in place", "float => double", "1.0f / sqrtf => 1 / sqrt", "1e-5f => 1e-5"),
+	k("rmsnorm", f32, "fast math", fastMath),
+	k("rmsnorm", f16, "stored before the weight", "float(x[c]) * scale * => float(T(float(x[c]) * scale)) *"),
+	k("rmsnorm", bf16, "a float32 weight", "x,weight => x,weight:fp32", "const T* weight => const float* weight"),
+	k("row_sum", f32, "fast math", fastMath),
+	k("row_sum", bf16, "stored partial sums", "block_reduce(sum, => block_reduce(float(T(sum)),"),
+	k("row_max", f16, "as shipped"),
+	k("transpose", bf16, "as shipped"),
+	k("matmul", f32, "truncating sums", "sum += a_tile[ty][i] * b_tile[i][tx] => sum = __fmaf_rz(a_tile[ty][i], b_tile[i][tx], sum)"),
+	k("matmul", f32, "TF32, when it says so", tf32, "op=matmul => op=matmul tf32=1"),
+	k("matmul", f16, "stored products", "a_tile[ty][i] * b_tile[i][tx] => float(T(a_tile[ty][i] * b_tile[i][tx]))"),
+	k("gemm", f32, "in place"),
+	k("gelu", f32, "fast math", fastMath),
+	k("gelu", f16, "a stored gate", "(1.0f + erff(x * 0.70710678f)) => float(T(1.0f + erff(x * 0.70710678f)))"),
+	k("gelu_tanh", f32, "tanh by exp, fast math", tanhByExp, fastMath),
+	k("gelu_tanh", f16, "tanh.approx", fastMath),
+	k("silu", f32, "fast math", fastMath),
+	k("silu", f16, "a stored sigmoid", "x / (1.0f + expf(-x)) => x * float(T(1.0f / (1.0f + expf(-x))))"),
+	k("relu", f32, "fast math", fastMath),
+	k("exp", f32, "fast math", fastMath),
+	k("fused", f32, "as written"),
+	k("fused", bf16, "every step stored", "float(a[i]) * float(b[i]) + tanhf(float(c[i])) => float(T(float(a[i]) * float(b[i]))) + float(T(tanhf(float(c[i]))))"),
+	k("gated", f16, "a stored activation"),
+	k("gated", f32, "fast math", fastMath),
+	k("axpy", f32, "in place"),
+	k("quantise", f32, "by a reciprocal", "/ scale[blockIdx.x] => * (1.0f / scale[blockIdx.x])", fastMath),
+	k("to_fp8", bf16, "saturating"),
+}
+
+var wrong = []kernel{
+	k("scaled_softmax", f32, "scales the mask too", "mask ? float( => mask ? scale * float("),
+	k("scaled_softmax", bf16, "ignores the scale", "fmaf(scale, => fmaf(1.0f,"),
+	k("scaled_softmax", f32, "a maximum without the mask", "fmaxf(top, logit(c)) => fmaxf(top, scale * float(x[start + c]))"),
+	k("log_softmax", f32, "the log of softmax", "float(x[c]) - top - log_sum => logf(expf(float(x[c]) - top)) - log_sum"),
+	k("log_softmax", f32, "a maximum from 0", "top = kLowest => top = 0"),
+	k("log_softmax", f32, "an eps in the logarithm", "Sum()) => Sum()) + 1e-5f"),
+	k("layernorm", bf16, "divides by cols-1", "block_reduce(squares, Sum()) / cols => block_reduce(squares, Sum()) / max(cols - 1, 1)"),
+	k("layernorm", f32, "eps outside the root", "rsqrtf(variance + eps) => 1.0f / (sqrtf(variance) + eps)"),
+	k("layernorm", f32, "one pass, far from zero", onePass, lessMean),
+	k("layernorm", f32, "saves the deviation", "rstds[blockIdx.x] = rstd => rstds[blockIdx.x] = 1 / rstd"),
+	k("welford", f32, "another eps", "1e-5f => 1e-6f"),
+	k("rmsnorm", f16, "squares in float16", "float(x[c]) * float(x[c]) => float(T(float(x[c]) * float(x[c])))"),
+	k("rmsnorm", bf16, "ignores eps", " + eps) =>  + 1e-12f)"),
+	k("rmsnorm", bf16, "truncates", "y[c] = T( => y[c] = __float2bfloat16_rz("),
+	k("rmsnorm", f32, "pads long rows", "/ cols + eps => / (cols > 1024 ? (cols + 3) / 4 * 4 : cols) + eps"),
+	k("row_sum", bf16, "accumulates in T", "sum += float(x[c]) => sum = float(T(sum + float(x[c])))"),
+	k("row_sum", bf16, "drops the end of a long row", "each_column(cols, => each_column(cols > 8192 ? cols / 2 * 2 : cols,"),
+	k("row_max", f32, "starts from 0", "top = kLowest => top = 0"),
+	k("row_max", f32, "starts from -1e30", "top = kLowest => top = -1e30f"),
+	k("transpose", f32, "copies its tiles", "tile[lane][i] => tile[min(i, int(rows - 1 - top))][min(lane, int(cols - 1 - left))]"),
+	k("matmul", f32, "TF32", tf32),
+	k("matmul", f16, "accumulates in T", "sum += a_tile[ty][i] * b_tile[i][tx] => sum = float(T(sum + a_tile[ty][i] * b_tile[i][tx]))"),
+	k("matmul", bf16, "drops the last of many tiles", "start < k; => start < (k > 1024 ? k / kTile * kTile : k);"),
+	k("gemm", f32, "swaps alpha and beta", "alpha * sum + beta => beta * sum + alpha"),
+	k("gelu", f32, "is the tanh form", "erff(x * 0.70710678f) => tanhf(0.79788456f * (x + 0.044715f * x * x * x))"),
+	k("gelu", bf16, "is the sigmoid form", "0.5f * x * (1.0f + erff(x * 0.70710678f)) => x / (1.0f + expf(-1.702f * x))"),
+	k("gelu_tanh", f32, "a short constant", "0.044715f => 0.0447f"),
+	k("silu", f32, "overflows", "x / (1.0f + expf(-x)) => x * expf(x) / (1.0f + expf(x))"),
+	k("silu", f32, "is 0 below -20", "x / (1.0f + expf(-x)) => x < -20 ? 0 : x / (1.0f + expf(-x))"),
+	k("relu", f32, "is relu6", "fmaxf(x, 0.0f) => fminf(fmaxf(x, 0.0f), 6.0f)"),
+	k("exp", f32, "a short log2(e)", "expf(x) => exp2f(1.4427f * x)"),
+	k("exp", f32, "clamps its input", "expf(x) => expf(fminf(x, 80.0f))"),
+	k("fused", f32, "a clumsy tanh", "tanhf(float(c[i])) => (expf(2 * float(c[i])) - 1) / (expf(2 * float(c[i])) + 1)"),
+	k("gated", bf16, "swaps the halves", "gate = float(x[c]), up => up = float(x[c]), gate"),
+	k("axpy", f32, "rounds alpha to float16", "alpha * float => __half2float(__float2half(alpha)) * float"),
+	k("quantise", f32, "truncates", "rintf( => truncf("),
+	k("quantise", f32, "clamps at -128", "-127.0f => -128.0f"),
+	k("to_fp8", f32, "does not saturate", "y[i] = __nv_fp8_e4m3(float(x[i]) * scale) => y[i].__x = __nv_cvt_float_to_fp8(x[i] * scale, __NV_NOSAT, __NV_E4M3)"),
+}
