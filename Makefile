@@ -30,12 +30,30 @@ test-outside: toolkit .tools/python/bin/python
 	$(CONDA) create -y -q -p "$(CURDIR)/.tools/python" --override-channels -c conda-forge \
 		python=3.12 numpy=2 ml_dtypes=0.5 safetensors=0.8 pytest 'pytorch=2.*=cpu_generic*'
 
+# These test the Jupyter kernel with Jupyter's own clients, and with JupyterLab in Chromium, which must be installed.
+.PHONY: test-jupyter test-lab kernelspec
+WITH_JUPYTER := PATH="$(CURDIR)/.tools/jupyter/bin:$$PATH" JUPYTER_PATH="$(CURDIR)/out/jupyter/share/jupyter" KSPEC="$(CURDIR)/out/jupyter/kspec"
+
+test-jupyter: kernelspec
+	$(WITH_JUPYTER) .tools/jupyter/bin/python internal/jupyter/clients/test_clients.py -v
+
+test-lab: kernelspec
+	$(WITH_JUPYTER) $(GO) test -count=1 -timeout 15m -v -tags browser ./internal/jupyter/clients
+
+kernelspec: toolkit .tools/jupyter/bin/python
+	$(GO) build -o out/jupyter/kspec ./cmd/kspec
+	out/jupyter/kspec jupyter install --prefix out/jupyter
+
+.tools/jupyter/bin/python:
+	$(if $(CONDA),,$(error Installing Jupyter needs micromamba, mamba or conda))
+	$(CONDA) create -y -q -p "$(CURDIR)/.tools/jupyter" --override-channels -c conda-forge jupyterlab=4.6 nbclient=0.11 jupyter_kernel_test=0.7
+
 # The worker is behind the tag cuda, and needs the toolkit's headers after our shim.
 lint: $(LINTERS)/golangci-lint
 	root=$$($(TOOLKIT)) && \
 	export CGO_ENABLED=1 CGO_CFLAGS="-w \"-I$(CURDIR)/internal/cuda/shim\" \"-I$$root/targets/$$(uname -m)-linux/include\" \"-I$$root/include\"" && \
-	$(LINTERS)/golangci-lint run --allow-parallel-runners --build-tags cuda,outside ./... && \
-	$(GO) vet -tags cuda,outside ./...
+	$(LINTERS)/golangci-lint run --allow-parallel-runners --build-tags cuda,outside,browser ./... && \
+	$(GO) vet -tags cuda,outside,browser ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build ./...
 	$(LINTERS)/ruff check $(shell git ls-files '*.py')

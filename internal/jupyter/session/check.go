@@ -1,0 +1,161 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/baseline"
+	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/directive"
+	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/reporters/view"
+)
+
+type checkFlags struct {
+	kernelFlags
+	reports  flags.Reports
+	baseline string
+	expect   []result.Kind
+	// coverage shows which lines ran, in place of those at fault.
+	coverage bool
+}
+
+func bindCheck(set *pflag.FlagSet) action { return new(checkFlags).bind(set) }
+
+func bindCoverage(set *pflag.FlagSet) action { return (&checkFlags{coverage: true}).bind(set) }
+
+func (f *checkFlags) bind(set *pflag.FlagSet) action {
+	flags.List(set, &f.expect, "expect", "pass only if faults of these `kinds` are found", directive.ParseKind, directive.Kinds()...)
+	f.add(set)
+	flags.Search(set, &f.options)
+	set.StringVar(&f.baseline, "baseline", "", "fail only on findings that this `file` from --json lacks")
+	f.reports.Add(set)
+	f.reports.AddFormat(set, "coverage", "write the lines that ran to this `file` as lcov", reporters.LCOV)
+	return f.execute
+}
+
+func (f *checkFlags) execute(r *run, args []string) error {
+	subjects, err := r.subjects(args)
+	if err != nil {
+		return err
+	}
+	known, err := f.known()
+	if err != nil {
+		return err
+	}
+	devices, err := f.prepare(r)
+	if err != nil {
+		return err
+	}
+	first := len(r.cases)
+	for _, s := range subjects {
+		cases, err := r.search(s, f.options, devices)
+		if err != nil {
+			return err
+		}
+		for i := range cases {
+			known.Excuse(&cases[i])
+		}
+		f.conclude(r, s, cases)
+	}
+	return r.finish(r.cases[first:], &f.reports, f.options.Seed)
+}
+
+func (f *checkFlags) known() (baseline.Baseline, error) {
+	if f.baseline == "" {
+		return nil, nil
+	}
+	report, err := reporters.ReadFile(f.baseline)
+	if err != nil {
+		return nil, fmt.Errorf("--baseline: %w", err)
+	}
+	return baseline.Of(report), nil
+}
+
+func (r *run) search(s subject, options check.Options, devices []device.Device) (results []result.Case, err error) {
+	var cases []*check.Case
+	options.Progress = func(p check.Progress) {
+		at := slices.IndexFunc(devices, func(d device.Device) bool { return d.Info().ID == p.Device })
+		done := (float64(len(results)+max(at, 0)) + p.Done) / float64(len(cases)*len(devices))
+		r.out.Progress(done, fmt.Sprintf("%s on %s: %s", s.explain(errors.New(p.Case)), p.Device, p.Stage))
+	}
+	if cases, err = r.list(s, options); err != nil {
+		return nil, err
+	}
+	for _, c := range cases {
+		if results = append(results, c.Run(r.ctx, devices)...); r.ctx.Err() != nil {
+			return nil, r.ctx.Err()
+		}
+	}
+	return translate(results, s)
+}
+
+// conclude shows a kernel's results, and records them.
+func (f *checkFlags) conclude(r *run, s subject, cases []result.Case) {
+	recorded := cases
+	if f.expect != nil {
+		recorded = []result.Case{expectation(s.name, f.expect, cases)}
+	}
+	r.cases = append(r.cases, recorded...)
+	if !anyJudged(cases) {
+		return
+	}
+	headline, source := tally(s.name, cases), listings(view.Source, cases, s)
+	if f.expect != nil {
+		headline = view.Verdict(recorded[0].Status, cmp.Or(recorded[0].Reason, recorded[0].Name+", as expected"))
+	}
+	if f.coverage {
+		source = listings(view.Coverage, cases, s)
+	}
+	r.show(headline, view.Grid(cases), view.Findings(cases), source, worthOfPass(cases))
+	r.printOutput(cases)
+}
+
+// worthOfPass says what a search that found no fault has tried.
+func worthOfPass(cases []result.Case) view.View {
+	if (&result.Report{Cases: cases}).Verdict() != result.Pass {
+		return view.View{}
+	}
+	var text strings.Builder
+	_ = reporters.CheckConsole{}.Kernel(&text, cases) // A strings.Builder cannot fail.
+	return view.Stack(view.Histogram(view.ErrorsOf(cases)), view.Folded("What was tried, and what was not", view.Text(strings.TrimSpace(text.String()))))
+}
+
+// expectation stands for the cases of a kernel that is meant to be wrong. It passes if each of the kinds was found.
+func expectation(kernel string, kinds []result.Kind, cases []result.Case) result.Case {
+	c := result.Case{
+		Name: fmt.Sprintf("%s shows %s", kernel, spellKinds(kinds)), Status: result.Pass,
+		Device: cases[0].Device, Kernel: cases[0].Kernel, File: cases[0].File, Line: cases[0].Line,
+	}
+	var found []result.Kind
+	for _, one := range cases {
+		c.Seconds += one.Seconds
+		for _, f := range one.Findings {
+			if !slices.Contains(found, f.Kind) {
+				found = append(found, f.Kind)
+			}
+		}
+	}
+	missing := slices.DeleteFunc(slices.Clone(kinds), func(kind result.Kind) bool { return slices.Contains(found, kind) })
+	switch why := reasons(cases, result.Error); {
+	case len(missing) == 0:
+	case why != nil:
+		c.Status, c.Reason = result.Error, strings.Join(why, "\n")
+	default:
+		c.Status = result.Fail
+		c.Reason = fmt.Sprintf("expected %s in %s, but found %s", spellKinds(missing), kernel, cmp.Or(spellKinds(found), "no fault"))
+	}
+	return c
+}
+
+func spellKinds(kinds []result.Kind) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(kinds), "[]"), " ", " and ")
+}

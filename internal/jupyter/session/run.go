@@ -1,0 +1,128 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/reporters/view"
+)
+
+// oneCase picks the case of %run and %ptx.
+type oneCase struct {
+	kernelFlags
+	subject subject
+	// device is the first of the list, which under auto is the emulator: it cannot be hung, and it sees the most.
+	device device.Device
+}
+
+// pick takes the last dtype, which by default is float32, with the first value of each constant.
+func (o *oneCase) pick(r *run, args []string) (*check.Case, error) {
+	if max(len(o.options.DTypes), len(o.options.Shapes), len(o.options.Inputs), len(o.options.Layouts)) > 1 {
+		return nil, errors.New("this magic takes one case, so give one dtype, shape, input and layout; %check takes several")
+	}
+	subjects, err := r.subjects(args)
+	if err != nil {
+		return nil, err
+	}
+	devices, err := o.prepare(r)
+	if err != nil {
+		return nil, err
+	}
+	o.subject, o.device = subjects[0], devices[0]
+	cases, err := r.list(o.subject, o.options)
+	if err != nil {
+		return nil, err
+	}
+	dtype := cases[len(cases)-1].Axes["dtype"]
+	return cases[slices.IndexFunc(cases, func(c *check.Case) bool { return c.Axes["dtype"] == dtype })], nil
+}
+
+func bindRun(set *pflag.FlagSet) action {
+	o := new(oneCase)
+	o.add(set)
+	flags.List(set, &o.options.Inputs, "input", "the `family` of the input, as in large", fixtures.ParseFamily, fixtures.Families()...)
+	flags.List(set, &o.options.Layouts, "layout", "the `layout` of the tensors, as in transposed", fixtures.ParseLayout, fixtures.Layouts()...)
+	return o.launch
+}
+
+func (o *oneCase) launch(r *run, args []string) error {
+	r.latest = nil
+	c, err := o.pick(r, args)
+	if err != nil {
+		return err
+	}
+	if r.latest, err = c.Launch(r.ctx, o.device); err != nil {
+		return o.subject.explain(err)
+	}
+	cases, err := translate([]result.Case{r.latest.Result}, o.subject)
+	if err != nil {
+		return err
+	}
+	r.cases = append(r.cases, cases...)
+	r.printOutput(cases)
+	if one := cases[0]; anyJudged(cases) {
+		_, trial, _ := strings.Cut(r.latest.Trial, ": ")
+		r.show(view.Verdict(one.Status, fmt.Sprintf("%s on %s: %s", one.Name, one.Device, trial)),
+			view.Findings(cases), listings(view.Source, cases, o.subject),
+			view.Note("%show displays "+strings.Join(r.latest.Names, ", ")))
+	}
+	return r.finish(cases, new(flags.Reports), o.options.Seed)
+}
+
+func bindShow(*pflag.FlagSet) action {
+	return func(r *run, names []string) error {
+		if r.latest == nil {
+			return errors.New("there are no tensors to show; %run makes them")
+		}
+		if len(names) == 0 {
+			names = r.latest.Names
+		}
+		var views []view.View
+		for _, name := range names {
+			if r.latest.Tensors[name] == nil {
+				return fmt.Errorf("the latest %%run has no tensor %q; it has %s", name, strings.Join(r.latest.Names, ", "))
+			}
+			views = append(views, view.Tensor(name, r.latest.Tensors[name]))
+		}
+		r.answer(view.Stack(views...))
+		return nil
+	}
+}
+
+func bindPTX(set *pflag.FlagSet) action {
+	o := new(oneCase)
+	o.add(set)
+	return func(r *run, args []string) error {
+		c, err := o.pick(r, args)
+		if err != nil {
+			return err
+		}
+		text, err := c.PTX(r.ctx, o.device)
+		if err != nil {
+			return o.subject.explain(err)
+		}
+		r.answer(view.Text(withoutLineTables(text)))
+		return nil
+	}
+}
+
+// withoutLineTables drops what only maps PTX to the joined text of the cells, whose lines the user never sees.
+func withoutLineTables(ptx string) string {
+	ptx, _, _ = strings.Cut(ptx, "\t.section\t.debug")
+	var kept strings.Builder
+	for line := range strings.Lines(ptx) {
+		if fields := strings.Fields(line); len(fields) > 0 && fields[0] != ".loc" && fields[0] != ".file" {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}

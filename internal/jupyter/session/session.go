@@ -1,0 +1,145 @@
+// Package session runs the cells of one notebook, for a Jupyter client or for `kspec notebook`.
+//
+// A cell's code is defined first, and checked if it has a directive. Then its magics run, each from a file of its name.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/jupyter/cells"
+	"github.com/kspec-go/kspec/reporters/view"
+)
+
+// maxCellBytes is far more than anyone types.
+const maxCellBytes = 1 << 20
+
+// Session is the state of a notebook. It is for one goroutine.
+type Session struct {
+	// deviceList and seed are the defaults of --device and --seed.
+	deviceList string
+	seed       uint64
+	book       cells.Book
+	// opened keeps devices from cell to cell, by the list that named them, since a GPU takes half a second to open.
+	opened map[string][]device.Device
+	// latest is what %run launched last.
+	latest *check.Launched
+	// folder is for temporary files. It is empty until one is needed.
+	folder string
+}
+
+// New starts a session on a valid comma list of devices. It opens and loads nothing yet.
+func New(deviceList string, seed uint64) *Session {
+	return &Session{deviceList: deviceList, seed: seed, opened: map[string][]device.Device{}}
+}
+
+// Close releases the devices and the temporary files.
+func (s *Session) Close() error {
+	err := os.RemoveAll(s.folder)
+	for _, devices := range s.opened {
+		for _, dev := range devices {
+			err = errors.Join(err, dev.Close())
+		}
+	}
+	return err
+}
+
+// Cell is one request to run code.
+type Cell struct {
+	// ID stays the same as the cell is edited. Without one, a definition is replaced only by another of its name and parameters.
+	ID string
+	// Count is the number in the cell's prompt.
+	Count int
+	Code  string
+}
+
+func (c Cell) name() string { return fmt.Sprintf("In[%d]", c.Count) }
+
+// Forget drops the code of a cell that was deleted.
+func (s *Session) Forget(cellID string) { s.book.Remove(&cells.Cell{ID: cellID}) }
+
+// run is one cell as it runs.
+type run struct {
+	*Session
+	ctx   context.Context
+	out   Output
+	cell  *cells.Cell
+	cases []result.Case
+}
+
+// Execute runs a cell, up to its first error. It returns the cases that the cell judged.
+func (s *Session) Execute(ctx context.Context, cell Cell, out Output) (cases []result.Case, failure *Error) {
+	r := &run{Session: s, ctx: ctx, out: out}
+	defer func() {
+		if cause := recover(); cause != nil {
+			cases, failure = r.cases, &Error{NotJudged, fmt.Sprintf("a fault in kspec itself: %v\n%s", cause, debug.Stack())}
+		}
+	}()
+	err := r.execute(cell)
+	switch own, isOwn := errors.AsType[*Error](err); {
+	case err == nil:
+		return r.cases, nil
+	case ctx.Err() != nil:
+		return r.cases, &Error{Interrupted, "the cell was not finished"}
+	case isOwn:
+		return r.cases, own
+	}
+	return r.cases, &Error{NotJudged, err.Error()}
+}
+
+func (r *run) execute(cell Cell) error {
+	if len(cell.Code) > maxCellBytes {
+		return fmt.Errorf("the cell has more than %d MiB; keep such code in a file, and #include it", maxCellBytes>>20)
+	}
+	if line, body, isSpec := cutSpec(cells.Normalise(cell.Code)); isSpec {
+		r.Forget(cell.ID)
+		r.cell = &cells.Cell{Name: cell.name(), Code: body}
+		return r.invoke(line)
+	}
+	r.cell = cells.Parse(cell.ID, cell.name(), cell.Code)
+	r.book.Put(r.cell)
+	lines := r.cell.Magics
+	switch {
+	case r.cell.HasDirective && !slices.ContainsFunc(lines, replacesCheck):
+		lines = slices.Insert(lines, 0, "%check")
+	case r.cell.HasCode() && !r.cell.HasDirective:
+		if err := r.define(); err != nil {
+			return err
+		}
+	}
+	for _, line := range lines {
+		if err := r.invoke(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) show(views ...view.View) {
+	if stacked := view.Stack(views...); stacked != (view.View{}) {
+		r.out.Emit(Item{Type: DisplayData, View: stacked})
+	}
+}
+
+// answer shows a result that is the cell's value.
+func (r *run) answer(value view.View) { r.out.Emit(Item{Type: ExecuteResult, View: value}) }
+
+func (r *run) print(stream, text string) {
+	if shown := view.Text(text); shown != (view.View{}) {
+		r.out.Emit(Item{Type: Stream, Name: stream, View: shown})
+	}
+}
+
+func (s *Session) temporaryFolder() (_ string, err error) {
+	if s.folder == "" {
+		s.folder, err = os.MkdirTemp("", "kspec-notebook-")
+	}
+	return s.folder, err
+}

@@ -1,0 +1,207 @@
+package session
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kspec-go/kspec/internal/directive"
+	"github.com/kspec-go/kspec/internal/testenv"
+)
+
+const (
+	sum = "__device__ float plus(float a, float b) { return a + b; }"
+	// quickly stands in for the whole search.
+	quickly = "%check --shape 5\n"
+	kernel  = `// kspec: op=add args=a,b,y,n grid=cdiv(n,BLOCK) block=BLOCK BLOCK=32 dtypes=float32 where=n<=200
+__global__ void add(const T* a, const T* b, T* y, int n) {
+    int i = blockIdx.x * BLOCK + threadIdx.x;
+    if (i < n) y[i] = plus(a[i], b[i]);
+}`
+)
+
+// notebook is a session, and the output of its latest cell in plain text.
+type notebook struct {
+	*testing.T
+	*Session
+	count      int
+	text       string
+	onProgress func()
+}
+
+func open(t *testing.T) *notebook {
+	testenv.Compiler(t)
+	n := &notebook{T: t, Session: New("emu", 1), onProgress: func() {}}
+	t.Cleanup(func() { n.Close() })
+	return n
+}
+
+func (n *notebook) Emit(item Item)           { n.text += item.Name + "> " + item.View.Text + "\n" }
+func (n *notebook) Progress(float64, string) { n.onProgress() }
+
+func (n *notebook) run(id, code, wantError string, wantTexts ...string) {
+	n.Helper()
+	n.runIn(n.Context(), id, code, wantError, wantTexts...)
+}
+
+func (n *notebook) runIn(ctx context.Context, id, code, wantError string, wantTexts ...string) {
+	n.Helper()
+	n.count, n.text = n.count+1, ""
+	name := ""
+	if _, err := n.Execute(ctx, Cell{ID: id, Count: n.count, Code: code}, n); err != nil {
+		name, n.text = err.Name, n.text+err.Value
+	}
+	if name != wantError || strings.Contains(n.text, ".cell.cu") {
+		n.Fatalf("%s\ngave the error %q, want %q:\n%s", code, name, wantError, n.text)
+	}
+	for _, want := range wantTexts {
+		if !strings.Contains(n.text, want) {
+			n.Errorf("%s\nwant %q in:\n%s", code, want, n.text)
+		}
+	}
+}
+
+func TestAnEditedCellReplacesItsDefinitions(t *testing.T) {
+	for _, id := range []string{"helper", ""} {
+		n := open(t)
+		n.run(id, strings.Replace(sum, "+", "-", 1), "")
+		n.run("k", kernel, Failed, "failed: add", "✗", "Where y is wrong", "Elements by error in ULPs", "replay: %check add --device emu")
+		_, replay, _ := strings.Cut(n.text, "replay: ")
+		replay, _, _ = strings.Cut(replay, "\n")
+		n.run("", replay, Failed, "mismatch")
+		n.run(id, "\uFEFF"+sum+"\r\n", "")
+		n.run("", replay, "")
+		n.run("", "%check", "", "passed: add", "n 33–128", "where=n<=200")
+	}
+}
+
+func TestErrorsHaveTheCellsOwnLines(t *testing.T) {
+	n := open(t)
+	n.run("a", "\n\n"+sum+"\n__device__ void put(T* y) { y[BLOCK * 10] = 0; }", "")
+	n.run("b", "\n__device__ int f() { return nothing; }", NotJudged, `In[2]:2: error: identifier "nothing"`)
+	n.run("k", "%device\n"+strings.Replace(kernel, "a[i]", "a[j]", 1), NotJudged, `In[3]:5: error: identifier "j"`)
+	n.run("k", "\n"+strings.Replace(kernel, "grid=", "gird=", 1), NotJudged, "In[4]:2: ", "grid")
+	n.run("k", strings.Replace(kernel, "if (i < n)", "put(y);", 1), Failed, "out-of-bounds", "In[1]:4: __device__ void put", ">    4 | __device__ void put")
+	n.Forget("a")
+	n.run("k", kernel, NotJudged, `identifier "plus"`)
+}
+
+func TestAnUnchangedCellCompilesNothing(t *testing.T) {
+	n, cache := open(t), t.TempDir()
+	t.Setenv("KSPEC_CACHE", cache)
+	compiled := func() int {
+		files, _ := filepath.Glob(filepath.Join(cache, "ptx", "*"))
+		return len(files)
+	}
+	all := func() {
+		n.run("a", sum, "")
+		n.run("k", quickly+kernel, "")
+		n.run("b", "__device__ float unrelated() { return 1; }", "")
+	}
+	all()
+	before := compiled()
+	if all(); before != 3 || compiled() != before {
+		t.Errorf("three cells took %d compiles, and then %d more", before, compiled()-before)
+	}
+}
+
+func TestExpect(t *testing.T) {
+	n := open(t)
+	n.run("", sum, "")
+	n.run("", "%check --expect Out-Of-Bounds\n"+strings.Replace(kernel, "i < n", "i <= n", 1), "", "passed: add shows out-of-bounds")
+	n.run("", "%check --expect race", Failed, "expected race in add, but found out-of-bounds")
+	n.run("", kernel+"\n%check --expect race --shape 5", Failed, "but found no fault")
+	n.run("", "%check --expect race\n"+kernel+"\nnonsense", NotJudged, "does not compile")
+}
+
+func TestTheStateOutlivesAnEndlessKernelAndAnInterrupt(t *testing.T) {
+	n := open(t)
+	n.run("", sum, "")
+	n.run("", strings.Replace(kernel, "if (i < n)", "while (*(volatile T*)a != 12345) {}", 1), Failed, "hang")
+	ctx, cancel := context.WithCancel(t.Context())
+	n.onProgress = cancel
+	n.runIn(ctx, "", kernel, Interrupted)
+	n.run("", quickly, "", "passed")
+}
+
+func TestMagics(t *testing.T) {
+	n, folder := open(t), t.TempDir()
+	n.run("", "%check", NotJudged, "no kernel has been defined")
+	n.run("", "%show", NotJudged, "%run makes them")
+	n.run("", sum, "")
+	n.run("", "%run --shape 3\n"+strings.Replace(kernel, "if (", "if (n == 3 && i == 0) printf(\"hello\\n\");\n    if (n > 200)\n        y[1] = 0;\n    else if (", 1), "",
+		"stdout> hello", "passed: add", "a, b, y, y.want")
+	n.run("", "%show y.want", "", "y.want: float32 3")
+	n.run("", "%show z", NotJudged, `no tensor "z"`)
+	n.run("", "%coverage --shape 5", "", "y[1] = 0;   <- never ran")
+	n.run("", "%PTX add  // a comment", "", ".entry", "add.f32")
+	n.run("", quickly+strings.Replace(kernel, "void add", "void other", 1), "")
+	n.run("", "%check other --against add --shape 5 --junit '"+filepath.Join(folder, "a b.xml")+"'", "", "passed: other")
+	if _, err := os.Stat(filepath.Join(folder, "a b.xml")); err != nil {
+		t.Error(err)
+	}
+	n.run("", "%bench add other --shape 64", "", "No GPU is in use", "In[4]:8", "must move at least 768 bytes")
+	for code, want := range map[string]string{
+		"%tune": "needs a GPU",
+		"%chek": "there are %check,", "%check --sed 1": "unknown flag", "%check nothing": "there are add, other", "%check 'a": "Unterminated",
+		"%ptx add other": "too many", "%device tpu": "tpu", "%check --expect rase": "race", "%run --shape 1,2": "one case",
+		"%check --dtype float16": "no dtype", "%check --shape 999": "does not claim", "%device\n%%spec": "first line", "%help me": "neither",
+	} {
+		n.run("", code, NotJudged, want)
+	}
+	for _, code := range []string{"%help check", "%check?", "%check --help"} {
+		n.run("", code, "", "--expect kinds")
+	}
+}
+
+func TestSeveralKernelsInACell(t *testing.T) {
+	n := open(t)
+	named := func(name string) string {
+		return strings.NewReplacer("op=", "kernel="+name+" op=", "void add", "void "+name).Replace(kernel) + "\n"
+	}
+	n.run("", quickly+sum+"\n"+named("right")+strings.Replace(named("wrong"), "b[i]", "0", 1), Failed)
+	n.run("", "%check right --shape 5", "")
+	n.run("", "%check wrong", Failed)
+}
+
+func TestCompletion(t *testing.T) {
+	s := New("emu", 1)
+	for before, want := range map[string]string{
+		"a\n %c":                             "%check %coverage",
+		"%check --ex":                        "--expect",
+		"%check --expect race,o":             "race,out-of-bounds",
+		"%check --dtype=bf":                  "bfloat16",
+		"%device e":                          "emu",
+		"// kspec: op=add args=a dtypes=a g": "grid=",
+		"// kspec: op=softmax args=x,y,r":    "rows",
+		"// kspec: op=ta":                    "tanh",
+		"// kspec: allow=race,warp-":         "warp-lockstep",
+	} {
+		if got, replaced := s.Complete(before); strings.Join(got, " ") != want || !strings.HasSuffix(before, replaced) {
+			t.Errorf("%q: got %q for %q, want %s", before, got, replaced, want)
+		}
+	}
+}
+
+func TestEverythingHasHelp(t *testing.T) {
+	s := New("emu", 1)
+	for _, key := range directive.Keys() {
+		if got := s.Inspect("// kspec: TILE=4 "+key[:1], key[1:]+"=1"); !strings.HasPrefix(got, key+": ") {
+			t.Errorf("%s: got %q", key, got)
+		}
+	}
+	manual, err := os.ReadFile("../../../docs/jupyter.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range magicNames() {
+		if got := s.Inspect(name, ""); !strings.HasPrefix(got, name) || !slices.ContainsFunc(strings.Split(string(manual), "\n"), func(line string) bool {
+			return strings.HasPrefix(line, "| `"+name)
+		}) {
+			t.Errorf("%s lacks help, or a row in the manual: %q", name, got)
+		}
+	}
+}

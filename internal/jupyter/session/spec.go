@@ -1,0 +1,89 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/cuda"
+	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/jupyter/gospec"
+	"github.com/kspec-go/kspec/reporters/view"
+)
+
+var specLine = regexp.MustCompile(`(?i)^(\s*)(%%?spec\b.*)`)
+
+// cutSpec takes the magic from a cell of Go, whose lines keep their numbers.
+func cutSpec(code string) (line, body string, isSpec bool) {
+	match := specLine.FindStringSubmatch(code)
+	if match == nil {
+		return "", "", false
+	}
+	return match[2], match[1] + code[len(match[0]):], true
+}
+
+type specFlags struct {
+	run     flags.Run
+	reports flags.Reports
+	labels  string
+}
+
+func bindSpec(set *pflag.FlagSet) action {
+	f := new(specFlags)
+	f.run.Add(set)
+	set.StringVar(&f.labels, "label-filter", "", "run only the cases that match Ginkgo's `filter`, as in 'dtype:float16 && tile:4'")
+	f.reports.Add(set)
+	return f.execute
+}
+
+func (f *specFlags) execute(r *run, _ []string) error {
+	if len(r.cell.Magics) > 0 {
+		return errors.New("%%spec must be the first line of its cell")
+	}
+	folder, err := r.temporaryFolder()
+	if err != nil {
+		return err
+	}
+	list, seed := f.run.Or(r.deviceList, r.seed)
+	spec := gospec.Spec{
+		Name: r.cell.Name, Code: r.cell.Code, Kernels: map[string]gospec.Kernel{}, Stage: r.out.Progress,
+		Env:  []string{"KSPEC_DEVICE=" + list, fmt.Sprint("KSPEC_SEED=", seed), "KSPEC_WORKER=" + cuda.FindWorker()},
+		Args: []string{"-ginkgo.label-filter=" + f.labels},
+	}
+	var subjects []subject
+	for _, name := range r.book.Kernels() {
+		s, err := r.subject(name)
+		if err != nil {
+			return err
+		}
+		subjects, spec.Kernels[name] = append(subjects, s), gospec.Kernel{File: s.unit.File, Text: s.unit.Text, Named: s.chosen}
+	}
+	report, printed, err := spec.Run(r.ctx, folder)
+	if err != nil {
+		return err
+	}
+	cases, err := translate(report.Cases, subjects...)
+	if err != nil {
+		return err
+	}
+	r.cases = append(r.cases, cases...)
+	r.show(tally("the spec", cases), view.Grid(cases), view.Findings(cases), listings(view.Source, cases, subjects...),
+		view.Text(strings.Join(assertions(cases), "\n\n")), view.Folded("What Ginkgo printed", view.Text(printed)))
+	r.printOutput(cases)
+	return r.finish(cases, &f.reports, seed)
+}
+
+// assertions are the failures that have no finding.
+func assertions(cases []result.Case) (failures []string) {
+	const most = 3
+	for _, c := range cases {
+		if c.Status == result.Fail && len(c.Findings) == 0 && len(failures) < most {
+			failures = append(failures, fmt.Sprintf("%s:%d: %s\n%s", c.File, c.Line, c.Name, c.Reason))
+		}
+	}
+	return failures
+}

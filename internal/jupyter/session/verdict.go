@@ -1,0 +1,76 @@
+package session
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/reporters/view"
+)
+
+// finish writes the reports that a magic was asked for, and returns the error with which its cases end the cell.
+func (r *run) finish(cases []result.Case, reports *flags.Reports, seed uint64) error {
+	err := reports.Write(&result.Report{Name: "kspec notebook", Seed: seed, Devices: r.Devices(), Cases: cases})
+	failure := verdict(cases)
+	if failure == nil {
+		return err
+	}
+	failure.Value = errors.Join(failure, err).Error()
+	return failure
+}
+
+// verdict has enough for a reader who sees only the error, as with nbclient.
+func verdict(cases []result.Case) *Error {
+	switch (&result.Report{Cases: cases}).Verdict() {
+	case result.Pass:
+		return nil
+	case result.Fail:
+		return &Error{Failed, reasons(cases, result.Fail)[0]}
+	}
+	why := reasons(cases, result.Error)
+	if why == nil {
+		why = reasons(cases, result.Skip)
+	}
+	return &Error{NotJudged, cmp.Or(strings.Join(why, "\n"), "no case ran")}
+}
+
+// reasons says why cases have a status, each reason once.
+func reasons(cases []result.Case, status result.Status) (why []string) {
+	for _, c := range cases {
+		reason := c.Reason
+		if at := slices.IndexFunc(c.Findings, func(f result.Finding) bool { return !f.Warning }); at >= 0 {
+			reason = c.Findings[at].Headline()
+		}
+		if c.Status == status && !slices.Contains(why, reason) {
+			why = append(why, reason)
+		}
+	}
+	return why
+}
+
+// anyJudged is false after a compile error, which the cell's error says better than a grid would.
+func anyJudged(cases []result.Case) bool {
+	return slices.ContainsFunc(cases, func(c result.Case) bool { return c.Status == result.Pass || c.Status == result.Fail })
+}
+
+// tally is the verdict on some cases in a line, and why any were skipped.
+func tally(name string, cases []result.Case) view.View {
+	report := &result.Report{Cases: cases}
+	status := report.Verdict()
+	views := []view.View{view.Verdict(status, fmt.Sprintf("%s, %d of %d cases", name, report.Count(status), len(cases)))}
+	for _, reason := range reasons(cases, result.Skip) {
+		views = append(views, view.Note("skipped: "+reason))
+	}
+	return view.Stack(views...)
+}
+
+// printOutput passes on the device printf of one case, since the others would repeat it.
+func (r *run) printOutput(cases []result.Case) {
+	if at := slices.IndexFunc(cases, func(c result.Case) bool { return c.Printed != "" }); at >= 0 {
+		r.print("stdout", cases[at].Printed)
+	}
+}
