@@ -23,8 +23,10 @@ const (
 )
 
 const (
-	gpuTimeout = 20 * time.Second
-	repeats    = 3
+	// emulatorTimeout is long enough that work, and not a busy machine, ends a launch.
+	emulatorTimeout = time.Hour
+	gpuTimeout      = 20 * time.Second
+	repeats         = 3
 )
 
 // rig runs the trials of one case on one device. Goroutines may share it.
@@ -174,7 +176,7 @@ func (r *rig) outcome(v *verdict, tensors map[string]any, emulation device.Emula
 	if err != nil {
 		return nil, err
 	}
-	config.Emulation = emulation
+	config.Emulation, config.Timeout = emulation, emulatorTimeout
 	if v.cost += launchCost; !isEmulator(r.dev) {
 		config.Timeout, v.cost = gpuTimeout, v.cost+gpuLaunchCost
 	}
@@ -192,4 +194,3 @@ func (r *rig) outcome(v *verdict, tensors map[string]any, emulation device.Emula
 	}
 	return outcome, err
 }
-
