@@ -44,6 +44,7 @@ func HTML(w io.Writer, report *result.Report) error {
 		{"shapes", "By shape", gridsView(kernels)},
 		{"errors", "Error statistics", statisticsView(report)},
 		{"coverage", "Coverage", coverageView(report)},
+		{"benchmarks", "Benchmarks", benchmarksView(report)},
 	}
 	return page.Execute(w, map[string]any{
 		"Name":     plain.Text(cmp.Or(report.Name, "kspec")),
@@ -109,7 +110,7 @@ func casesByKernel(report *result.Report) map[string][]*result.Case {
 	kernels := map[string][]*result.Case{}
 	for i := range report.Cases {
 		c := &report.Cases[i]
-		if c.Axes["shape"] != "" || c.Search != nil {
+		if c.Benchmark == nil && c.Comparison == nil && (c.Axes["shape"] != "" || c.Search != nil) {
 			kernels[c.Kernel] = append(kernels[c.Kernel], c)
 		}
 	}
@@ -145,8 +146,12 @@ func statisticsView(report *result.Report) view.View {
 	if len(rows) == 1 {
 		return view.View{}
 	}
-	table := view.Stack(view.Table(rows[:min(len(rows), maxPageRows+1)]), omission(len(rows)-1-maxPageRows, "the console table"))
-	return view.Beside(table, view.Histogram(view.ErrorsOf(report.Cases)))
+	return view.Beside(boundedTable(rows, "the console table"), view.Histogram(view.ErrorsOf(report.Cases)))
+}
+
+// boundedTable takes the first row for the header.
+func boundedTable(rows [][]string, whereElse string) view.View {
+	return view.Stack(view.Table(rows[:min(len(rows), maxPageRows+1)]), omission(len(rows)-1-maxPageRows, whereElse))
 }
 
 func coverageView(report *result.Report) view.View {

@@ -62,7 +62,10 @@ func TestFormats(t *testing.T) {
 	if err := json.Unmarshal([]byte(render(t, reporters.JSON, sample())), &saved); err != nil {
 		t.Fatal(err)
 	}
-	for name, format := range map[string]reporters.Format{"results.json": reporters.JSON, "junit.xml": reporters.JUnit, "console.txt": reporters.Console} {
+	for name, format := range map[string]reporters.Format{
+		"results.json": reporters.JSON, "junit.xml": reporters.JUnit, "console.txt": reporters.Console,
+		"junit-strict.xml": reporters.StrictJUnit, "summary.md": reporters.Markdown, "annotations.txt": annotations,
+	} {
 		got, path := render(t, format, &saved), filepath.Join("testdata", name)
 		if *update {
 			if err := reporters.WriteFile(path, format, sample()); err != nil {

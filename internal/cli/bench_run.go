@@ -16,6 +16,7 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/publish"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -65,6 +66,8 @@ func (r *benchRun) execute(cmd *cobra.Command, paths []string) error {
 		errs = append(errs, reporters.CheckConsole{}.Header(out, report), reporters.WriteTables(out, r.tables(report)),
 			reporters.Unmeasured(out, report), reporters.Totals(out, report))
 	}
+	publish.AttachSources(report, ".")
+	errs = append(errs, publish.GitHub(cmd.OutOrStdout(), report, "."))
 	return errors.Join(verdict(report), errors.Join(errs...), interruption(cmd.Context()), r.reports.Write(report))
 }
 
