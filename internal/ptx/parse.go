@@ -12,6 +12,8 @@ const (
 	MaxVariableBytes = 1 << 36
 )
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 type parser struct {
 	lexer
 	module    *Module
@@ -35,7 +37,7 @@ func Parse(name, text string) (module *Module, err error) {
 			panic(failure)
 		}
 	}()
-	text = strings.TrimPrefix(text, "\ufeff")
+	text = lineEnds.Replace(strings.TrimPrefix(text, "\ufeff"))
 	p := &parser{
 		lexer:     lexer{name: name, text: text, line: 1},
 		module:    &Module{Name: name, Text: text},

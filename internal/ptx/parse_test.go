@@ -80,9 +80,11 @@ func TestParseBuildsTheTree(t *testing.T) {
 }
 
 func TestSavedFormsParseAlike(t *testing.T) {
-	saved := parse(t, "\ufeff"+strings.ReplaceAll(sample, "\n", "\r\n"))
-	if !reflect.DeepEqual(saved.Functions, parse(t, sample).Functions) {
-		t.Error("a BOM and CRLF changed the tree")
+	for _, lineEnd := range []string{"\r\n", "\r"} {
+		saved := parse(t, "\ufeff"+strings.ReplaceAll(sample, "\n", lineEnd))
+		if !reflect.DeepEqual(saved.Functions, parse(t, sample).Functions) {
+			t.Errorf("a BOM and %q changed the tree", lineEnd)
+		}
 	}
 }
 
