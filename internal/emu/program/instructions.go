@@ -19,6 +19,7 @@ func Families() []Family {
 		{[]string{"getctarank"}, "shared and generic addresses", (*decoder).lowerRankOfAddress},
 		{[]string{"ld", "ldu"}, "every space, vector width, memory order and cache hint", (*decoder).lowerLoad},
 		{[]string{"st"}, "as ld; st.async to a cluster's shared memory", (*decoder).lowerStore},
+		{[]string{"ldmatrix", "stmatrix"}, "m8n8 in b16: x1, x2, x4 and trans", (*decoder).lowerMatrixMove},
 		{[]string{"atom", "red"}, "every operation, scope and order, up to 64 bits an element; red.async", (*decoder).lowerAtomic},
 		{[]string{"cp"}, "cp.async.ca, .cg, .commit_group, .wait_group, .wait_all and .mbarrier.arrive", (*decoder).lowerAsyncCopy},
 		{[]string{"fence", "membar"}, "every scope and order; proxy fences do nothing", (*decoder).lowerFence},

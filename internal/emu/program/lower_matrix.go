@@ -1,0 +1,60 @@
+package program
+
+import "github.com/kspec-go/kspec/internal/ptx"
+
+// lowerMatrixMove lowers ldmatrix and stmatrix, which Triton uses to change layouts even without tensor cores.
+// Lanes 8i to 8i+7 give the rows' addresses of the i-th 8x8 matrix. Each lane moves two neighbours of a row, or of a column if transposed.
+func (d *decoder) lowerMatrixMove() {
+	stores, transposed := d.in.Opcode() == "stmatrix", d.has("trans")
+	count := map[string]int{"x1": 1, "x2": 2, "x4": 4}[d.take("x1", "x2", "x4")]
+	if !d.has("m8n8") || !d.has("b16") {
+		d.unsupportedInstruction()
+	}
+	d.take("aligned")
+	d.takeSpace()
+	operands := d.syncOperands(2)
+	registers, address := elements(&operands[0]), &operands[1]
+	access := Access{Space: ptx.Shared, Size: 4, PartSize: 4, Use: Use{Reads: !stores, Writes: stores}}
+	if stores {
+		registers, address = elements(&operands[1]), &operands[0]
+	}
+	d.require(len(registers) == count)
+	base, lane, all := Value{Lo: d.address(address, &access).Lo}, d.special("%laneid"), d.constant(1<<32-1)
+	row, pair := d.compute("shr.u32", lane, d.constant(2)), d.compute("and.b32", lane, d.constant(3))
+	if transposed {
+		access.Size, access.PartSize, row, pair = 2, 2, d.compute("add.s32", pair, pair), row
+	}
+	syncWarp := func() { d.emit(Step{Op: Collective, Variant: SyncWarp, Sources: []Value{all, {}, {}, {}}}) }
+	move := func(firstRow int, value Value) {
+		start, own := d.temporary(32), access
+		from := d.compute("add.s32", row, d.constant(uint64(firstRow)))
+		d.emit(Step{Op: Collective, Variant: ShuffleIndex, Dests: []Value{asDest(start), discard}, Sources: []Value{all, base, from, d.constant(31)}})
+		at := d.compute("mad.lo.s32", pair, d.constant(uint64(access.Size)), start)
+		if stores {
+			d.emit(Step{Op: Store, Access: &own, Sources: []Value{at, value}})
+		} else {
+			d.emit(Step{Op: Load, Access: &own, Dests: []Value{asDest(value)}, Sources: []Value{at}})
+		}
+	}
+	syncWarp()
+	values := make([]Value, count)
+	for i := range values {
+		if values[i] = d.temporary(32); stores {
+			values[i] = d.source(&registers[i], "b32")
+		}
+		if move(8*i, values[i]); !transposed {
+			continue
+		}
+		if sixteen := d.constant(16); stores {
+			move(8*i+1, d.compute("shr.u32", values[i], sixteen))
+		} else {
+			high := d.temporary(32)
+			move(8*i+1, high)
+			values[i] = d.compute("or.b32", values[i], d.compute("shl.b32", high, sixteen))
+		}
+	}
+	syncWarp()
+	for i := 0; i < count && !stores; i++ {
+		d.move(d.exactDest(&registers[i], "b32"), values[i])
+	}
+}
