@@ -151,3 +151,13 @@ func anchorReplays(cases []result.Case) {
 		}
 	}
 }
+
+// replayBySpec is for an operation that only the suite knows, and so the command cannot replay.
+func replayBySpec(cases []result.Case) {
+	replay := suite.replay(suite.identify(ginkgo.CurrentSpecReport()))
+	for _, c := range cases {
+		for i := range c.Findings {
+			c.Findings[i].Replay = replay
+		}
+	}
+}

@@ -137,7 +137,9 @@ func (g *goldenRun) load() error {
 	}
 	references := make([]*fixtures.Reference, len(data.Outputs))
 	if g.Op.References != nil && g.judgesValues(g.c.saved.Sizes) {
-		references = g.Op.References(data.Inputs, data.Scalars)
+		if references, err = g.referencesFor(g.c.saved.Sizes, data.Inputs); err != nil {
+			return err
+		}
 	}
 	for i, name := range g.Op.Outputs {
 		if references[i], err = g.reference(name, data.Outputs[i], references[i]); err != nil {
