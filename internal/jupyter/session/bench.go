@@ -19,10 +19,10 @@ import (
 
 type benchFlags struct {
 	kernelFlags
-	matrix       bench.Matrix
-	policy       bench.Policy
-	reports      flags.Reports
-	counts, tune bool
+	matrix              bench.Matrix
+	policy              bench.Policy
+	reports             flags.Reports
+	counts, tune, quick bool
 }
 
 func bindBench(set *pflag.FlagSet) action {
@@ -32,7 +32,11 @@ func bindBench(set *pflag.FlagSet) action {
 	return f.bind(set)
 }
 
-func bindTune(set *pflag.FlagSet) action { return (&benchFlags{tune: true}).bind(set) }
+func bindTune(set *pflag.FlagSet) action {
+	f := &benchFlags{tune: true}
+	set.BoolVar(&f.quick, "quick", false, "leave out the search on the emulator")
+	return f.bind(set)
+}
 
 func (f *benchFlags) bind(set *pflag.FlagSet) action {
 	f.add(set)
@@ -91,7 +95,7 @@ func (f *benchFlags) devices(r *run) ([]device.Device, error) {
 	case len(gpus) == 0 || f.counts:
 		f.matrix.Small = true
 		return emulator, nil
-	case f.tune:
+	case f.tune && !f.quick:
 		f.matrix.Screen = emulator[0]
 	}
 	return gpus, nil
