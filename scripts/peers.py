@@ -149,11 +149,12 @@ def measure(args: argparse.Namespace, watch: Stopwatch, problem: Problem) -> dic
     providers = shipped(args, problem, x, y) | {
         "torch.softmax": Provider(functools.partial(torch.softmax, x, 1)),
         "triton": tuned_triton(watch, x, y, turns),
-        "torch.compile": Provider(functools.partial(compiled_softmax(), x)),
+        # It asks L2 to keep its input, which must not help the others.
+        "torch.compile": Provider(functools.partial(compiled_softmax(), x.clone())),
     }
     right = {name: is_right(provider, problem, x, y) for name, provider in providers.items()}
     runs = {name: provider.run for name, provider in providers.items()}
-    samples = watch.measure(runs | {"copy": functools.partial(y.copy_, x)}, turns)
+    samples = watch.measure(runs | {"copy": functools.partial(y.copy_, x)}, turns, pinning={"torch.compile"})
     measured = [
         measurement(name, provider, samples[name], right[name] and is_right(provider, problem, x, y))
         for name, provider in providers.items()

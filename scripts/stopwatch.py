@@ -1,7 +1,7 @@
 """Times Python callables as kspec's CUDA worker times kernels, and with its own gate and pulse kernels."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,8 +40,6 @@ class Stopwatch:
         self.shuffler = random.Random(1)
 
     def sample(self, work: Callable[[], object], into: Samples) -> None:
-        # torch.compile loads with evict_last, and writing evicts no such line. GPUs before sm_80 may refuse this.
-        cuda_launch.driver().cuCtxResetPersistingL2Cache()
         self.scrub.zero_()
         self.board[0] = 0
         try:
@@ -58,13 +56,25 @@ class Stopwatch:
         else:
             into.nanoseconds.append(round(1e6 * self.start.elapsed_time(self.end)))
 
-    def measure(self, providers: Mapping[str, Callable[[], object]], turns: int) -> dict[str, Samples]:
-        """Times the providers in shuffled turns, each time with a cold L2 cache."""
+    def measure(
+        self, providers: Mapping[str, Callable[[], object]], turns: int, pinning: Container[str] = ()
+    ) -> dict[str, Samples]:
+        """Times the providers in shuffled turns, each time with a cold L2 cache.
+
+        Those named in pinning load with evict_last. Writing does not evict such lines, so they are released.
+        """
         for work in providers.values():
             work()  # Loading code or allocating would wait for the gate.
             self.sample(work, Samples())
+        release_pinned_lines()
         samples = {name: Samples() for name in providers}
         for _ in range(turns):
             for name in self.shuffler.sample(list(providers), len(providers)):
                 self.sample(providers[name], samples[name])
+                if name in pinning:
+                    release_pinned_lines()
         return samples
+
+
+def release_pinned_lines() -> None:
+    cuda_launch.driver().cuCtxResetPersistingL2Cache()  # GPUs before sm_80 have none, and may refuse.

@@ -24,7 +24,7 @@ import (
 //	go test ./internal/bench -run '^$' -bench Gate -benchtime 20x
 func BenchmarkGate(b *testing.B) {
 	want := fixtures.Softmax(fixtures.MakeTensor(fixtures.Float16, fixtures.Shape{4096, 4096}, fixtures.From(fixtures.Normal)))
-	slowed := &delayed{cycles: 1000}
+	slowed := &delayed{cycles: 1440}
 	providers := bench.Functions(want, kernels.Fast(), slowed)
 	run := func(policy bench.Policy, providers ...bench.Provider) *result.Report {
 		dev := testenv.GPU(b)
@@ -93,7 +93,7 @@ func (d *delayed) Forward(ctx context.Context, dev *gpu.Device, x ...*fixtures.T
 // calibrate bisects the delay until its slowdown, timed in turns with the shipped kernel, is within a twentieth of the target.
 func (d *delayed) calibrate(b *testing.B, target float64, slowdown func() float64) float64 {
 	var tried []string
-	for low, high := 0, 2*d.cycles; len(tried) < 10; d.cycles = (low + high) / 2 {
+	for low, high := d.cycles/2, d.cycles*3/2; len(tried) < 10; d.cycles = (low + high) / 2 {
 		share := slowdown()
 		tried = append(tried, fmt.Sprintf("%d cycles: %.2f%%", d.cycles, 100*share))
 		switch {

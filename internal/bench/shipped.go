@@ -23,7 +23,12 @@ func allShipped() (all []shipped) {
 	for _, f := range kernels.Softmaxes() {
 		all = append(all, shipped{f, "softmax", fixtures.Float16})
 	}
-	all = append(all, shipped{kernels.Add(256), "add", fixtures.Float16}, shipped{kernels.Tanh(256), "tanh", fixtures.Float16})
+	half := fixtures.Float16
+	all = append(all, []shipped{
+		{kernels.LogSoftmax(), "log_softmax", half}, {kernels.Add(256), "add", half}, {kernels.Tanh(256), "tanh", half},
+		{kernels.Gelu(), "gelu", half}, {kernels.GeluTanh(), "gelu_tanh", half}, {kernels.Silu(), "silu", half},
+		{kernels.Relu(), "relu", half}, {kernels.Exp(), "exp", half},
+	}...)
 	for _, t := range kernels.Tilings() {
 		all = append(all, shipped{kernels.Sin(t), "sin", fixtures.Float16}, shipped{kernels.FMin(t), "fmin", fixtures.Float16},
 			shipped{kernels.FMA(t), "fma", fixtures.Float32})
@@ -34,10 +39,11 @@ func allShipped() (all []shipped) {
 // ShippedNames lists the names of the shipped kernels. The name of an operation stands for all of its kernels.
 func ShippedNames() (names []string) {
 	for _, s := range allShipped() {
-		if !slices.Contains(names, s.op) {
-			names = append(names, s.op)
+		for _, name := range []string{s.op, s.String()} {
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
-		names = append(names, s.String())
 	}
 	return names
 }
