@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/kspec-go/kspec/internal/testenv"
@@ -22,5 +23,28 @@ func TestTheManualShowsRealDrafts(t *testing.T) {
 		output, err := cmd.CombinedOutput()
 		must(t, err)
 		page.expect(t, example[0], string(output))
+	}
+}
+
+func checkCubin(t *testing.T, device string) (output string, code int) {
+	cmd := exec.CommandContext(t.Context(), "kspec", "check", "../cubin/testdata/scale.cubin", "--device", device, "--shape", "1,1000",
+		"--set", "kernel=scale ref=a*2 args=a,y,n,2.0,{0.0,0.0,0.0} grid=cdiv(n,128) block=128 dtypes=float32")
+	cmd.Env = environment()
+	text, _ := cmd.CombinedOutput()
+	return string(text), cmd.ProcessState.ExitCode()
+}
+
+func TestTheEmulatorRefusesACubin(t *testing.T) {
+	if output, code := checkCubin(t, "emu"); code != 2 || !strings.Contains(output, "scale.cubin is a cubin, which only a GPU can run") {
+		t.Errorf("exit %d:\n%s", code, output)
+	}
+}
+
+func TestAGPUJudgesACubin(t *testing.T) {
+	if testenv.GPU(t).Info().Arch != 90 {
+		t.Skip("needs a GPU that is an sm_90")
+	}
+	if output, code := checkCubin(t, "emu,cuda"); code != 0 {
+		t.Errorf("exit %d:\n%s", code, output)
 	}
 }

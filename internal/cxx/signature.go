@@ -21,7 +21,8 @@ type Kernel struct {
 // Param is a parameter of a function or of a template. Its Name and Default may be empty.
 type Param struct{ Type, Name, Default string }
 
-const unnamedNamespace = "(anonymous namespace)::"
+// The compiler makes up these scopes for what is private to a file.
+var privateScope = regexp.MustCompile(`\(anonymous namespace\)::|\b_INTERNAL_\w+::`)
 
 var (
 	floatType   = regexp.MustCompile(`^(?:const )?(?:float|double)(?: const)?$`)
@@ -43,7 +44,7 @@ func Readable(symbol string) string {
 	if err != nil {
 		return symbol
 	}
-	return strings.TrimPrefix(strings.ReplaceAll(demangle.ASTToString(tree), unnamedNamespace, ""), "void ")
+	return strings.TrimPrefix(privateScope.ReplaceAllString(demangle.ASTToString(tree), ""), "void ")
 }
 
 // Demangle recovers a kernel's name and the types of its parameters from its symbol, unless that is a plain C name.
@@ -60,7 +61,7 @@ func Demangle(symbol string) (Kernel, bool) {
 	if !ok {
 		return Kernel{}, false
 	}
-	kernel := Kernel{Name: strings.ReplaceAll(demangle.ASTToString(typed.Name), unnamedNamespace, "")}
+	kernel := Kernel{Name: privateScope.ReplaceAllString(demangle.ASTToString(typed.Name), "")}
 	for _, arg := range function.Args {
 		kernel.Params = append(kernel.Params, Param{Type: demangle.ASTToString(arg)})
 	}
