@@ -183,7 +183,7 @@ func (s *search) weight(t trial) int {
 	if s.rank() > 1 && isEmulator(s.dev) {
 		rows = float64(s.elements(with(t.sizes, s.last(), 1)))
 	}
-	return s.elements(t.sizes) + int(min(max(warps*warpWeight, rows*float64(s.rowWeight)), maxElements))
+	return s.work(t.sizes) + int(min(max(warps*warpWeight, rows*float64(s.rowWeight)), maxElements))
 }
 
 // list is the trials of a stage.

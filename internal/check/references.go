@@ -25,3 +25,13 @@ func (r *rig) referencesFor(sizes fixtures.Shape, inputs []*fixtures.Tensor) ([]
 	}
 	return references, nil
 }
+
+// work is what a trial costs, in elements. It exceeds their number where, as in a matrix product, no one tensor has all the sizes.
+func (s *space) work(sizes fixtures.Shape) int {
+	// A multiplication and an addition cost about half as much as an element of softmax.
+	steps := 0.5
+	for _, size := range sizes {
+		steps *= float64(size)
+	}
+	return max(s.elements(sizes), int(min(steps, 1<<52)))
+}

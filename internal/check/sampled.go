@@ -30,7 +30,7 @@ const unwrittenByte = 0xff
 
 func (s *space) perBlock(t trial) int {
 	config, _ := s.config(t)
-	return ceilDiv(s.elements(t.sizes), int(max(config.Grid.Count(), 1)))
+	return ceilDiv(s.work(t.sizes), int(max(config.Grid.Count(), 1)))
 }
 
 // sample spreads count blocks over a grid, the last among them.

@@ -85,6 +85,7 @@ func (r *rig) runWhole(v *verdict) error {
 	if v.references, err = r.referencesFor(v.sizes, inputs); err != nil || !finished {
 		return err
 	}
+	v.cost += int64(r.work(v.sizes)-r.elements(v.sizes)) / elementsPerCost
 	if err := r.compareWhole(v, inputs); err != nil || !v.repeated || v.failed() != nil {
 		return err
 	}
