@@ -101,16 +101,17 @@ func TestOnlyWhatIsRightIsTimed(t *testing.T) {
 }
 
 func TestAKernelThatGoesWrongWhileItIsTimedLosesItsTimes(t *testing.T) {
-	for kind, spoil := range map[result.Kind]func(*device.Buffer) error{
-		result.Mismatch:    func(y *device.Buffer) error { clear(y.Data[y.View.Start:][:256]); return nil },
-		result.OutOfBounds: func(*device.Buffer) error { return &cuda.FaultError{Finding: result.Finding{Kind: result.OutOfBounds}} },
-	} {
+	for _, kind := range []result.Kind{result.Mismatch, result.OutOfBounds} {
 		dev := newFakeGPU(steady)
 		dev.spoil = func(l *device.Launch) error {
 			if l.Entry.Name != "softmax_warp" {
 				return nil
 			}
-			return spoil(l.Buffers[1])
+			if y := l.Buffers[1]; kind == result.Mismatch {
+				clear(y.Data[y.View.Start:][:256])
+				return nil
+			}
+			return &cuda.FaultError{Finding: result.Finding{Kind: kind}}
 		}
 		c := caseOf(small(), kernels.Online(), kernels.Warp(), kernels.Fast()).Time(t.Context(), dev, bench.Policy{})
 		wantStatuses(t, c, result.Fail, result.Pass, result.Fail, result.Pass)
