@@ -78,7 +78,7 @@ func gather(b *device.Buffer, dtype fixtures.DType, v view) *fixtures.Tensor {
 }
 
 // overflow restates a fault that shows only in a huge tensor.
-func (s *space) overflow(t trial, f result.Finding) result.Finding {
+func (s *space) overflow(f result.Finding) result.Finding {
 	where := fmt.Sprintf("%s<%d", strings.Join(s.Op.Sizes, "*"), overflowElements)
 	for _, condition := range s.Where.Conjuncts() {
 		text := strings.ReplaceAll(condition.String(), " ", "")

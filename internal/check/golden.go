@@ -89,7 +89,7 @@ func (g *goldenRun) run(r *result.Case) {
 
 func (g *goldenRun) start() ([]trial, *variant, error) {
 	for name, value := range g.Numbers {
-		g.values[name] = func(trial) (int64, error) { return value, nil }
+		g.define(name, func(trial) int64 { return value })
 	}
 	trials, err := g.plan()
 	if err != nil {

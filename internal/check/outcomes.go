@@ -26,7 +26,7 @@ func (s *search) outcomes() (outcomes []result.Outcome) {
 		first := passed[len(passed)-1]
 		passed = passed[:len(passed)-1]
 		of(first).Failed++
-		if len(s.c.options.Shapes) == 0 && first.String() != s.failure.trial.String() {
+		if len(s.c.options.Shapes) == 0 && first.String() != s.failure.String() {
 			of(s.failure.trial).Failed++
 		}
 	}

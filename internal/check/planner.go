@@ -102,7 +102,7 @@ func newPlanner(s *space, c *Case, usable []*placement) *planner {
 	}
 	// Contiguous tensors are the commonest, and often have a path of their own.
 	near := slices.DeleteFunc(slices.Clone(usable), func(p *placement) bool { return p.far })
-	cards := append(near, slices.Repeat(usable[:1], len(near)/2+1)...)
+	cards := slices.Concat(near, slices.Repeat(usable[:1], len(near)/2+1))
 	p.anyFamily = deck[fixtures.Family]{cards: p.families, random: p.random}
 	p.sharpFamily = deck[fixtures.Family]{cards: p.sharp, random: p.random}
 	p.anyPlacement = deck[*placement]{cards: cards, random: p.random}

@@ -98,7 +98,7 @@ func (r *rig) try(t trial) *verdict {
 		v.err = r.runWhole(v)
 	}
 	if v.failed() != nil && r.extent(t) >= overflowElements {
-		v.findings = []result.Finding{r.overflow(t, *v.failed())}
+		v.findings = []result.Finding{r.overflow(*v.failed())}
 	}
 	for i := range v.findings {
 		f := &v.findings[i]

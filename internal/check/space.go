@@ -51,7 +51,7 @@ func newSpace(c *Case, info device.Info) *space {
 	fixed := map[string]int64{"itemsize": int64(c.dtype.Size()), "sms": int64(info.SMs)}
 	maps.Copy(fixed, c.constants)
 	for name, value := range fixed {
-		s.values[name] = func(trial) (int64, error) { return value, nil }
+		s.define(name, func(trial) int64 { return value })
 	}
 	for _, constant := range s.Constants {
 		if constant.Expr != nil {
@@ -59,7 +59,7 @@ func newSpace(c *Case, info device.Info) *space {
 		}
 	}
 	for axis, name := range s.Op.Sizes {
-		s.values[name] = func(t trial) (int64, error) { return int64(t.sizes[axis]), nil }
+		s.define(name, func(t trial) int64 { return int64(t.sizes[axis]) })
 	}
 	for position, name := range s.Op.Tensors() {
 		s.addOperand(&operand{
@@ -69,6 +69,11 @@ func newSpace(c *Case, info device.Info) *space {
 	}
 	s.placements = s.distinctPlacements()
 	return s
+}
+
+// define gives expressions a name whose value can always be had.
+func (s *space) define(name string, value func(trial) int64) {
+	s.values[name] = func(t trial) (int64, error) { return value(t), nil } //nolint:unparam // Computed constants share the type, and can fail.
 }
 
 func (s *space) rank() int { return len(s.Op.Sizes) }
@@ -85,9 +90,9 @@ func (s *space) addOperand(o *operand) {
 	}
 	for axis := range s.Op.ShapeOf(o.name, s.shape(1, 1)) {
 		o.takes = append(o.takes, slices.Contains(given, directive.Stride(o.name, axis)))
-		s.values[directive.Stride(o.name, axis)] = func(t trial) (int64, error) { return int64(s.view(t, o).strides[axis]), nil }
+		s.define(directive.Stride(o.name, axis), func(t trial) int64 { return int64(s.view(t, o).strides[axis]) })
 	}
-	s.values[directive.Offset(o.name)] = func(t trial) (int64, error) { return int64(s.view(t, o).offset), nil }
+	s.define(directive.Offset(o.name), func(t trial) int64 { return int64(s.view(t, o).offset) })
 	s.operands = append(s.operands, o)
 }
 

@@ -32,7 +32,7 @@ func one(t *testing.T, text string, set ...string) *Directive {
 }
 
 func meaning(d *Directive) string {
-	return strings.ToLower(strings.ReplaceAll(fmt.Sprint(d.Op.Name, d.Exprs(), d.Where, d.Constants, d.DTypes, len(d.Args)), " ", ""))
+	return strings.ToLower(strings.ReplaceAll(fmt.Sprintf("%s %v %v %v %v %d", d.Op.Name, d.Exprs(), d.Where, d.Constants, d.DTypes, len(d.Args)), " ", ""))
 }
 
 func TestSpellingsMeanTheSame(t *testing.T) {
