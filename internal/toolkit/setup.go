@@ -63,8 +63,8 @@ func install(ctx context.Context, root, version string, output io.Writer) error 
 	if err := os.RemoveAll(root); err != nil {
 		return err
 	}
-	command := exec.CommandContext(ctx, installer, "create", "--yes", "--prefix", root, "--override-channels", "--channel", "conda-forge",
-		"cuda-version="+version, "cuda-nvrtc-dev", "cuda-cudart-dev", "cuda-driver-dev", "cuda-crt")
+	args := []string{"create", "--yes", "--prefix", root, "--override-channels", "--channel", "conda-forge", "cuda-version=" + version}
+	command := exec.CommandContext(ctx, installer, append(args, packages(version)...)...)
 	command.Stdout, command.Stderr = output, output
 	if err := command.Run(); err != nil {
 		return fmt.Errorf("installing CUDA %s with %s: %w", version, filepath.Base(installer), cmp.Or(ctx.Err(), err))
@@ -73,6 +73,15 @@ func install(ctx context.Context, root, version string, output io.Writer) error 
 		return err
 	}
 	return os.WriteFile(filepath.Join(root, completeMark), nil, 0o644)
+}
+
+func packages(version string) []string {
+	names := []string{"cuda-nvrtc-dev", "cuda-cudart-dev", "cuda-driver-dev"}
+	// mma.h needs the crt headers, which have had a package of their own since 12.2.
+	if platform, ok := map[string]string{"amd64": "64", "arm64": "aarch64"}[runtime.GOARCH]; ok && version >= "12.2" {
+		names = append(names, "cuda-crt-dev_linux-"+platform)
+	}
+	return names
 }
 
 func findInstaller() (string, error) {

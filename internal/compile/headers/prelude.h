@@ -23,9 +23,9 @@ typedef unsigned long ulong;
 
 #define __extension__
 
-// These are the runtime's only functions that a kernel needs no library for.
-__device__ inline void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
-__device__ inline void cudaTriggerProgrammaticLaunchCompletion() { asm volatile("griddepcontrol.launch_dependents;"); }
+// CUDA 13 no longer has these built in. As templates they give way where they are.
+template <class = void> __device__ void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+template <class = void> __device__ void cudaTriggerProgrammaticLaunchCompletion() { asm volatile("griddepcontrol.launch_dependents;"); }
 
 // libcu++ defines many of the macros below again, with the same values in other words.
 #pragma nv_diag_suppress 47
