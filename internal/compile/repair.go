@@ -50,7 +50,7 @@ func (t *trimmer) repair(errors []diagnostic) bool {
 }
 
 func (p *part) mayBeNeeded(reachable map[string]bool) bool {
-	return p.Names == nil && p.isDevice || slices.ContainsFunc(p.Names, func(name string) bool { return reachable[name] })
+	return p.Names == nil && p.isChoice || slices.ContainsFunc(p.Names, func(name string) bool { return reachable[name] })
 }
 
 // locate returns the declarations on an error's line: member functions where it lies in one, and else whole classes,
@@ -80,7 +80,7 @@ func (p *part) retreat(e diagnostic, reachable map[string]bool) state {
 		return p.state
 	case p.state == kept && p.Body != cxx.Span{} && p.Kind != cxx.Other && p.file.covers(p.Body, e.line):
 		return hollowed
-	case p.isKernel || !p.isDevice && !p.isSpecialisation() || p.takesMissingType(e) || p.Names != nil && !p.mayBeNeeded(reachable):
+	case p.isKernel || !p.isChoice || p.takesMissingType(e) || p.Names != nil && !p.mayBeNeeded(reachable):
 		return removed
 	}
 	return p.state
@@ -135,7 +135,7 @@ func (t *trimmer) causes() string {
 func (t *trimmer) omitted() []string {
 	var places []string
 	for _, p := range givenUp(t.parts) {
-		if p.isDevice || p.isSpecialisation() {
+		if p.isChoice {
 			places = append(places, fmt.Sprintf("%s:%d", p.file.name, p.file.line(p.Start)))
 		}
 	}

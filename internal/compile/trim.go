@@ -40,6 +40,8 @@ type part struct {
 	state   state
 	// isTarget is true for a kernel that was asked for.
 	isDevice, isKernel, isTarget bool
+	// isChoice is true for what may be an overload or a specialisation that device code picks: without it, it would pick another.
+	isChoice bool
 	// errors are those for which it was given up.
 	errors string
 }
@@ -110,6 +112,8 @@ func (t *trimmer) newPart(f *file, d *cxx.Declaration) *part {
 	marks := t.macros.Mentions(p.text(head))
 	p.isKernel = marks["__global__"] && d.Kind != cxx.Class
 	p.isDevice = marks["__global__"] || marks["__device__"] || marks["__constant__"] || marks["__shared__"] || marks["__managed__"]
+	p.isChoice = p.isDevice || p.isSpecialisation() || d.Kind == cxx.Function && marks["constexpr"] ||
+		marks["template"] && (d.Kind == cxx.Other && marks["="] || d.Kind == cxx.MacroCall && marks["struct"])
 	if !p.isDevice && !marks["constexpr"] && t.isHost(p, marks) {
 		p.state = removed
 	}

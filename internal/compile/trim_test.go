@@ -55,16 +55,19 @@ func TestOtherCodeNeverStandsIn(t *testing.T) {
 	compiler := workspace(t, nil)
 	const general = "template <class V> __device__ int f(V) { return 1; }\n"
 	for reason, source := range map[string]string{
-		"an overload's body":        general + "__device__ int f(int) { return absent; }\n" + storing("f(0)"),
-		"a static overload's body":  general + "static __device__ __forceinline__ int f(int) { return absent; }\n" + storing("f(0)"),
-		"in an unnamed namespace":   "namespace { template <class V> __device__ int f(V) {\nreturn absent; } }\n" + storing("f(0)"),
-		"an overload's result":      general + "__device__ absent f(int) { return 2; }\n" + storing("f(0)"),
-		"a specialisation":          "template <class> struct S { enum { v }; };\ntemplate <> struct S<int> { absent a; enum { v = 1 }; };\n" + storing("S<int>::v"),
-		"one that a macro writes":   general + "#define FOR(V) __device__ int f(V) { return absent; }\nFOR(int)\n" + storing("f(0)"),
-		"a member function":         "struct S {\n__device__ int f() { return absent; }\n};\n" + storing("S().f()"),
-		"a field":                   "struct S {\nabsent a;\nint b;\n};\n" + storing("sizeof(S)"),
-		"an assertion":              "static_assert(sizeof(int) == 2, \"absent\");\n" + storing("1"),
-		"a brace that is not there": "void host() { absent();\n" + storing("1"),
+		"an overload's body":          general + "__device__ int f(int) { return absent; }\n" + storing("f(0)"),
+		"a static overload's body":    general + "static __device__ __forceinline__ int f(int) { return absent; }\n" + storing("f(0)"),
+		"in an unnamed namespace":     "namespace { template <class V> __device__ int f(V) {\nreturn absent; } }\n" + storing("f(0)"),
+		"an overload's result":        general + "__device__ absent f(int) { return 2; }\n" + storing("f(0)"),
+		"a specialisation":            "template <class> struct S { enum { v }; };\ntemplate <> struct S<int> { absent a; enum { v = 1 }; };\n" + storing("S<int>::v"),
+		"one that a macro writes":     general + "#define FOR(V) __device__ int f(V) { return absent; }\nFOR(int)\n" + storing("f(0)"),
+		"a variable template":         "template <class> constexpr int v = 0;\ntemplate <> constexpr int v<int> = absent;\n" + storing("v<int>"),
+		"a constexpr overload":        general + "constexpr absent f(int) { return 2; }\n" + storing("f(0)"),
+		"a trait that a macro writes": "template <class> struct S { enum { v }; };\n#define FOR(V) template <> struct S<V> { enum { v = absent }; };\nFOR(int)\n" + storing("S<int>::v"),
+		"a member function":           "struct S {\n__device__ int f() { return absent; }\n};\n" + storing("S().f()"),
+		"a field":                     "struct S {\nabsent a;\nint b;\n};\n" + storing("sizeof(S)"),
+		"an assertion":                "static_assert(sizeof(int) == 2, \"absent\");\n" + storing("1"),
+		"a brace that is not there":   "void host() { absent();\n" + storing("1"),
 	} {
 		t.Run(reason, func(t *testing.T) {
 			_, err := compiler.Compile(t.Context(), compile.Request{Source: source})
