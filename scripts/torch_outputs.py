@@ -39,8 +39,20 @@ OPERATIONS: dict[str, Callable[[Tensors, dict[str, float]], list[torch.Tensor]]]
     "exp": lambda t, s: [t["a"].exp()],
 }
 
-FUNCTIONS = {"silu": F.silu, "gelu": F.gelu, "tanh": torch.tanh, "sigmoid": torch.sigmoid, "exp": torch.exp, "log": torch.log,
-             "sqrt": torch.sqrt, "rsqrt": torch.rsqrt, "abs": torch.abs, "cos": torch.cos, "erf": torch.erf, "where": torch.where}  # fmt: skip
+FUNCTIONS = {
+    "silu": F.silu,
+    "gelu": F.gelu,
+    "tanh": torch.tanh,
+    "sigmoid": torch.sigmoid,
+    "exp": torch.exp,
+    "log": torch.log,
+    "sqrt": torch.sqrt,
+    "rsqrt": torch.rsqrt,
+    "abs": torch.abs,
+    "cos": torch.cos,
+    "erf": torch.erf,
+    "where": torch.where,
+}
 
 
 def main(folder: Path) -> None:
@@ -56,7 +68,9 @@ def main(folder: Path) -> None:
             # The test's formulae are also Python.
             results = [eval(case["Op"], dict(FUNCTIONS), tensors)]
         for i, result in enumerate(results):
-            path.with_suffix(f".out{i}").write_bytes(result.contiguous().flatten().view(torch.uint8).cpu().numpy().tobytes())
+            path.with_suffix(f".out{i}").write_bytes(
+                result.contiguous().flatten().view(torch.uint8).cpu().numpy().tobytes()
+            )
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ var wrong = []kernel{
 	k("transpose", f32, "copies its tiles", "tile[lane][i] => tile[min(i, int(rows - 1 - top))][min(lane, int(cols - 1 - left))]"),
 	k("matmul", f32, "TF32", tf32),
 	k("matmul", f16, "accumulates in T", "sum += a_tile[ty][i] * b_tile[i][tx] => sum = float(T(sum + a_tile[ty][i] * b_tile[i][tx]))"),
-	k("matmul", bf16, "drops the last of many tiles", "start < k; => start < (k > 1024 ? k / kTile * kTile : k);"),
+	k("matmul", bf16, "drops the last of many tiles", "start < k; => start < (k > 256 ? k / kTile * kTile : k);"),
 	k("gemm", f32, "swaps alpha and beta", "alpha * sum + beta => beta * sum + alpha"),
 	k("gelu", f32, "is the tanh form", "erff(x * 0.70710678f) => tanhf(0.79788456f * (x + 0.044715f * x * x * x))"),
 	k("gelu", bf16, "is the sigmoid form", "0.5f * x * (1.0f + erff(x * 0.70710678f)) => x / (1.0f + expf(-1.702f * x))"),
