@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -135,6 +136,9 @@ func (g *goldenRun) load() error {
 	if err != nil {
 		return err
 	}
+	d := *g.Directive
+	d.Scalars, d.Families = data.Scalars, []fixtures.Family{golden.Family}
+	g.Directive, g.given = &d, data.Inputs
 	references := make([]*fixtures.Reference, len(data.Outputs))
 	if g.Op.References != nil && g.judgesValues(g.c.saved.Sizes) {
 		if references, err = g.referencesFor(g.c.saved.Sizes, data.Inputs); err != nil {
@@ -146,10 +150,8 @@ func (g *goldenRun) load() error {
 			return err
 		}
 	}
-	d := *g.Directive
-	d.Scalars, d.Families, d.Op.Longest = data.Scalars, []fixtures.Family{golden.Family}, 0
+	d.Op.Longest = 0
 	d.Op.References = func([]*fixtures.Tensor, map[string]float64) []*fixtures.Reference { return references }
-	g.Directive, g.given = &d, data.Inputs
 	return nil
 }
 
@@ -217,6 +219,9 @@ func (g *goldenRun) tensors() string {
 	var list []string
 	for _, o := range g.operands {
 		list = append(list, fmt.Sprintf("%s %v %v", o.name, o.dtype, g.Op.ShapeOf(o.name, g.c.saved.Sizes)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.Scalars)) {
+		list = append(list, fmt.Sprintf("%s=%g", name, g.Scalars[name]))
 	}
 	return g.c.saved.Path() + ": " + join(list)
 }

@@ -98,6 +98,13 @@ func TestGoldenWithAnOperation(t *testing.T) {
 	}
 }
 
+func TestGoldenScalarsReachTheKernelAndTheReference(t *testing.T) {
+	const source = `// kspec: ref=a*gain gain=3 args=a,y,gain grid=n block=1 dtypes=float32
+__global__ void scale(const T* a, T* y, float gain) { y[blockIdx.x] = a[blockIdx.x] * gain; }`
+	tensors := savedTensors{"a": vectorOf(fixtures.Float32, 1, 2), "y": vectorOf(fixtures.Float32, 5, 10), "gain": scalarOf(fixtures.Float64, 5)}
+	expectGolden(t, source, goldenOf(savedFile(t, tensors)), "pass:", "gain=5", "agree with")
+}
+
 func TestGoldenReplaysASavedFailureInItsLayout(t *testing.T) {
 	ignoresStride := strings.NewReplacer("i * step", "i", "grid=", "dtypes=float32 grid=").Replace(goldenAdd)
 	path := expectGolden(t, ignoresStride, check.Options{Seed: 1, SaveDir: t.TempDir()}, "fail:", "strided")
@@ -154,6 +161,8 @@ func TestGoldenWithNoOperation(t *testing.T) {
 		"index too wide":    {changed: savedTensors{"index": vectorOf(fixtures.Int64, 3, 1)}, want: []string{"error:", "index is int64", "save it as int32"}},
 		"mangled, too wide": {`extern "C"`, "", savedTensors{"index": vectorOf(fixtures.Int64, 3, 1)}, []string{"error:", "save it as int32"}},
 		"scalar as pointer": {changed: savedTensors{"GAIN": vectorOf(fixtures.Float32, 0.5)}, want: []string{"error:"}},
+		"typed output":      {"index,Out", "index,Out:bf16", savedTensors{"Out": fixtures.FromFloat64s(fixtures.Float64, []float64{2.5, 3, 0.5, 1}, 2, 2)}, []string{"pass:"}},
+		"typed input":       {from: "table,index", to: "table,index:int64", want: []string{"error:"}},
 		"unknown input":     {from: "args=table", to: "args=tabel", want: []string{"0 cases", "unknown name", `"table"]`}},
 		"unknown output":    {from: "outputs=Out", to: "outputs=y", want: []string{`has no tensor "y"`}},
 		"output not passed": {from: "index,Out", to: "index,null", want: []string{"needs the tensor Out"}},

@@ -17,6 +17,8 @@ type SavedUse struct {
 	Outputs, Args, Names []string
 	// DTypes is nil unless the directive or the user names some.
 	DTypes []fixtures.DType
+	// Typed has the tensors that args gives a dtype, as in q:int8.
+	Typed map[string]fixtures.DType
 }
 
 // Saved makes an operation of a saved case, with the further numbers that expressions may use.
@@ -60,7 +62,16 @@ func (r *reader) savedUse(fields []field) (use SavedUse, err error) {
 			return use, fmt.Errorf("dtypes: %w", err)
 		}
 	}
-	for _, f := range fields {
+	use.Typed = map[string]fixtures.DType{}
+	for i, f := range fields {
+		if f.key == "args" {
+			for _, match := range typedTensorPattern.FindAllStringSubmatch(f.value, -1) {
+				// What is no dtype belongs to an expression with ?:, or is reported as one.
+				if dtype, err := fixtures.ParseDType(match[2]); err == nil {
+					use.Typed[match[1]], fields[i].value = dtype, strings.Replace(fields[i].value, match[0], match[1], 1)
+				}
+			}
+		}
 		words := wordPattern.FindAllString(f.value, -1)
 		if use.Names = append(use.Names, words...); strings.EqualFold(f.key, "args") {
 			use.Args = words

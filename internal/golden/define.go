@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,10 +65,12 @@ func (d *definer) addTensors() error {
 
 func (d *definer) addTensor(name string, e *tensorfile.Entry) error {
 	// The kernel gets the same bytes whatever they are called, so bits may stand for the dtypes that it names.
-	dtype := dtypeAmong(e, slices.Concat(d.use.DTypes, []fixtures.DType{fixtures.Int32, fixtures.Int64}))
-	dtype, err := e.DType(dtype)
-	if err != nil {
-		return err
+	dtype := cmp.Or(d.use.Typed[name], dtypeAmong(e, slices.Concat(d.use.DTypes, []fixtures.DType{fixtures.Int32, fixtures.Int64})))
+	if dtype == 0 {
+		var err error
+		if dtype, err = e.DType(0); err != nil {
+			return err
+		}
 	}
 	shape := Fold(e.Shape, max(len(e.Shape), 1))
 	d.op.Operands[name] = fixtures.Operand{DType: dtype, Shape: func(fixtures.Shape) fixtures.Shape { return shape }}
