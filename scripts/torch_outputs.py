@@ -23,6 +23,7 @@ def layernorm(t: Tensors, s: dict[str, float]) -> list[torch.Tensor]:
 
 
 OPERATIONS: dict[str, Callable[[Tensors, dict[str, float]], list[torch.Tensor]]] = {
+    "softmax": lambda t, s: [t["x"].softmax(-1)],
     "scaled_softmax": lambda t, s: [(t["x"].float() * s["scale"] + t["mask"].float()).softmax(-1).to(t["x"].dtype)],
     "log_softmax": lambda t, s: [t["x"].log_softmax(-1)],
     "layernorm": layernorm,

@@ -117,3 +117,16 @@ func TestOnGPU(t *testing.T) {
 		}
 	}, "zoo", "triton")
 }
+
+func TestFastMathSoftmaxPassesOnGPU(t *testing.T) {
+	dev, fast := testenv.GPU(t), options()
+	fast.FastMath = true
+	eachSpecimen(t, func(t *testing.T, s specimen) {
+		if !s.right || !strings.Contains(string(must(os.ReadFile(s.path))), "op=softmax") {
+			return
+		}
+		if failure := firstFailure(t, s.path, fast, dev); failure != nil {
+			t.Errorf("fast math is blamed: %v", failure.Findings[0])
+		}
+	}, "zoo")
+}

@@ -65,7 +65,7 @@ func torchOperations(t *testing.T) (all []fixtures.Operation) {
 		all = append(all, op)
 	}
 	for _, name := range []string{
-		"log_softmax", "rmsnorm", "row_sum", "row_max", "transpose", "matmul", "matmul_nt", "gelu", "gelu_tanh", "silu", "relu", "exp",
+		"softmax", "log_softmax", "rmsnorm", "row_sum", "row_max", "transpose", "matmul", "matmul_nt", "gelu", "gelu_tanh", "silu", "relu", "exp",
 		"a*b+tanh(c)", "silu(a)*b", "a*rsqrt(b*b+1)", "log(1+exp(a))", "where(a>0, a, 0.01*a)", "sigmoid(a)*cos(b)-erf(c)/3",
 	} {
 		add(name, nil)
