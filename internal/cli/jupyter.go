@@ -79,7 +79,7 @@ func serveKernel(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	s, _, err := newSession(new(flags.Run))
+	s, err := newSession(new(flags.Run))
 	if err != nil {
 		return err
 	}
@@ -103,8 +103,8 @@ func whenOrphaned(then func()) {
 	then()
 }
 
-func newSession(run *flags.Run) (*session.Session, uint64, error) {
+func newSession(run *flags.Run) (*session.Session, error) {
 	deviceList, deviceErr := run.Device()
 	seed, seedErr := run.Seed()
-	return session.New(deviceList, seed), seed, errors.Join(deviceErr, seedErr)
+	return session.New(deviceList, seed), errors.Join(deviceErr, seedErr)
 }

@@ -57,16 +57,17 @@ func (f *notebookFlags) execute(cmd *cobra.Command, args []string) (err error) {
 	if f.book, err = notebook.Read(path); err != nil {
 		return err
 	}
-	s, seed, err := newSession(&f.run)
+	s, err := newSession(&f.run)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	report := &result.Report{Name: "kspec notebook", Seed: seed}
+	var cases []result.Case
 	out := cmd.OutOrStdout()
 	console := &notebookConsole{out: out, bar: progressBar{out: cmd.ErrOrStderr()}}
-	err = inFolder(filepath.Dir(path), func() { report.Cases = f.book.Run(cmd.Context(), s, filepath.ToSlash(path), console) })
-	report.Devices, report.Seconds = s.Devices(), result.Number(time.Since(started).Seconds())
+	err = inFolder(filepath.Dir(path), func() { cases = f.book.Run(cmd.Context(), s, filepath.ToSlash(path), console) })
+	report := s.Report(cases)
+	report.Seconds = result.Number(time.Since(started).Seconds())
 	if err == nil && len(report.Cases) == 0 {
 		err = fmt.Errorf("no case ran: no cell of %s has a `// kspec:` directive, or a magic that judges a kernel", path)
 	} else {

@@ -9,6 +9,9 @@ import (
 
 // Finding shows one finding, and for a mismatch its heat map and histogram.
 func Finding(f result.Finding) View {
+	if f.Line == 0 {
+		f.File = "" // Alone on a line, it tells nothing that the view's surroundings do not.
+	}
 	_, body, _ := strings.Cut(strings.TrimPrefix(f.String(), f.Headline()), "\n  ")
 	var pictures View
 	if f.Errors != nil {

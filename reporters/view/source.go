@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 func Source(file, text string, cases []result.Case) View {
 	const around = 3
 	l := newListing(file, text)
-	mention := regexp.MustCompile(`(?:^|[\s(])` + regexp.QuoteMeta(file) + `:(\d+)`)
+	mention := regexp.MustCompile(`(?:^|[\s(])(?:` + regexp.QuoteMeta(file) + `|` + regexp.QuoteMeta(path.Base(file)) + `):(\d+)`)
 	for i := range cases {
 		for _, f := range cases[i].Findings {
 			class := map[bool]string{false: "fail", true: "error"}[f.Warning]

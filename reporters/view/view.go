@@ -26,7 +26,9 @@ var (
 	style string
 	//go:embed views.html
 	markup    string
-	templates = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(markup)) })
+	templates = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(template.FuncMap{"words": strings.Fields}).Parse(markup))
+	})
 )
 
 // Style is the style sheet of all views.

@@ -119,7 +119,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			view.Folded(s, view.Text(s)), view.Table([][]string{{s}, {s}}), view.Verdict(result.Pass, s), view.Tensor(s, fixtures.Empty(fixtures.Int32, 2)))
 	}
 	marked := all("a\"><i x='1'>&</pre>\x1b[2J\x00")
-	if got, want := fmt.Sprint(elements(t, marked)), fmt.Sprint(elements(t, all("a"))); got != want {
+	if got, want := fmt.Sprint(elements(t, marked)), fmt.Sprint(elements(t, all("a b"))); got != want {
 		t.Errorf("the text changed the markup:\n%s\n%s", got, want)
 	}
 	if strings.ContainsAny(marked.Text, "\x1b\x00") {

@@ -60,6 +60,9 @@ func (l lab) waitForOutput(text string) {
 func (l lab) expectPictures() {
 	l.Helper()
 	l.waitFor(`document.querySelector(".kspec-picture svg rect.kspec-right")?.getBoundingClientRect().width > 0`)
+	if got := l.eval(`getComputedStyle(document.querySelector(".kspec-source td")).textAlign`); got != "left" {
+		l.Errorf("JupyterLab's own style aligns the source to the %s", got)
+	}
 	for selector, want := range map[string]string{
 		".kspec-grid .kspec-pass": "rgb(26, 127, 55)", ".kspec-grid .kspec-fail": "rgb(207, 34, 46)",
 		".kspec-picture .kspec-wrong": "rgb(229, 52, 63)", ".kspec-histogram rect": "rgb(59, 142, 234)", ".kspec-source tr.kspec-fail": "rgba(248, 81, 73, 0.2)",

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -60,7 +61,7 @@ func (s *Spec) Run(ctx context.Context, folder string) (*result.Report, string, 
 	}
 	for i := range report.Cases {
 		c := &report.Cases[i]
-		c.File, c.Reason = s.Name, withoutFolder(c.Reason, folder)
+		c.File, c.Reason = s.Name, tidy(c.Reason, folder)
 	}
 	return report, printed, nil
 }
@@ -88,11 +89,14 @@ func output(command *exec.Cmd, folder string) (string, error) {
 	// After an interrupt, the command's own children may hold its output open.
 	command.WaitDelay = 200 * time.Millisecond
 	text, err := command.CombinedOutput()
-	return withoutFolder(string(text), folder), err
+	return tidy(string(text), folder), err
 }
 
-func withoutFolder(text, folder string) string {
-	return strings.TrimSpace(strings.ReplaceAll(text, folder+string(filepath.Separator), ""))
+var replayLine = regexp.MustCompile(`\n *replay: .*`)
+
+// tidy drops the temporary folder, and the commands that would work only there.
+func tidy(text, folder string) string {
+	return strings.TrimSpace(strings.ReplaceAll(replayLine.ReplaceAllString(text, ""), folder+string(filepath.Separator), ""))
 }
 
 // writeModule requires the very kspec that is running: its source, where that is still in place, or else its version.

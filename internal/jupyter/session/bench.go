@@ -65,16 +65,18 @@ func (f *benchFlags) execute(r *run, args []string) (err error) {
 	for _, dev := range chosen {
 		for _, c := range cases {
 			r.out.Progress(float64(len(results))/float64(len(chosen)*len(cases)), c.Name()+" on "+dev.Info().ID)
-			if results = append(results, f.measure(r, c, dev)); r.ctx.Err() != nil {
-				return r.ctx.Err()
+			measured, err := await(r, func() (result.Case, error) { return f.measure(r, c, dev), nil })
+			if err != nil {
+				return err
 			}
+			results = append(results, measured)
 		}
 	}
 	if results, err = translate(results, subjects...); err != nil {
 		return err
 	}
 	r.cases = append(r.cases, results...)
-	r.show(f.view(&result.Report{Devices: r.Devices(), Cases: results}), listings(view.Source, results, subjects...))
+	r.show(f.view(r.Report(results)), listings(view.Source, results, subjects...))
 	return r.finish(results, &f.reports, f.options.Seed)
 }
 

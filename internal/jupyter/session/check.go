@@ -80,20 +80,26 @@ func (f *checkFlags) known() (baseline.Baseline, error) {
 	return baseline.Of(report), nil
 }
 
-func (r *run) search(s subject, options check.Options, devices []device.Device) (results []result.Case, err error) {
+func (r *run) search(s subject, options check.Options, devices []device.Device) ([]result.Case, error) {
 	var cases []*check.Case
+	var results []result.Case
 	options.Progress = func(p check.Progress) {
-		at := slices.IndexFunc(devices, func(d device.Device) bool { return d.Info().ID == p.Device })
-		done := (float64(len(results)+max(at, 0)) + p.Done) / float64(len(cases)*len(devices))
-		r.out.Progress(done, fmt.Sprintf("%s on %s: %s", s.explain(errors.New(p.Case)), p.Device, p.Stage))
+		r.post(func() {
+			at := slices.IndexFunc(devices, func(d device.Device) bool { return d.Info().ID == p.Device })
+			done := (float64(len(results)+max(at, 0)) + p.Done) / float64(len(cases)*len(devices))
+			r.out.Progress(done, fmt.Sprintf("%s on %s: %s", s.explain(errors.New(p.Case)), p.Device, p.Stage))
+		})
 	}
-	if cases, err = r.list(s, options); err != nil {
+	cases, err := r.list(s, options)
+	if err != nil {
 		return nil, err
 	}
 	for _, c := range cases {
-		if results = append(results, c.Run(r.ctx, devices)...); r.ctx.Err() != nil {
-			return nil, r.ctx.Err()
+		onEach, err := await(r, func() ([]result.Case, error) { return c.Run(r.ctx, devices), nil })
+		if err != nil {
+			return nil, err
 		}
+		results = append(results, onEach...)
 	}
 	return translate(results, s)
 }

@@ -51,8 +51,7 @@ func (r *run) open(list string) ([]device.Device, error) {
 	return r.opened[key], nil
 }
 
-// Devices describes those that have been used.
-func (s *Session) Devices() []result.Device {
+func (s *Session) usedDevices() []result.Device {
 	byID := map[string]result.Device{}
 	for _, opened := range s.opened {
 		for _, dev := range opened {

@@ -60,7 +60,7 @@ func (o *oneCase) launch(r *run, args []string) error {
 	if err != nil {
 		return err
 	}
-	if r.latest, err = c.Launch(r.ctx, o.device); err != nil {
+	if r.latest, err = await(r, func() (*check.Launched, error) { return c.Launch(r.ctx, o.device) }); err != nil {
 		return o.subject.explain(err)
 	}
 	cases, err := translate([]result.Case{r.latest.Result}, o.subject)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -27,6 +26,10 @@ type Session struct {
 	deviceList string
 	seed       uint64
 	book       cells.Book
+	// sources has the text of each cell with code that has run, by its name.
+	sources map[string]string
+	// compiled has the warnings of each text of definitions that has compiled. Finding its stand-ins took failures, which no cache keeps.
+	compiled map[string]string
 	// opened keeps devices from cell to cell, by the list that named them, since a GPU takes half a second to open.
 	opened map[string][]device.Device
 	// latest is what %run launched last.
@@ -37,7 +40,10 @@ type Session struct {
 
 // New starts a session on a valid comma list of devices. It opens and loads nothing yet.
 func New(deviceList string, seed uint64) *Session {
-	return &Session{deviceList: deviceList, seed: seed, opened: map[string][]device.Device{}}
+	return &Session{
+		deviceList: deviceList, seed: seed,
+		sources: map[string]string{}, compiled: map[string]string{}, opened: map[string][]device.Device{},
+	}
 }
 
 // Close releases the devices and the temporary files.
@@ -68,20 +74,16 @@ func (s *Session) Forget(cellID string) { s.book.Remove(&cells.Cell{ID: cellID})
 // run is one cell as it runs.
 type run struct {
 	*Session
-	ctx   context.Context
-	out   Output
-	cell  *cells.Cell
-	cases []result.Case
+	ctx    context.Context
+	out    Output
+	cell   *cells.Cell
+	cases  []result.Case
+	posted chan func()
 }
 
 // Execute runs a cell, up to its first error. It returns the cases that the cell judged.
-func (s *Session) Execute(ctx context.Context, cell Cell, out Output) (cases []result.Case, failure *Error) {
-	r := &run{Session: s, ctx: ctx, out: out}
-	defer func() {
-		if cause := recover(); cause != nil {
-			cases, failure = r.cases, &Error{NotJudged, fmt.Sprintf("a fault in kspec itself: %v\n%s", cause, debug.Stack())}
-		}
-	}()
+func (s *Session) Execute(ctx context.Context, cell Cell, out Output) ([]result.Case, *Error) {
+	r := &run{Session: s, ctx: ctx, out: out, posted: make(chan func())}
 	err := r.execute(cell)
 	switch own, isOwn := errors.AsType[*Error](err); {
 	case err == nil:
@@ -94,7 +96,8 @@ func (s *Session) Execute(ctx context.Context, cell Cell, out Output) (cases []r
 	return r.cases, &Error{NotJudged, err.Error()}
 }
 
-func (r *run) execute(cell Cell) error {
+func (r *run) execute(cell Cell) (err error) {
+	defer survive(&err)
 	if len(cell.Code) > maxCellBytes {
 		return fmt.Errorf("the cell has more than %d MiB; keep such code in a file, and #include it", maxCellBytes>>20)
 	}
@@ -104,7 +107,9 @@ func (r *run) execute(cell Cell) error {
 		return r.invoke(line)
 	}
 	r.cell = cells.Parse(cell.ID, cell.name(), cell.Code)
-	r.book.Put(r.cell)
+	if r.book.Put(r.cell); r.cell.HasCode() {
+		r.sources[r.cell.Name] = r.cell.Text
+	}
 	lines := r.cell.Magics
 	switch {
 	case r.cell.HasDirective && !slices.ContainsFunc(lines, replacesCheck):

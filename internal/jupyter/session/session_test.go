@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/testenv"
@@ -74,8 +75,14 @@ func TestAnEditedCellReplacesItsDefinitions(t *testing.T) {
 		n.run("", replay, Failed, "mismatch")
 		n.run(id, "\uFEFF"+sum+"\r\n", "")
 		n.run("", replay, "")
-		n.run("", "%check", "", "passed: add", "n 33–128", "where=n<=200")
 	}
+}
+
+func TestACellWithADirectiveIsSearched(t *testing.T) {
+	n := open(t)
+	n.run("", sum+"\n"+strings.Replace(kernel, "i < n", "i < min(n, 128)", 1), Failed, "unwritten-output",
+		"verdict  n 1  n 2–32  n 33–128  n 129–256\nfloat32  32     emu     ✗        ✓    ✓       ✓         ✗")
+	n.run("", sum+"\n"+kernel, "", "passed: add", "Elements by error in ULPs", "where=n<=200")
 }
 
 func TestErrorsHaveTheCellsOwnLines(t *testing.T) {
@@ -89,12 +96,30 @@ func TestErrorsHaveTheCellsOwnLines(t *testing.T) {
 	n.run("k", kernel, NotJudged, `identifier "plus"`)
 }
 
+func TestDefinitionsMayLeanOnLaterDirectives(t *testing.T) {
+	n := open(t)
+	n.run("", "__device__ T odd(T a) { return a & 1; }", "")
+	n.run("", "__device__ int tile() { static_assert(TILE >= 64); return TILE; }", "")
+	n.run("", "static __device__ int unused() { return 1; }", "")
+	if n.text != "" {
+		t.Errorf("got %s", n.text)
+	}
+	n.run("", "static_assert(1 > 2);", NotJudged, "static assertion")
+	n.run("", "__device__ int undecided(int a) { if (a) return 1; }", "", "stderr> In[5]:1: warning")
+}
+
 func TestAnUnchangedCellCompilesNothing(t *testing.T) {
 	n, cache := open(t), t.TempDir()
 	t.Setenv("KSPEC_CACHE", cache)
-	compiled := func() int {
+	// Each compile writes its entry anew.
+	compiled := func() (times []time.Time) {
 		files, _ := filepath.Glob(filepath.Join(cache, "ptx", "*"))
-		return len(files)
+		for _, file := range files {
+			if info, err := os.Stat(file); err == nil {
+				times = append(times, info.ModTime())
+			}
+		}
+		return times
 	}
 	all := func() {
 		n.run("a", sum, "")
@@ -103,8 +128,8 @@ func TestAnUnchangedCellCompilesNothing(t *testing.T) {
 	}
 	all()
 	before := compiled()
-	if all(); before != 3 || compiled() != before {
-		t.Errorf("three cells took %d compiles, and then %d more", before, compiled()-before)
+	if all(); len(before) != 3 || !slices.Equal(compiled(), before) {
+		t.Errorf("three cells were compiled at %v, and then at %v", before, compiled())
 	}
 }
 

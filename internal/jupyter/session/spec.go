@@ -70,6 +70,9 @@ func (f *specFlags) execute(r *run, _ []string) error {
 	if err != nil {
 		return err
 	}
+	for _, s := range subjects {
+		printed = s.unit.Translate(printed)
+	}
 	r.cases = append(r.cases, cases...)
 	r.show(tally("the spec", cases), view.Grid(cases), view.Findings(cases), listings(view.Source, cases, subjects...),
 		view.Text(strings.Join(assertions(cases), "\n\n")), view.Folded("What Ginkgo printed", view.Text(printed)))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,9 +13,16 @@ import (
 	"github.com/kspec-go/kspec/reporters/view"
 )
 
+// Report gives some of the session's cases the devices that have been used, and the text of the cells.
+func (s *Session) Report(cases []result.Case) *result.Report {
+	return &result.Report{Name: "kspec notebook", Seed: s.seed, Devices: s.usedDevices(), Sources: maps.Clone(s.sources), Cases: cases}
+}
+
 // finish writes the reports that a magic was asked for, and returns the error with which its cases end the cell.
 func (r *run) finish(cases []result.Case, reports *flags.Reports, seed uint64) error {
-	err := reports.Write(&result.Report{Name: "kspec notebook", Seed: seed, Devices: r.Devices(), Cases: cases})
+	report := r.Report(cases)
+	report.Seed = seed
+	err := reports.Write(report)
 	failure := verdict(cases)
 	if failure == nil {
 		return err
