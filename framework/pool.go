@@ -16,13 +16,13 @@ import (
 const poolEntryName = "kspec GPU"
 
 // openOwn deals the GPUs of cuda:all to Ginkgo's processes in turn.
-func openOwn(ctx context.Context, name string) (*gpu.Device, error) {
+func openOwn(ctx context.Context, name string, process int) (*gpu.Device, error) {
 	if name == devices.All {
 		pool, err := devices.Pool()
 		if err != nil {
 			return nil, err
 		}
-		name = pool[(ginkgo.GinkgoParallelProcess()-1)%len(pool)]
+		name = pool[(process-1)%len(pool)]
 	}
 	return gpu.Open(ctx, name)
 }

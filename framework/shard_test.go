@@ -69,6 +69,9 @@ func TestScheduling(t *testing.T) {
 		r := run(t, []string{"KSPEC_DEVICE=cuda:all", "CUDA_VISIBLE_DEVICES="}, binary, "-ginkgo.focus=needs")
 		r.expect(t, false, "4 x not judged: cannot open the device cuda:all: no CUDA GPU")
 	})
+	t.Run("nodes outside containers survive the plan", func(t *testing.T) {
+		run(t, nil, binary, "-ginkgo.focus=at the top").expect(t, true, "1 passed", "reported passed", "scheduled_test.go\n")
+	})
 	t.Run("SIGTERM", func(t *testing.T) { testTerminated(t, binary) })
 }
 

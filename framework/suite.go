@@ -63,12 +63,12 @@ func RunKernelSpecs(t *testing.T, description string, options ...SuiteOption) {
 	ginkgo.ReportAfterSuite("kspec's reports", suite.report)
 	config, _ := ginkgo.GinkgoConfiguration()
 	config.FailOnEmpty = true
-	suite.announcePool()
-	preview := ginkgo.PreviewSpecs(description, config)
+	preview := previewSpecs(description, config)
 	if err := suite.plan(preview); err != nil {
 		t.Fatal(err)
 	}
 	suite.keepShard(preview, &config)
+	suite.announcePool()
 	ginkgo.RunSpecs(t, description, config)
 }
 
@@ -88,9 +88,10 @@ func (s *suiteState) configure(test, description string, options []SuiteOption) 
 // openDevices works in the background, since CUDA takes half a second to start.
 func (s *suiteState) openDevices(t *testing.T) (closeAll func()) {
 	ctx, cancel := context.WithCancel(context.Background())
+	process := ginkgo.GinkgoParallelProcess() // The preview changes it for a while.
 	s.devices = map[string]func() (*gpu.Device, error){}
 	for _, name := range s.settings().devices {
-		open := sync.OnceValues(func() (*gpu.Device, error) { return openOwn(ctx, name) })
+		open := sync.OnceValues(func() (*gpu.Device, error) { return openOwn(ctx, name, process) })
 		s.devices[name] = open
 		go func() { _, _ = open() }()
 	}

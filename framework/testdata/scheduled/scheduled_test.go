@@ -29,3 +29,19 @@ var _ = Describe("long", func() {
 		}
 	})
 })
+
+var prepared bool
+
+var _ = BeforeEach(func() { prepared = true })
+
+var _ = ReportAfterEach(func(spec SpecReport) {
+	if spec.LeafNodeText == "at the top" {
+		fmt.Println("reported", spec.State, spec.LeafNodeLocation.FileName)
+	}
+})
+
+var _ = It("at the top", func() {
+	if !prepared {
+		Fail("the hook did not run")
+	}
+})
