@@ -19,6 +19,8 @@ const (
 	maxPageProblems = 50
 	maxPageRows     = 500
 	maxPageKernels  = 60
+	maxGridCases    = 10_000
+	maxPageSource   = 8 << 10
 )
 
 //go:embed html
@@ -83,12 +85,14 @@ func caseView(report *result.Report, c *result.Case) view.View {
 		if f.Replay != "" {
 			replay = ""
 		}
-		if f.Line > 0 && !slices.Contains(files, f.File) {
+		if !slices.Contains(files, f.File) {
 			files = append(files, f.File)
 		}
 	}
 	for _, file := range files {
-		views = append(views, view.Source(file, report.Sources[file], []result.Case{*c}))
+		// Where no one line is to blame, the file is there to be opened.
+		text := report.Sources[file]
+		views = append(views, cmp.Or(view.Source(file, text, []result.Case{*c}), view.Folded("source of "+file, view.Text(shorten(text, maxPageSource)))))
 	}
 	if c.Reason != "" {
 		views = append(views, view.Verdict(c.Status, firstLine(shorten(c.Reason, maxJUnitText))), view.Text(shorten(laterLines(c.Reason), maxJUnitText)))
@@ -131,14 +135,19 @@ func gridsView(kernels map[string][]*result.Case) view.View {
 		return cmp.Or(min(troubled[b], 1)-min(troubled[a], 1), cmp.Compare(a, b))
 	})
 	var views []view.View
+	drawn := 0
 	for _, name := range names[:min(len(names), maxPageKernels)] {
+		if drawn >= maxGridCases {
+			break
+		}
+		drawn += len(kernels[name])
 		part := &result.Report{}
 		for _, c := range kernels[name] {
 			part.Cases = append(part.Cases, *c)
 		}
 		views = append(views, view.Folded(name+": "+totals(part), view.Grid(part.Cases)))
 	}
-	return view.Stack(append(views, omission(len(names)-maxPageKernels, "the matrix"))...)
+	return view.Stack(append(views, omission(len(names)-len(views), "the matrix"))...)
 }
 
 func statisticsView(report *result.Report) view.View {
@@ -146,7 +155,7 @@ func statisticsView(report *result.Report) view.View {
 	if len(rows) == 1 {
 		return view.View{}
 	}
-	return view.Beside(boundedTable(rows, "the console table"), view.Histogram(view.ErrorsOf(report.Cases)))
+	return view.Stack(view.Histogram(view.ErrorsOf(report.Cases)), boundedTable(rows, "the console table"))
 }
 
 // boundedTable takes the first row for the header.

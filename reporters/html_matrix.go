@@ -11,7 +11,7 @@ import (
 
 // A case gets its pictures and source lines while the page's budget for them lasts, and after that only text.
 const (
-	maxPictureBytes = 8 << 20
+	maxPictureBytes = 4 << 20
 	maxCaseText     = 1 << 10
 )
 

@@ -13,9 +13,17 @@ import (
 
 // JSON writes the whole report. json.Unmarshal reads it back into a result.Report.
 func JSON(w io.Writer, report *result.Report) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", " ")
-	return encoder.Encode(report)
+	// An Encoder would scan the whole text once more.
+	compact, err := report.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, append(compact, '\n'), "", " "); err != nil {
+		return err
+	}
+	_, err = out.WriteTo(w)
+	return err
 }
 
 // ReadFile reads the report that JSON wrote to a file.

@@ -15,12 +15,12 @@ const maxSource = 256 << 10
 // sourceExtensions keep out other files, since PTX can name any path as its source.
 var sourceExtensions = []string{".cu", ".cuh", ".h", ".hpp", ".inl", ".cpp", ".cc", ".ptx", ".py"}
 
-// AttachSources gives a report the text of the files in which it blames or covers a line, so that it can show them
+// AttachSources gives a report the text of the files that its findings and coverage name, so that it can show them
 // on another machine. The report's relative paths start at root. Files that cannot be read are left out.
 func AttachSources(report *result.Report, root string) {
 	tried := map[string]bool{}
-	attach := func(file string, line int) {
-		if line == 0 || tried[file] {
+	attach := func(file string) {
+		if tried[file] {
 			return
 		}
 		tried[file] = true
@@ -34,11 +34,11 @@ func AttachSources(report *result.Report, root string) {
 	for i := range report.Cases {
 		c := &report.Cases[i]
 		for _, f := range c.Findings {
-			attach(f.File, f.Line)
+			attach(f.File)
 		}
 		if c.Search != nil {
 			for _, line := range c.Search.Lines {
-				attach(line.File, line.Line)
+				attach(line.File)
 			}
 		}
 	}

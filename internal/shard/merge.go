@@ -104,6 +104,9 @@ func renameDevices(report *result.Report, rename func(string) string) {
 	}
 }
 
+// nameSeparator joins the names of merged runs.
+const nameSeparator = " + "
+
 func joinHeaders(parts []Part, gaps *gaps) *result.Report {
 	merged := &result.Report{Sources: map[string]string{}}
 	names := map[string]bool{}
@@ -112,8 +115,8 @@ func joinHeaders(parts []Part, gaps *gaps) *result.Report {
 		if merged.Seed = first.Report.Seed; r.Seed != merged.Seed {
 			gaps.add(part.Path, "%s has the seed %d, but %s has %d", part.Path, r.Seed, first.Path, merged.Seed)
 		}
-		if r.Name != "" {
-			names[r.Name] = true
+		for name := range strings.SplitSeq(r.Name, nameSeparator) {
+			names[name] = true
 		}
 		merged.Seconds = max(merged.Seconds, r.Seconds)
 		maps.Copy(merged.Sources, r.Sources)
@@ -123,7 +126,8 @@ func joinHeaders(parts []Part, gaps *gaps) *result.Report {
 			}
 		}
 	}
-	merged.Name = strings.Join(slices.Sorted(maps.Keys(names)), ", ")
+	delete(names, "")
+	merged.Name = strings.Join(slices.Sorted(maps.Keys(names)), nameSeparator)
 	return merged
 }
 
