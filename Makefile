@@ -9,9 +9,9 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TOOLKIT := $(GO) run ./internal/toolkit/cmd/toolkit
 export LABELS
 
-.PHONY: bench dist test-outside run test lint generate worker toolkit
+.PHONY: test-ci bench dist test-outside run test lint generate worker toolkit
 
-# Runs the specs on $KSPEC_DEVICE, and writes out/junit.xml and out/results.json.
+# Runs the specs on $KSPEC_DEVICE, and writes out/report.html, out/junit.xml and out/results.json.
 run:
 	cd specs && $(GO) test -timeout 30m -ginkgo.label-filter "$$LABELS"
 
@@ -48,12 +48,21 @@ kernelspec: toolkit .tools/jupyter/bin/python
 	$(if $(CONDA),,$(error Installing Jupyter needs micromamba, mamba or conda))
 	$(CONDA) create -y -q -p "$(CURDIR)/.tools/jupyter" --override-channels -c conda-forge jupyterlab=4.6 nbclient=0.11 jupyter_kernel_test=0.7
 
+# Tests ci/ on a real Slurm, and the reports in Chromium and junitparser. .ci/run names the Debian packages that it needs.
+test-ci: toolkit .tools/ci/bin/actionlint
+	$(GO) test -count=1 -timeout 15m -tags ci ./ci
+	cd ci/validate && PATH="$(CURDIR)/.tools/ci/bin:$$PATH" $(GO) test -count=1 ./...
+
+.tools/ci/bin/actionlint:
+	$(if $(CONDA),,$(error Installing actionlint needs micromamba, mamba or conda))
+	$(CONDA) create -y -q -p "$(CURDIR)/.tools/ci" --override-channels -c conda-forge actionlint=1.7.12 shellcheck=0.11
+
 # The worker is behind the tag cuda, and needs the toolkit's headers after our shim.
 lint: $(LINTERS)/golangci-lint
 	root=$$($(TOOLKIT)) && \
 	export CGO_ENABLED=1 CGO_CFLAGS="-w \"-I$(CURDIR)/internal/cuda/shim\" \"-I$$root/targets/$$(uname -m)-linux/include\" \"-I$$root/include\"" && \
-	$(LINTERS)/golangci-lint run --allow-parallel-runners --build-tags cuda,outside,browser ./... && \
-	$(GO) vet -tags cuda,outside,browser ./...
+	$(LINTERS)/golangci-lint run --allow-parallel-runners --build-tags ci,cuda,outside,browser ./... && \
+	$(GO) vet -tags ci,cuda,outside,browser ./...
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build ./...
 	$(LINTERS)/ruff check $(shell git ls-files '*.py')
