@@ -11,16 +11,16 @@ import (
 // Sizes that do not follow from the kernels or the hardware were measured on an H100.
 const (
 	packBytes = 16
-	// Past this many packs in a row, shared memory keeps more rows in flight than registers do.
-	mostRegisterPacks = 256
+	// Past either of these in a row, shared memory keeps more rows in flight than registers do.
+	mostRegisterPacks, mostRegisterValues = 256, 1792
 	// A block that holds more values than this takes all the registers of its SM, and clusters then queue.
 	mostSpreadValues = 16 << 10
 	// A team takes its row's loose elements one each, and a row has up to 14.
 	raggedTeam = 16
 	// The shared-memory kernel aligns its packs further, which leaves up to 38 loose elements.
 	leastSharedThreads = 64
-	// Narrow rows share a block of this many threads.
-	narrowBlockThreads = 256
+	// Narrow rows share a block of this many threads. Half as many spread more evenly where an SM gets few.
+	narrowBlockThreads, fewThreadsPerSM = 256, 1024
 	// The largest block that is launched.
 	mostThreads = 512
 	// The largest cluster that every GPU with clusters can launch.
@@ -33,7 +33,7 @@ func fastRule(p problem) launch {
 	switch {
 	case p.device.Arch < catalog.ArchAsyncCopy:
 		return streamed(p)
-	case p.packs() <= mostRegisterPacks:
+	case p.packs() <= mostRegisterPacks && p.cols <= mostRegisterValues:
 		return inRegisters(p)
 	}
 	if l := spread(p); l.cluster > 1 && l.grid <= p.sms() && p.cols <= l.cluster*mostSpreadValues {
@@ -98,7 +98,11 @@ func teams(p problem, threads int) launch {
 	if p.cols*p.itemSize%packBytes != 0 {
 		team = max(team, raggedTeam)
 	}
-	rows := max(narrowBlockThreads/team, 1)
+	block := narrowBlockThreads
+	if p.rows*team <= fewThreadsPerSM*p.sms() {
+		block /= 2
+	}
+	rows := max(block/team, 1)
 	return launch{grid: gpu.CeilDiv(p.rows, rows), blockX: team, blockY: rows}
 }
 
