@@ -25,11 +25,11 @@ var Functions = map[string]*Function{
 	"rsqrt": {value: func(x float64) float64 { return 1 / math.Sqrt(x) }, cost: libraryCost},
 	"expm1": {value: math.Expm1, cost: libraryCost},
 	"log1p": {value: math.Log1p, cost: libraryCost},
-	"erf":   {value: math.Erf, cost: libraryCost},
+	"erf":   {value: math.Erf, cost: absoluteCost},
 	"exp":   {value: exp, cost: expCost},
 	"exp2":  {value: math.Exp2, cost: expCost},
-	"log":   {value: log, cost: logCost},
-	"log2":  {value: math.Log2, cost: logCost},
+	"log":   {value: log, cost: absoluteCost},
+	"log2":  {value: math.Log2, cost: absoluteCost},
 	"tanh":  {value: math.Tanh, cost: tanhCost},
 	"sin":   {value: math.Sin, cost: waveCost, bend: 0.5},
 	"cos":   {value: math.Cos, cost: waveCost, bend: 0.5},
@@ -78,8 +78,8 @@ func libraryCost(a *Arithmetic, _, y float64) float64 { return 8 * a.Unit * y }
 // expCost holds __expf, whose product with log2(e) turns an error in the exponent into a relative one.
 func expCost(a *Arithmetic, x, y float64) float64 { return (4 + 3*math.Abs(x)) * (a.Unit * y) }
 
-// logCost holds __logf, whose error is absolute near 1.
-func logCost(a *Arithmetic, _, y float64) float64 { return 8 * a.Unit * (y + 1) }
+// absoluteCost holds __logf and the usual polynomial for erf, whose errors do not shrink with the result.
+func absoluteCost(a *Arithmetic, _, y float64) float64 { return 8 * a.Unit * (y + 1) }
 
 // waveCost adds what the reference itself loses in reducing a large argument.
 func waveCost(a *Arithmetic, x, y float64) float64 {

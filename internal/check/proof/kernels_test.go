@@ -34,6 +34,7 @@ var honest = []kernel{
 	k("matmul", f32, "TF32, when it says so", tf32, "op=matmul => op=matmul tf32=1"),
 	k("matmul", f16, "stored products", "a_tile[ty][i] * b_tile[i][tx] => float(T(a_tile[ty][i] * b_tile[i][tx]))"),
 	k("gemm", f32, "in place"),
+	k("gemm", f32, "starts from c, and scales an operand", "sum = 0 => sum = beta * c[i]", "sum += float( => sum += alpha * float(", "alpha * sum + beta * float(c[i]) => sum"),
 	k("gelu", f32, "fast math", fastMath),
 	k("gelu", f16, "a stored gate", "(1.0f + erff(x * 0.70710678f)) => float(T(1.0f + erff(x * 0.70710678f)))"),
 	k("gelu_tanh", f32, "tanh by exp, fast math", tanhByExp, fastMath),
