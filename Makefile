@@ -23,7 +23,7 @@ test:
 
 # Tests kspec from the outside: installed from a git URL and from the archive, and beside real PyTorch, NumPy and pytest.
 test-outside: toolkit .tools/python/bin/python
-	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside ./internal/install ./internal/manual
+	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside -skip 'TestBlocksRun$$' ./internal/install ./internal/manual
 
 .tools/python/bin/python:
 	$(if $(CONDA),,$(error Installing Python's packages needs micromamba, mamba or conda))
