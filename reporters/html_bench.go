@@ -20,21 +20,27 @@ func benchmarksView(report *result.Report) view.View {
 			measured = append(measured, *c)
 		}
 	}
-	var views []view.View
+	var views, counts []view.View
 	if len(compared) > 0 {
-		views = tableViews(ComparisonTables(&result.Report{Cases: compared}))
+		for _, table := range ComparisonTables(&result.Report{Cases: compared}) {
+			views = append(views, tableView("Against the baseline: "+table.Title, table))
+		}
 	}
 	// A merge sorts by name, which puts 1024 before 128.
 	slices.SortStableFunc(measured, func(a, b result.Case) int { return cmp.Compare(a.Benchmark.Bytes, b.Benchmark.Bytes) })
 	panels := groupBy(measured, func(c result.Case) string { return panelTitle(&c) })
 	for _, panel := range panels[:min(len(panels), maxPageKernels)] {
 		part := &result.Report{Devices: report.Devices, Cases: panel.items}
-		views = append(append(views, plotView(part)), tableViews(BenchmarkTables(part))...)
+		if panel.items[0].Benchmark.Cache == "" {
+			counts = append(counts, view.Folded(panel.key, tablesView(BenchmarkTables(part))))
+		} else {
+			views = append(views, plotView(part), tablesView(BenchmarkTables(part)))
+		}
 	}
-	return view.Stack(append(views, omission(len(panels)-maxPageKernels, "the JSON report"))...)
+	return view.Stack(append(append(views, counts...), omission(len(panels)-maxPageKernels, "the JSON report"))...)
 }
 
-// plotView shows nothing for counts, which have no plot.
+// plotView shows nothing where nothing was timed.
 func plotView(report *result.Report) view.View {
 	var svg strings.Builder
 	if PlotSVG(&svg, report) != nil {
@@ -43,9 +49,14 @@ func plotView(report *result.Report) view.View {
 	return view.View{HTML: template.HTML(`<div class="plot">` + svg.String() + "</div>")}
 }
 
-func tableViews(tables []Table) (views []view.View) {
+func tablesView(tables []Table) view.View {
+	var views []view.View
 	for _, table := range tables[:min(len(tables), maxPageKernels)] {
-		views = append(views, view.Folded(table.Title, boundedTable(table.Rows, "the JSON report")))
+		views = append(views, tableView(table.Title, table))
 	}
-	return append(views, omission(len(tables)-maxPageKernels, "the JSON report"))
+	return view.Stack(append(views, omission(len(tables)-maxPageKernels, "the JSON report"))...)
+}
+
+func tableView(title string, table Table) view.View {
+	return view.Folded(title, boundedTable(table.Rows, "the JSON report"))
 }
