@@ -22,7 +22,7 @@ type poolMember struct {
 
 func (m *poolMember) Info() device.Info {
 	info := m.Device.Info()
-	info.ID = m.id
+	info.ID, info.Memory = m.id, 1<<30
 	return info
 }
 
