@@ -125,7 +125,11 @@ func (s *search) largest(sizes fixtures.Shape, axis int) fixtures.Shape {
 	return s.sizer.fit(sizes, s.last())
 }
 
+// addFar is for kernels that claim huge tensors, so that the where= which excludes those excludes these too.
 func (l *list) addFar() {
+	if huge := l.filling(3<<30, 1000); huge == nil || l.elements(huge) < overflowElements {
+		return
+	}
 	for _, place := range l.sizer.usable {
 		// Five and twelve strides reach past 2^31 and 2^32.
 		for _, size := range []int{6, 13} {
