@@ -94,13 +94,18 @@ func valuePicture(title string, values []float64, rows, cols int) View {
 		p.add(row)
 	}
 	text := title + ", " + p.Legend
+	if odd > 0 {
+		p.Legend += " (red or grey)"
+	}
 	return draw("picture", &p, text)
 }
 
 func valuePatch(value, scale float64) patch {
 	switch {
-	case !finite(value):
+	case math.IsNaN(value):
 		return patch{Ink: "wrong", Opacity: 1}
+	case math.IsInf(value, 0):
+		return patch{Ink: "infinite", Opacity: 0.5}
 	case value == 0:
 		return patch{Ink: "positive"}
 	}

@@ -159,7 +159,7 @@ func headOf(tokens []token) (h head) {
 			h.name, qualified = h.name+"::"+t.text, false
 		case t.kind == word:
 			h.name, h.word = t.text, t.text
-		case strings.Contains("([{=;:,", t.text):
+		case t.kind == punctuation && strings.ContainsAny(t.text, "([{=;:,"):
 			h.stop, h.rest = t.text, tokens[i:]
 			return h
 		}

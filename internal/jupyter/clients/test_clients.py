@@ -47,7 +47,9 @@ class Protocol(jupyter_kernel_test.KernelTests):
         {"text": "%c", "matches": {"%check", "%coverage"}},
         {"text": "// kspec: op=add bl", "matches": {"block="}},
     )
-    code_display_data = ({"code": ADD, "mime": "text/html"}, {"code": ADD, "mime": "text/plain"})
+    code_display_data = tuple(
+        {"code": "%check --shape 40\n" + ADD, "mime": mime} for mime in ("text/html", "text/plain")
+    )
     code_execute_result = (
         {
             "code": "%device emu",
