@@ -52,11 +52,11 @@ type verdict struct {
 	findings []result.Finding
 	cost     int64
 	// accuracy has an entry for each comparison, and againstOld says that the old kernel was the reference.
-	accuracy   []result.Accuracy
-	againstOld bool
-	kernel     *variant
-	coverage   *device.Coverage
-	printed    string
+	accuracy      []result.Accuracy
+	againstOld    bool
+	kernel        *variant
+	coverage      *device.Coverage
+	printed, hint string
 	// tensors and references are set if the trial ran whole.
 	tensors    map[string]*fixtures.Tensor
 	references []*fixtures.Reference
@@ -104,6 +104,9 @@ func (r *rig) try(t trial) *verdict {
 		f := &v.findings[i]
 		f.Warning = slices.Contains(r.Allow, f.Kind) || f.Warning && !slices.Contains(r.Deny, f.Kind)
 		f.File = cmp.Or(f.File, r.File)
+		if v.hint != "" {
+			f.Details = append(f.Details, v.hint)
+		}
 	}
 	return v
 }
@@ -138,7 +141,7 @@ func (r *rig) launch(v *verdict, tensors map[string]any, blocks []int64) (bool, 
 	if err != nil {
 		return false, err
 	}
-	v.coverage, v.printed = outcome.Coverage, outcome.Printed
+	v.coverage, v.printed, v.hint = outcome.Coverage, outcome.Printed, outcome.Hint
 	v.findings = append(v.findings, outcome.Findings...)
 	// The emulator stops at a fault, so one that is allowed would hide the results.
 	if outcome.Failed() && !slices.ContainsFunc(outcome.Findings, r.isBinding) && isEmulator(r.dev) {

@@ -37,6 +37,8 @@ type Info struct {
 // Outcome is what a launch showed.
 type Outcome struct {
 	Findings []result.Finding
+	// Hint names a freedom of the hardware that the emulator took, which may explain a wrong result.
+	Hint string
 	// Printed is the output of device printf.
 	Printed string
 	// Work counts the warp instructions that the emulator ran. Without a failing finding it is the same on every machine.

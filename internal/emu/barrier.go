@@ -121,6 +121,7 @@ func (b *block) settleBarrier(bar *barrier) {
 
 func (w *warp) leaveBarrier(bar *barrier) {
 	w.waitingAt = nil
+	w.joinCohorts(w.live)
 	for i := range w.groups {
 		g := &w.groups[i]
 		if s := &w.program.Steps[g.step]; len(s.Dests) > 0 {

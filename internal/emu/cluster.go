@@ -109,6 +109,7 @@ func (w *warp) waitForCluster(lanes uint32) bool {
 		return false
 	}
 	w.clusterPassed &^= lanes
+	w.joinCohorts(lanes)
 	w.block.clusterPhase = w.block.cluster.phase
 	w.acquire(lanes, w.clusterClock)
 	return true

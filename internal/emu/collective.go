@@ -106,7 +106,7 @@ type exchange struct {
 
 func (w *warp) meet(m meeting) {
 	s := &w.program.Steps[m.parties[0].step]
-	if s.Variant == program.SyncWarp {
+	if w.joinCohorts(m.members); s.Variant == program.SyncWarp {
 		w.orderLanes(m.members, m.named)
 		return
 	}

@@ -39,6 +39,9 @@ func (w *warp) execute(at int, lanes uint32, until int) {
 			if active == 0 {
 				break
 			}
+			if active != lanes && w.program.AsksActiveMask {
+				w.splitCohorts(active)
+			}
 			if s.Loop != nil && w.iterate(s.Loop, active) {
 				w.park(at+1, lanes&^active, ready)
 				w.park(s.Target, active, yielded)
@@ -119,8 +122,7 @@ func (w *warp) performRare(s *program.Step, lanes uint32) {
 	case program.Mbarrier:
 		w.mbarrier(s, lanes)
 	case program.ActiveMask:
-		w.taints.define(s.Dests, lanes)
-		w.fill(s.Dests[0], lanes, uint64(lanes))
+		w.activeMask(s, lanes)
 	case program.Clock:
 		w.taints.define(s.Dests, lanes)
 		w.block.cluster.ticks += nanosecondsPerLook

@@ -74,6 +74,14 @@ func (m *machine) fatal(f result.Finding) {
 	panic(halt{})
 }
 
+// hintKind is the key of the entry that holds Outcome.Hint.
+const hintKind result.Kind = "hint"
+
+// hint follows isNew.
+func (m *machine) hint(text string) {
+	m.entries = append(m.entries, entry{cluster: m.current, key: m.pending, text: text})
+}
+
 func (m *machine) print(text string) {
 	if m.printed <= mostPrinted {
 		m.printed += len(text)
@@ -111,7 +119,12 @@ func (l *launch) outcome() *device.Outcome {
 		if e.cluster >= l.limit.Load() {
 			break
 		}
-		if printed.WriteString(e.text); e.finding != nil && !seen[e.key] {
+		switch {
+		case e.key.kind == hintKind:
+			outcome.Hint = cmp.Or(outcome.Hint, e.text)
+		case e.finding == nil:
+			printed.WriteString(e.text)
+		case !seen[e.key]:
 			seen[e.key] = true
 			outcome.Findings = append(outcome.Findings, *e.finding)
 		}

@@ -58,6 +58,7 @@ type warp struct {
 	locals       []*region
 	// groups holds every live lane, but for those that are running.
 	groups  []group
+	cohorts []uint32
 	watches []watch
 	copies  []pendingCopy
 	taints  taints
@@ -100,6 +101,7 @@ func (b *block) newWarp(index int) *warp {
 func (w *warp) start() {
 	w.warpState = warpState{live: w.present}
 	w.groups, w.copies = append(w.groups[:0], group{lanes: w.present}), w.copies[:0]
+	w.cohorts = append(w.cohorts[:0], w.present)
 	for _, preset := range w.blockPresets {
 		simd.Fill(&w.registers[preset.Reg], uint32(w.block.register(preset.Special)), allLanes)
 	}

@@ -108,5 +108,6 @@ func (d *decoder) lowerElect() {
 
 func (d *decoder) lowerActiveMask() {
 	d.take("b32")
+	d.program.AsksActiveMask = true
 	d.emit(Step{Op: ActiveMask, Dests: []Value{d.exactDest(&d.operands(1, 1)[0], "b32")}})
 }

@@ -33,6 +33,8 @@ type Program struct {
 	StepLines [][]int
 	// Releases is false if nothing in the kernel can order memory through an atomic or a flag.
 	Releases bool
+	// AsksActiveMask is true if it has an ActiveMask step.
+	AsksActiveMask bool
 }
 
 // Reg is a 32-bit register of every lane. Narrower values are zero-extended, and true is all ones.
