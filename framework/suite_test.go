@@ -30,7 +30,7 @@ func run(t *testing.T, env []string, command ...string) suiteRun {
 	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	cmd.Dir = verdictsFolder
 	cmd.Env = slices.Concat(cmd.Environ(),
-		[]string{"KSPEC_OUT=" + r.folder, "KSPEC_DEVICE=emu", "KSPEC_SEED=", "KSPEC_CUDA=" + r.folder, "GINKGO_NO_COLOR=true"}, env)
+		[]string{"KSPEC_OUT=" + r.folder, "KSPEC_DEVICE=emu", "KSPEC_SEED=", "KSPEC_SHARD=", "KSPEC_LANE=", "GITHUB_ACTIONS=", "KSPEC_CUDA=" + r.folder, "GINKGO_NO_COLOR=true"}, env)
 	output, err := cmd.CombinedOutput()
 	r.output, r.passed = string(output), err == nil
 	if data, err := os.ReadFile(filepath.Join(r.folder, "results.json")); err == nil {
@@ -67,6 +67,7 @@ func TestSuite(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, string, suiteRun){
 		"statuses": testStatuses, "details": testDetails, "parallel": testParallel, "filter": testFilter,
 		"replay": testReplay, "unfinished": testUnfinished, "devices": testDevices, "settings": testSettings,
+		"shards": testShards,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, binary, whole) })
 	}
@@ -172,7 +173,8 @@ func testSettings(t *testing.T, binary string, whole suiteRun) {
 func TestWrongDeclarationsAreRefused(t *testing.T) {
 	r := run(t, nil, "go", "test", "-vet=off", "../refused")
 	r.expect(t, false, `the spec "twice [shape=2x3]" is also declared at`, "2by3", `the axis "tile" has no values`,
-		`already has an axis "tile"`, "a String method", "no points left")
+		`already has an axis "tile"`, "a String method", "no points left",
+		"open missing.cu", `"TILE=4" is not a flag`, "unknown flag: --device")
 	if strings.Contains(r.output, "a spec ran") {
 		t.Error(r.output)
 	}
