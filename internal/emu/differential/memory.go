@@ -94,7 +94,7 @@ func memoryProbes() []*probe {
 		}
 		probes = append(probes, readOnlyProbes(s)...)
 	}
-	return slices.Concat(probes, qualifiedProbes(), asyncCopyProbes())
+	return slices.Concat(probes, qualifiedProbes(), asyncCopyProbes(), matrixProbes())
 }
 
 func loadProbe(opcode string, where space, s shape) *probe {
@@ -165,6 +165,25 @@ func asyncCopyProbes() []*probe {
 				name: instruction, operands: noise("cp.async"), results: []string{"%d8", "%d9"},
 				code: space{".shared", "shared"}.around("%d2", "%d3", code),
 			})
+		}
+	}
+	return probes
+}
+
+// matrixProbes use each thread's scratch memory as a row.
+func matrixProbes() []*probe {
+	var probes []*probe
+	for _, count := range []int{1, 2, 4} {
+		for _, transposed := range []string{"", ".trans"} {
+			suffix := fmt.Sprintf("matrix.sync.aligned.m8n8.x%d%s.shared.b16", count, transposed)
+			loaded, _ := shape{"b32", count, "%r"}.registers(4)
+			stored, _ := shape{"b32", count, "%r"}.registers(0)
+			add := func(name, operands string, results []string) {
+				code := fmt.Sprintf("bar.warp.sync -1;\n%s %s;\nbar.warp.sync -1;", name, operands)
+				probes = append(probes, &probe{name: name, operands: noise("matrix"), results: results, code: space{".shared", "shared"}.around("%d2", "%d3", code)})
+			}
+			add("ld"+suffix, "{"+strings.Join(loaded, ", ")+"}, [%d11]", loaded)
+			add("st"+suffix, "[%d11], {"+strings.Join(stored, ", ")+"}", []string{"%d8", "%d9"})
 		}
 	}
 	return probes
