@@ -9,7 +9,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TOOLKIT := $(GO) run ./internal/toolkit/cmd/toolkit
 export LABELS
 
-.PHONY: test-ci bench dist test-outside run test lint generate worker toolkit
+.PHONY: api test-ci bench dist test-outside run test lint generate worker toolkit
 
 # Runs the specs on $KSPEC_DEVICE, and writes out/report.html, out/junit.xml and out/results.json.
 run:
@@ -71,6 +71,10 @@ lint: $(LINTERS)/golangci-lint
 .tools/lint/bin/golangci-lint:
 	$(if $(CONDA),,$(error Installing the linters needs micromamba, mamba or conda; or set LINTERS to the folder that has them))
 	$(CONDA) create -y -q -p "$(CURDIR)/.tools/lint" --override-channels -c conda-forge golangci-lint=2.12.2 ruff=0.16 mypy=2.3 python=3.11
+
+# Adds new exported names, commands and flags to api/, from which nothing may go.
+api:
+	KSPEC_RECORD_API=1 $(GO) test -count=1 -run AsRecorded ./internal/release ./internal/cli
 
 # Compiles the shipped kernels to PTX again.
 generate:

@@ -11,7 +11,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // These bound what a browser lays out at once. The matrix has every case.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // benchmarksView has the comparisons with a baseline, then a plot and a table for each operation, dtype and device.

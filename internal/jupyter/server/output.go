@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kspec-go/kspec/internal/jupyter/session"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // redrawEvery keeps the bar from flooding a client, and a cell that is quicker than this has none.

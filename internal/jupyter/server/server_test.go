@@ -13,7 +13,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
 	"github.com/kspec-go/kspec/internal/jupyter/wire"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // puppet does what a cell's code says, and answers with all that it has been told.

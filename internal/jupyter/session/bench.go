@@ -13,8 +13,8 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
-	"github.com/kspec-go/kspec/reporters/view"
 )
 
 type benchFlags struct {

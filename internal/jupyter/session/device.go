@@ -12,7 +12,7 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 func bindDevice(*pflag.FlagSet) action {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/jupyter/cells"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 const overview = `A cell holds CUDA C++. One with a directive is checked when it runs:

@@ -5,7 +5,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // Output receives what a cell shows. It is called from one goroutine at a time.

@@ -13,7 +13,7 @@ import (
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // oneCase picks the case of %run and %ptx.

@@ -14,7 +14,7 @@ import (
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/jupyter/cells"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // maxCellBytes is far more than anyone types.

@@ -12,7 +12,7 @@ import (
 	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/flags"
 	"github.com/kspec-go/kspec/internal/jupyter/gospec"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 var specLine = regexp.MustCompile(`(?i)^(\s*)(%%?spec\b.*)`)

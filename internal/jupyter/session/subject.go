@@ -12,7 +12,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/jupyter/cells"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // subject is a kernel that a magic names: one of a cell, or a file.

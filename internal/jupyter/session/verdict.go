@@ -10,7 +10,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // Report gives some of the session's cases the devices that have been used, and the text of the cells.

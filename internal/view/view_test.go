@@ -11,7 +11,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/reporters/view"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 func checked(dtype string, status result.Status, outcomes ...result.Outcome) result.Case {
