@@ -22,8 +22,8 @@ import (
 	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/flags"
 	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/render"
 	"github.com/kspec-go/kspec/internal/shell"
-	"github.com/kspec-go/kspec/reporters"
 )
 
 // ItConforms declares the search of `kspec check` on a .cu or .ptx file: one spec for each kernel, dtype and value of
@@ -103,7 +103,7 @@ func runCheck(ctx context.Context, c *check.Case, ownOperation bool) {
 		ginkgo.Skip(report.Cases[0].Reason)
 	}
 	var shown strings.Builder
-	_ = reporters.CheckConsole{}.Kernel(&shown, report.Cases) // A Builder cannot fail.
+	_ = render.CheckConsole{}.Kernel(&shown, report.Cases) // A Builder cannot fail.
 	if report.Verdict() != result.Pass {
 		ginkgo.Fail(strings.TrimSpace(shown.String()))
 	}

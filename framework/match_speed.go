@@ -11,6 +11,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/compare"
+	"github.com/kspec-go/kspec/internal/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -90,7 +91,7 @@ func keepAlike(baseline *result.Report, b *result.Benchmark, name string) error 
 
 func (m *speedMatcher) table() string {
 	var text strings.Builder
-	_ = reporters.WriteTables(&text, reporters.ComparisonTables(m.compared)) // A Builder cannot fail.
+	_ = render.WriteTables(&text, render.ComparisonTables(m.compared)) // A Builder cannot fail.
 	return strings.TrimSpace(text.String())
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -45,9 +46,9 @@ func checkSample() (report *result.Report, kernels [][]result.Case) {
 	return report, kernels
 }
 
-func showCheck(t *testing.T, view reporters.CheckConsole) string {
+func showCheck(t *testing.T, view render.CheckConsole) string {
 	report, kernels := checkSample()
-	return render(t, func(w io.Writer, report *result.Report) error {
+	return written(t, func(w io.Writer, report *result.Report) error {
 		err := view.Header(w, report)
 		for _, cases := range kernels {
 			err = errors.Join(err, view.Kernel(w, cases))
@@ -58,7 +59,7 @@ func showCheck(t *testing.T, view reporters.CheckConsole) string {
 
 func TestCheckConsole(t *testing.T) {
 	const golden = "testdata/check.txt"
-	got := showCheck(t, reporters.CheckConsole{Width: 60})
+	got := showCheck(t, render.CheckConsole{Width: 60})
 	if *update {
 		if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
 			t.Fatal(err)
@@ -67,7 +68,7 @@ func TestCheckConsole(t *testing.T) {
 	if want, _ := os.ReadFile(golden); got != string(want) {
 		t.Errorf("the output is not that of %s:\n%s", golden, got)
 	}
-	coloured := showCheck(t, reporters.CheckConsole{Width: 60, Colour: true})
+	coloured := showCheck(t, render.CheckConsole{Width: 60, Colour: true})
 	if coloured == got || regexp.MustCompile("\x1b\\[[\\d;]+m").ReplaceAllString(coloured, "") != got {
 		t.Errorf("colour changed nothing, or more than the colour: %q", coloured)
 	}
@@ -76,7 +77,7 @@ func TestCheckConsole(t *testing.T) {
 func TestLCOVAddsUpTheCases(t *testing.T) {
 	report, _ := checkSample()
 	const want = "TN:\nSF:a.cuh\nDA:1,1\nLF:1\nLH:1\nend_of_record\nTN:\nSF:b.cu\nDA:2,5\nDA:10,1\nDA:11,0\nLF:3\nLH:2\nend_of_record\n"
-	if got := render(t, reporters.LCOV, report); got != want {
+	if got := written(t, reporters.LCOV, report); got != want {
 		t.Errorf("got:\n%s", got)
 	}
 }

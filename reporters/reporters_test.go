@@ -47,7 +47,7 @@ func sample() *result.Report {
 	}
 }
 
-func render(t *testing.T, format reporters.Format, report *result.Report) string {
+func written(t *testing.T, format reporters.Format, report *result.Report) string {
 	t.Helper()
 	var out strings.Builder
 	if err := format(&out, report); err != nil {
@@ -59,14 +59,14 @@ func render(t *testing.T, format reporters.Format, report *result.Report) string
 // Each format is made from the saved JSON, which shows that it holds all that they need.
 func TestFormats(t *testing.T) {
 	var saved result.Report
-	if err := json.Unmarshal([]byte(render(t, reporters.JSON, sample())), &saved); err != nil {
+	if err := json.Unmarshal([]byte(written(t, reporters.JSON, sample())), &saved); err != nil {
 		t.Fatal(err)
 	}
 	for name, format := range map[string]reporters.Format{
 		"results.json": reporters.JSON, "junit.xml": reporters.JUnit, "console.txt": reporters.Console,
 		"junit-strict.xml": reporters.StrictJUnit, "summary.md": reporters.Markdown, "annotations.txt": annotations,
 	} {
-		got, path := render(t, format, &saved), filepath.Join("testdata", name)
+		got, path := written(t, format, &saved), filepath.Join("testdata", name)
 		if *update {
 			if err := reporters.WriteFile(path, format, sample()); err != nil {
 				t.Fatal(err)
@@ -90,13 +90,13 @@ func TestUsersTextStaysText(t *testing.T) {
 			Out   string `xml:"system-out"`
 		} `xml:"testsuite>testcase"`
 	}
-	if err := xml.Unmarshal([]byte(render(t, reporters.JUnit, report)), &parsed); err != nil {
+	if err := xml.Unmarshal([]byte(written(t, reporters.JUnit, report)), &parsed); err != nil {
 		t.Fatal(err)
 	}
 	if c := parsed.Case; c.Name != want+" on emu" || c.Error != want || len(c.Out) > 100_000 || !strings.HasSuffix(c.Out, "in the JSON report]") {
 		t.Errorf("got name %q, error %q and %d bytes of output", c.Name, c.Error, len(c.Out))
 	}
-	if console := render(t, reporters.Console, report); !strings.Contains(console, want) {
+	if console := written(t, reporters.Console, report); !strings.Contains(console, want) {
 		t.Errorf("the console got %q", console)
 	}
 }
@@ -113,7 +113,7 @@ func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 	}, sample())
 	kept, _ := os.ReadFile(path)
 	files, _ := os.ReadDir(filepath.Dir(path))
-	if !errors.Is(err, full) || string(kept) != render(t, reporters.JSON, sample()) || len(files) != 1 {
+	if !errors.Is(err, full) || string(kept) != written(t, reporters.JSON, sample()) || len(files) != 1 {
 		t.Errorf("got %v, %d bytes and the files %v", err, len(kept), files)
 	}
 	for _, bad := range []string{filepath.Join(path, "under a file"), filepath.Dir(path)} {
@@ -128,7 +128,7 @@ func TestALinkIsWrittenThrough(t *testing.T) {
 	if err := errors.Join(os.Symlink(target, link), reporters.WriteFile(link, reporters.Console, sample())); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := os.ReadFile(target); string(got) != render(t, reporters.Console, sample()) {
+	if got, err := os.ReadFile(target); string(got) != written(t, reporters.Console, sample()) {
 		t.Errorf("the target has %q, %v", got, err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/render"
 	large "github.com/kspec-go/kspec/internal/sample"
 	"github.com/kspec-go/kspec/reporters"
 )
@@ -17,21 +18,21 @@ func TestMarkupStaysText(t *testing.T) {
 		Name: markup, Device: markup, Kernel: markup, Status: result.Fail, Printed: markup,
 		Findings: []result.Finding{{Kind: result.Race, File: markup, Line: 1, Message: markup, Source: markup}},
 	}}}
-	for line := range strings.Lines(render(t, reporters.Markdown, report)) {
+	for line := range strings.Lines(written(t, reporters.Markdown, report)) {
 		inCode := strings.HasPrefix(line, "    ")
 		if strings.ContainsAny(line, "\r\x1b") || !inCode && (strings.Contains(line, "<img") || strings.Contains(line, ";|") || strings.Contains(line, "``")) {
 			t.Errorf("Markdown has the line %q", line)
 		}
 	}
-	command := render(t, annotations, report)
+	command := written(t, annotations, report)
 	properties, _, _ := strings.Cut(strings.TrimPrefix(command, "::error "), "::")
 	if strings.Count(command, "\n") != 1 || strings.ContainsAny(command, "\r\x1b") || strings.Count(properties, ",") != 2 || !strings.Contains(properties, "%2C50%25%3A") {
 		t.Errorf("the annotation is %q", command)
 	}
-	if console := render(t, reporters.Problems, report); strings.Contains(strings.ReplaceAll(console, " ", ""), "\n::") {
+	if console := written(t, render.Problems, report); strings.Contains(strings.ReplaceAll(console, " ", ""), "\n::") {
 		t.Errorf("the console has a command to the runner:\n%s", console)
 	}
-	if page := render(t, reporters.HTML, report); strings.Contains(page, "<img") || strings.Contains(page, "\x1b") {
+	if page := written(t, reporters.HTML, report); strings.Contains(page, "<img") || strings.Contains(page, "\x1b") {
 		t.Error("the page has the markup")
 	}
 }
@@ -42,10 +43,10 @@ func TestSummariesOfLargeRunsFitGitHub(t *testing.T) {
 		c := &report.Cases[i]
 		c.Status, c.Reason = result.Error, c.Name+strings.Repeat("<", 5000)
 	}
-	if size := len(render(t, reporters.Markdown, report)); size > 1<<19 {
+	if size := len(written(t, reporters.Markdown, report)); size > 1<<19 {
 		t.Errorf("the summary has %d bytes", size)
 	}
-	if lines := strings.Count(render(t, annotations, report), "\n"); lines != 50 {
+	if lines := strings.Count(written(t, annotations, report), "\n"); lines != 50 {
 		t.Errorf("there are %d annotations", lines)
 	}
 }

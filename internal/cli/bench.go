@@ -9,7 +9,7 @@ import (
 	"github.com/kspec-go/kspec/internal/bench"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/render"
 )
 
 const benchHelp = `Bench times kernels side by side on a GPU, beside a copy of the same bytes. Each is checked before and after.
@@ -33,7 +33,7 @@ func benchCommand() *cobra.Command {
 		Example:           benchExamples,
 		ValidArgsFunction: completeFiles(kernelExtensions...),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			r.matrix.Small, r.tables = r.counts, reporters.BenchmarkTables
+			r.matrix.Small, r.tables = r.counts, render.BenchmarkTables
 			r.measure = func(c *bench.Case, ctx context.Context, dev device.Device, policy bench.Policy) result.Case {
 				if r.counts {
 					return c.Count(ctx, dev)

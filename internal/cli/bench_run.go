@@ -17,7 +17,7 @@ import (
 	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/flags"
 	"github.com/kspec-go/kspec/internal/publish"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/render"
 )
 
 // benchRun is what bench and tune share.
@@ -31,7 +31,7 @@ type benchRun struct {
 	counts  bool
 
 	measure func(*bench.Case, context.Context, device.Device, bench.Policy) result.Case
-	tables  func(*result.Report) []reporters.Table
+	tables  func(*result.Report) []render.Table
 }
 
 func (r *benchRun) addFlags(set *pflag.FlagSet) {
@@ -63,8 +63,8 @@ func (r *benchRun) execute(cmd *cobra.Command, paths []string) error {
 	split.Record(report, columns)
 	report.Seconds = result.Number(time.Since(started).Seconds())
 	if out := cmd.OutOrStdout(); len(report.Devices) > 0 {
-		errs = append(errs, reporters.CheckConsole{}.Header(out, report), reporters.WriteTables(out, r.tables(report)),
-			reporters.Unmeasured(out, report), reporters.Totals(out, report))
+		errs = append(errs, render.CheckConsole{}.Header(out, report), render.WriteTables(out, r.tables(report)),
+			render.Unmeasured(out, report), render.Totals(out, report))
 	}
 	publish.AttachSources(report, ".")
 	errs = append(errs, publish.GitHub(cmd.OutOrStdout(), report, "."))

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/baseline"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/flags"
 	"github.com/kspec-go/kspec/internal/publish"
+	"github.com/kspec-go/kspec/internal/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -40,7 +40,7 @@ type checkFlags struct {
 	split    flags.Split
 	options  check.Options
 	reports  flags.Reports
-	baseline string
+	baseline flags.Baseline
 }
 
 func checkCommand() *cobra.Command {
@@ -65,7 +65,7 @@ func checkCommand() *cobra.Command {
 	f.split.Add(set)
 	flags.Kernel(set, &f.options)
 	flags.Search(set, &f.options)
-	set.StringVar(&f.baseline, "baseline", "", "fail only on findings that this `file` from --json lacks")
+	f.baseline.Add(set)
 	f.reports.Add(set)
 	f.reports.AddFormat(set, "coverage", "write the lines that ran to this `file` as lcov", reporters.LCOV)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("include"), cmd.MarkFlagDirname("save"),
@@ -77,7 +77,7 @@ func (f *checkFlags) execute(cmd *cobra.Command, args []string) error {
 	started := time.Now()
 	deviceList, deviceErr := f.run.Device()
 	seed, seedErr := f.run.Seed()
-	known, baselineErr := f.readBaseline()
+	known, baselineErr := f.baseline.Read()
 	split, splitErr := f.split.New()
 	if err := errors.Join(deviceErr, seedErr, splitErr, baselineErr); err != nil {
 		return err
@@ -87,7 +87,7 @@ func (f *checkFlags) execute(cmd *cobra.Command, args []string) error {
 		report: &result.Report{Name: "kspec check", Seed: seed},
 		known:  known,
 		out:    out,
-		view:   reporters.CheckConsole{Colour: wantsColour(out), Width: terminalWidth(out)},
+		view:   render.CheckConsole{Colour: wantsColour(out), Width: terminalWidth(out)},
 		bar:    progressBar{out: cmd.ErrOrStderr()},
 	}
 	f.options.Seed, f.options.Progress = seed, run.progress
@@ -102,17 +102,6 @@ func (f *checkFlags) execute(cmd *cobra.Command, args []string) error {
 	split.Record(run.report, run.deviceIDs)
 	publish.AttachSources(run.report, ".")
 	return errors.Join(verdict(run.report), err, f.reports.Write(run.report), publish.GitHub(out, run.report, "."))
-}
-
-func (f *checkFlags) readBaseline() (baseline.Baseline, error) {
-	if f.baseline == "" {
-		return nil, nil
-	}
-	report, err := reporters.ReadFile(f.baseline)
-	if err != nil {
-		return nil, fmt.Errorf("--baseline: %w", err)
-	}
-	return baseline.Of(report), nil
 }
 
 func (f *checkFlags) noCase(args []string) error {

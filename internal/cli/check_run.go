@@ -12,7 +12,7 @@ import (
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/devices"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/render"
 )
 
 // listedKernel is the cases of one kernel. A file that cannot be listed has an error, and one case that stands for it.
@@ -48,7 +48,7 @@ type checkRun struct {
 	report *result.Report
 	known  baseline.Baseline
 	out    io.Writer
-	view   reporters.CheckConsole
+	view   render.CheckConsole
 	bar    progressBar
 
 	devices     []device.Device

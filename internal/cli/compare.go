@@ -10,6 +10,7 @@ import (
 	"github.com/kspec-go/kspec/internal/compare"
 	"github.com/kspec-go/kspec/internal/flags"
 	"github.com/kspec-go/kspec/internal/publish"
+	"github.com/kspec-go/kspec/internal/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -65,6 +66,6 @@ func (f *compareFlags) execute(cmd *cobra.Command, paths []string) error {
 	if report.Count(result.Skip) == len(report.Cases) {
 		err = errors.New("no case could be compared")
 	}
-	return errors.Join(verdict(report), err, reporters.WriteTables(cmd.OutOrStdout(), reporters.ComparisonTables(report)),
+	return errors.Join(verdict(report), err, render.WriteTables(cmd.OutOrStdout(), render.ComparisonTables(report)),
 		f.reports.Write(report), publish.GitHub(cmd.OutOrStdout(), report, "."))
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 func doctorCommand() *cobra.Command {
@@ -61,7 +61,7 @@ func doctor(cmd *cobra.Command, _ []string) error {
 			problem = errUnjudged
 		}
 	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), reporters.Plain(out.String()))
+	_, err := fmt.Fprint(cmd.OutOrStdout(), plain.Text(out.String()))
 	return errors.Join(problem, err)
 }
 

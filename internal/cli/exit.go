@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // The exit codes. Scripts rely on them.
@@ -58,6 +58,6 @@ func printError(err error, stderr io.Writer) {
 			printError(part, stderr)
 		}
 	case !hasVerdict || err.Error() != shown.Error():
-		fmt.Fprintln(stderr, "kspec:", reporters.Plain(err.Error()))
+		fmt.Fprintln(stderr, "kspec:", plain.Text(err.Error()))
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/kspec-go/kspec/internal/jupyter/server"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
 	"github.com/kspec-go/kspec/internal/jupyter/wire"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 func jupyterCommand() *cobra.Command {
@@ -53,7 +53,7 @@ The kernel is this very program, so install it again if you move the program.`,
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), "Installed the kernel kspec in", reporters.Plain(folder))
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), "Installed the kernel kspec in", plain.Text(folder))
 			return err
 		},
 	}

@@ -15,7 +15,8 @@ import (
 	"github.com/kspec-go/kspec/internal/flags"
 	"github.com/kspec-go/kspec/internal/jupyter/notebook"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/plain"
+	"github.com/kspec-go/kspec/internal/render"
 )
 
 type notebookFlags struct {
@@ -71,7 +72,7 @@ func (f *notebookFlags) execute(cmd *cobra.Command, args []string) (err error) {
 	if err == nil && len(report.Cases) == 0 {
 		err = fmt.Errorf("no case ran: no cell of %s has a `// kspec:` directive, or a magic that judges a kernel", path)
 	} else {
-		summary := reporters.CheckConsole{Colour: wantsColour(out), Width: terminalWidth(out)}
+		summary := render.CheckConsole{Colour: wantsColour(out), Width: terminalWidth(out)}
 		err = errors.Join(err, summary.Header(out, report), summary.Summary(out, report))
 	}
 	return errors.Join(verdict(report), err, f.reports.Write(report))
@@ -113,7 +114,7 @@ func (c *notebookConsole) Ended(err *session.Error) {
 func (c *notebookConsole) print(text string) {
 	c.bar.clear()
 	fmt.Fprint(c.out, c.heading)
-	for line := range strings.SplitSeq(reporters.Plain(text), "\n") {
+	for line := range strings.SplitSeq(plain.Text(text), "\n") {
 		fmt.Fprintln(c.out, strings.TrimRight("  | "+line, " "))
 	}
 	fmt.Fprintln(c.out)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 const (
@@ -45,7 +45,7 @@ func barLine(done float64, label string, width int) string {
 	done = min(max(done, 0), 1)
 	filled := int(done * barCells)
 	line := fmt.Sprintf("%s%s %3.0f%%  ", strings.Repeat("━", filled), strings.Repeat("·", barCells-filled), 100*done)
-	line += strings.Join(strings.Fields(reporters.Plain(label)), " ")
+	line += strings.Join(strings.Fields(plain.Text(label)), " ")
 	for at, r := range line {
 		if width--; r >= firstWideRune && r != '━' {
 			width--

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kspec-go/kspec/internal/flags"
 	"github.com/kspec-go/kspec/internal/publish"
+	"github.com/kspec-go/kspec/internal/render"
 	"github.com/kspec-go/kspec/internal/shard"
 	"github.com/kspec-go/kspec/reporters"
 )
@@ -67,7 +68,7 @@ func (f *reportFlags) execute(cmd *cobra.Command, paths []string) error {
 	report, gaps := shard.Merge(readParts(paths), f.expected)
 	out := cmd.OutOrStdout()
 	return errors.Join(verdict(report), gaps, f.reports.Write(report),
-		reporters.Problems(out, report), reporters.Console(out, report), publish.GitHub(out, report, "."))
+		render.Problems(out, report), reporters.Console(out, report), publish.GitHub(out, report, "."))
 }
 
 func readParts(paths []string) []shard.Part {

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/toolkit"
-	"github.com/kspec-go/kspec/reporters"
 )
 
 func setupCommand() *cobra.Command {
@@ -32,7 +32,7 @@ installs nothing where there is a toolkit already.`,
 
 func setup(cmd *cobra.Command, cudaVersion string) error {
 	say := func(format string, args ...any) {
-		fmt.Fprintln(cmd.OutOrStdout(), reporters.Plain(fmt.Sprintf(format, args...)))
+		fmt.Fprintln(cmd.OutOrStdout(), plain.Text(fmt.Sprintf(format, args...)))
 	}
 	if kit, err := toolkit.Find(); err == nil && cudaVersion == "" {
 		say("There is a CUDA toolkit at %s, so nothing was installed.", kit.Root)

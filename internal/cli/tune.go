@@ -8,7 +8,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench"
 	"github.com/kspec-go/kspec/internal/emu"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/render"
 )
 
 const tuneHelp = `Tune times every setting of a kernel's constants on a GPU, and prints the best for each shape.
@@ -22,8 +22,8 @@ It exits 0 if each shape has a right setting, 1 if all at some shape are wrong, 
 const tuneExamples = `  kspec tune softmax.cu --set TILE=1,2,4,8,16 --dtype float16 --shape 4096x128,4096x4096`
 
 func tuneCommand() *cobra.Command {
-	r := benchRun{measure: (*bench.Case).Tune, tables: func(report *result.Report) []reporters.Table {
-		return append(reporters.BenchmarkTables(report), reporters.BestTables(report)...)
+	r := benchRun{measure: (*bench.Case).Tune, tables: func(report *result.Report) []render.Table {
+		return append(render.BenchmarkTables(report), render.BestTables(report)...)
 	}}
 	var quick bool
 	cmd := &cobra.Command{

@@ -13,7 +13,7 @@ import (
 var layers = [][]string{
 	{"cmd", "specs", "ci", "examples", "internal/testenv", "internal/sample", "internal/manual", "internal/install", "internal/release", "internal/zoo"},
 	{"framework", "internal/cli", "internal/jupyter", "internal/flags", "internal/publish"},
-	{"reporters", "internal/view"},
+	{"reporters", "internal/render", "internal/view"},
 	{"internal/bench", "internal/compare", "internal/check", "internal/golden", "internal/baseline", "internal/shard", "internal/scaffold"},
 	{"kernels", "framework/gpu", "internal/launch", "internal/directive", "internal/devices"},
 	{"internal/judge", "internal/emu", "internal/cuda", "internal/compile"},

@@ -13,6 +13,7 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/render"
 	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
 )
@@ -132,7 +133,7 @@ func (f *benchFlags) view(report *result.Report) view.View {
 		views = append(views, view.Note("No GPU is in use, so these are the emulator's exact counts, and not times."))
 	}
 	if f.tune {
-		for _, table := range reporters.BestTables(report) {
+		for _, table := range render.BestTables(report) {
 			views = append(views, view.Titled(table.Title, view.Table(table.Rows)))
 		}
 	}
@@ -140,7 +141,7 @@ func (f *benchFlags) view(report *result.Report) view.View {
 	if plotted {
 		views = append(views, view.Plot(template.HTML(svg.String()), "time and bandwidth against size"))
 	}
-	for _, table := range reporters.BenchmarkTables(report) {
+	for _, table := range render.BenchmarkTables(report) {
 		// The tables by source line, and those that a plot sums up, are there for who wants them.
 		if plotted || table.Rows[0][0] == "line" {
 			views = append(views, view.Folded(table.Title, view.Table(table.Rows)))
@@ -148,6 +149,6 @@ func (f *benchFlags) view(report *result.Report) view.View {
 			views = append(views, view.Titled(table.Title, view.Table(table.Rows)))
 		}
 	}
-	_ = reporters.Unmeasured(&unmeasured, report) // A strings.Builder cannot fail.
+	_ = render.Unmeasured(&unmeasured, report) // A strings.Builder cannot fail.
 	return view.Stack(append(views, view.Text(unmeasured.String()))...)
 }

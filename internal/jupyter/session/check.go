@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/baseline"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/render"
 	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
 )
@@ -22,7 +22,7 @@ import (
 type checkFlags struct {
 	kernelFlags
 	reports  flags.Reports
-	baseline string
+	baseline flags.Baseline
 	expect   []result.Kind
 	// coverage shows which lines ran, in place of those at fault.
 	coverage bool
@@ -36,7 +36,7 @@ func (f *checkFlags) bind(set *pflag.FlagSet) action {
 	flags.List(set, &f.expect, "expect", "pass only if faults of these `kinds` are found", directive.ParseKind, directive.Kinds()...)
 	f.add(set)
 	flags.Search(set, &f.options)
-	set.StringVar(&f.baseline, "baseline", "", "fail only on findings that this `file` from --json lacks")
+	f.baseline.Add(set)
 	f.reports.Add(set)
 	f.reports.AddFormat(set, "coverage", "write the lines that ran to this `file` as lcov", reporters.LCOV)
 	return f.execute
@@ -47,7 +47,7 @@ func (f *checkFlags) execute(r *run, args []string) error {
 	if err != nil {
 		return err
 	}
-	known, err := f.known()
+	known, err := f.baseline.Read()
 	if err != nil {
 		return err
 	}
@@ -67,17 +67,6 @@ func (f *checkFlags) execute(r *run, args []string) error {
 		f.conclude(r, s, cases)
 	}
 	return r.finish(r.cases[first:], &f.reports, f.options.Seed)
-}
-
-func (f *checkFlags) known() (baseline.Baseline, error) {
-	if f.baseline == "" {
-		return nil, nil
-	}
-	report, err := reporters.ReadFile(f.baseline)
-	if err != nil {
-		return nil, fmt.Errorf("--baseline: %w", err)
-	}
-	return baseline.Of(report), nil
 }
 
 func (r *run) search(s subject, options check.Options, devices []device.Device) ([]result.Case, error) {
@@ -131,7 +120,7 @@ func worthOfPass(cases []result.Case) view.View {
 		return view.View{}
 	}
 	var text strings.Builder
-	_ = reporters.CheckConsole{}.Kernel(&text, cases) // A strings.Builder cannot fail.
+	_ = render.CheckConsole{}.Kernel(&text, cases) // A strings.Builder cannot fail.
 	return view.Stack(view.Histogram(view.ErrorsOf(cases)), view.Folded("What was tried, and what was not", view.Text(strings.TrimSpace(text.String()))))
 }
 

@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // These keep a page well below the 1 MiB that GitHub takes for a job's summary.
@@ -17,7 +18,7 @@ const (
 	maxMarkdownTables   = 256 << 10
 )
 
-// Markdown writes a summary: the verdict, the counts on each device, each fault once, and the error statistics.
+// Markdown writes the summary.
 func Markdown(w io.Writer, report *result.Report) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", markdownText(cmp.Or(report.Name, "kspec")), participles[report.Verdict()],
@@ -49,7 +50,7 @@ func Markdown(w io.Writer, report *result.Report) error {
 // markdownText is one line in which no character has a meaning to Markdown, HTML or a table.
 func markdownText(text string) string {
 	var out strings.Builder
-	for _, r := range strings.Join(strings.Fields(Plain(shorten(text, maxMarkdownText/8))), " ") {
+	for _, r := range strings.Join(strings.Fields(plain.Text(shorten(text, maxMarkdownText/8))), " ") {
 		switch {
 		case strings.ContainsRune("<>&", r):
 			fmt.Fprintf(&out, "&#%d;", r)
@@ -64,7 +65,7 @@ func markdownText(text string) string {
 
 // markdownCode indents its text, which unlike a fence no text can close.
 func markdownCode(out *strings.Builder, text string) {
-	for line := range strings.Lines(Plain(shorten(text, maxMarkdownText))) {
+	for line := range strings.Lines(plain.Text(shorten(text, maxMarkdownText))) {
 		out.WriteString("    " + line)
 	}
 	out.WriteString("\n\n")

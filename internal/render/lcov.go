@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 )
 
-// LCOV writes the source lines that the searches of a report reached, as a tracefile. A line's count is of trials.
+// LCOV writes a tracefile of the lines that ran.
 func LCOV(w io.Writer, report *result.Report) error {
 	var out strings.Builder
 	for lines := mergeLines(report.Cases); len(lines) > 0; {

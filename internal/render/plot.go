@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"bytes"
@@ -25,8 +25,7 @@ const (
 	mostPanels = 48
 )
 
-// PlotSVG plots time and bandwidth against size, for each operation, dtype and device: a line for each provider, with a
-// band from its 10th to its 90th percentile. It has no background, and suits light and dark pages, also inline in HTML.
+// PlotSVG plots the benchmarks with no background.
 func PlotSVG(w io.Writer, report *result.Report) error {
 	panels, err := panelsOf(report)
 	if err != nil {
@@ -46,7 +45,7 @@ func PlotSVG(w io.Writer, report *result.Report) error {
 	return err
 }
 
-// PlotPNG is PlotSVG as a picture on white.
+// PlotPNG plots the benchmarks on white.
 func PlotPNG(w io.Writer, report *result.Report) error {
 	panels, err := panelsOf(report)
 	if err != nil {

@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // maxAnnotations is as many as GitHub keeps for a job.
@@ -16,9 +17,8 @@ var (
 	commandProperty = strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// Annotations returns a format of GitHub's workflow commands, with one for each fault, on its line.
-// locate gives the path of a report's file from the root of the repository.
-func Annotations(locate func(file string) string) Format {
+// Annotations returns a writer of GitHub's workflow commands. locate gives a file's path in the repository.
+func Annotations(locate func(file string) string) func(io.Writer, *result.Report) error {
 	return func(w io.Writer, report *result.Report) error {
 		var out strings.Builder
 		problems := problemsOf(report)
@@ -28,13 +28,13 @@ func Annotations(locate func(file string) string) Format {
 				level = "warning"
 			}
 			if file, line := p.place(); file != "" {
-				place = "file=" + commandProperty.Replace(Plain(locate(file))) + ","
+				place = "file=" + commandProperty.Replace(plain.Text(locate(file))) + ","
 				if line > 0 {
 					place += fmt.Sprintf("line=%d,", line)
 				}
 			}
 			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place,
-				commandProperty.Replace(oneLine(shorten(p.extent(), 200))), commandText.Replace(Plain(shorten(p.text(), maxMarkdownText))))
+				commandProperty.Replace(oneLine(shorten(p.extent(), 200))), commandText.Replace(plain.Text(shorten(p.text(), maxMarkdownText))))
 		}
 		_, err := io.WriteString(w, out.String())
 		return err

@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // maxJUnitText keeps each text far below the size at which GitLab's parser gives up. The JSON has the rest.
@@ -67,7 +68,7 @@ type junitProperty struct {
 
 func (p *junitProperties) add(name string, value any) {
 	if text := fmt.Sprint(value); text != "" {
-		p.List = append(p.List, junitProperty{Plain(name), Plain(text)})
+		p.List = append(p.List, junitProperty{plain.Text(name), plain.Text(text)})
 	}
 }
 
@@ -78,11 +79,11 @@ func (s junitSeconds) MarshalText() ([]byte, error) {
 	return strconv.AppendFloat(nil, float64(s), 'f', 3, 64), nil
 }
 
-// JUnit writes a suite for each device, with a class for each kernel. A case that was not judged is an error, not a failure.
+// JUnit writes the rich form of JUnit XML.
 func JUnit(w io.Writer, report *result.Report) error { return writeXML(w, newJUnitSuites(report)) }
 
 func newJUnitSuites(report *result.Report) *junitSuites {
-	root := &junitSuites{junitTotals: junitTotals{Name: Plain(cmp.Or(report.Name, "kspec"))}}
+	root := &junitSuites{junitTotals: junitTotals{Name: plain.Text(cmp.Or(report.Name, "kspec"))}}
 	suites := map[string]*junitSuite{}
 	for i := range report.Cases {
 		c := &report.Cases[i]
@@ -127,7 +128,7 @@ func (t *junitTotals) count(c *result.Case) {
 }
 
 func newJUnitSuite(report *result.Report, device string) *junitSuite {
-	suite := &junitSuite{junitTotals: junitTotals{Name: Plain(cmp.Or(report.Name, "kspec") + " on " + device)}}
+	suite := &junitSuite{junitTotals: junitTotals{Name: plain.Text(cmp.Or(report.Name, "kspec") + " on " + device)}}
 	suite.Properties.add("seed", report.Seed)
 	suite.Properties.add("shard", report.Shard)
 	suite.Properties.add("device", device)
@@ -144,9 +145,9 @@ func newJUnitSuite(report *result.Report, device string) *junitSuite {
 func newJUnitCase(c *result.Case) junitCase {
 	// Jenkins splits a class at its last dot, and GitLab keeps only the first case of a name, whatever its suite.
 	out := junitCase{
-		Name:       Plain(c.Name + " on " + c.Column()),
-		Class:      "kspec." + Plain(strings.ReplaceAll(cmp.Or(c.Kernel, "other"), ".", "_")),
-		File:       Plain(c.File),
+		Name:       plain.Text(c.Name + " on " + c.Column()),
+		Class:      "kspec." + plain.Text(strings.ReplaceAll(cmp.Or(c.Kernel, "other"), ".", "_")),
+		File:       plain.Text(c.File),
 		Line:       c.Line,
 		Time:       junitSeconds(c.Seconds),
 		Properties: caseProperties(c),
@@ -169,7 +170,7 @@ func newJUnitCase(c *result.Case) junitCase {
 		if len(faults) > 0 {
 			problem.Message, problem.Type = junitText(faults[0].Headline()), string(faults[0].Kind)
 			if faults[0].Line > 0 {
-				out.File, out.Line = Plain(faults[0].File), faults[0].Line
+				out.File, out.Line = plain.Text(faults[0].File), faults[0].Line
 			}
 		}
 	default:
@@ -216,5 +217,5 @@ func findingTexts(findings []result.Finding) []string {
 }
 
 func junitText(text string) string {
-	return strings.TrimSpace(Plain(shorten(text, maxJUnitText)))
+	return strings.TrimSpace(plain.Text(shorten(text, maxJUnitText)))
 }

@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"encoding/csv"
@@ -17,8 +17,7 @@ var (
 	countColumns = []string{"file", "line", "bytes_moved", "least_bytes_moved", "bank_conflicts", "instructions"}
 )
 
-// BenchmarkCSV writes a row for each provider and copy that was timed, each source line that was counted,
-// and each provider that was neither.
+// BenchmarkCSV writes the benchmarks' statistics and counts.
 func BenchmarkCSV(w io.Writer, report *result.Report) error {
 	rows := [][]string{append(append(caseColumns[:len(caseColumns):len(caseColumns)], timeColumns...), countColumns...)}
 	for i := range report.Cases {
@@ -60,7 +59,7 @@ func csvCells(values ...any) []string {
 	return cells
 }
 
-// Benchstat writes Go's benchmark format, with a line for each sample, so that `benchstat -col /provider` sets providers side by side.
+// Benchstat writes Go's benchmark format.
 func Benchstat(w io.Writer, report *result.Report) error {
 	var out strings.Builder
 	out.WriteString("Unit moved-B/op assume=exact\nUnit conflicts/op assume=exact\nUnit instructions/op assume=exact\n")

@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"fmt"
@@ -7,13 +7,13 @@ import (
 	"text/tabwriter"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // maxNotes bounds the lines on warnings, and on each status.
 const maxNotes = 10
 
-// Console writes the error statistics of each kernel and dtype, then the warnings and the reasons why cases
-// were skipped or not judged, then the devices and the counts. It leaves failures to the runner, which shows them as they come.
+// Console writes what ends a run on a console.
 func Console(w io.Writer, report *result.Report) error {
 	var out strings.Builder
 	writeStatistics(&out, errorRows(report))
@@ -24,7 +24,7 @@ func Console(w io.Writer, report *result.Report) error {
 	}
 	fmt.Fprintf(&out, "seed %d: %d passed, %d failed, %d not judged, %d skipped\n", report.Seed,
 		report.Count(result.Pass), report.Count(result.Fail), report.Count(result.Error), report.Count(result.Skip))
-	_, err := io.WriteString(w, Plain(out.String()))
+	_, err := io.WriteString(w, plain.Text(out.String()))
 	return err
 }
 

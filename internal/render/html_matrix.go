@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // A case gets its pictures and source lines while the page's budget for them lasts, and after that only text.
@@ -41,7 +42,7 @@ func newMatrix(report *result.Report) matrix {
 	}
 	var m matrix
 	for i, column := range slices.SortedFunc(maps.Keys(columns), compareDevices) {
-		m.Columns, columns[column] = append(m.Columns, Plain(column)), i
+		m.Columns, columns[column] = append(m.Columns, plain.Text(column)), i
 	}
 	rows := map[string]*matrixRow{}
 	budget := maxPictureBytes
@@ -49,16 +50,16 @@ func newMatrix(report *result.Report) matrix {
 		c := &report.Cases[i]
 		row := rows[c.Name]
 		if row == nil {
-			row = &matrixRow{Name: Plain(c.Name), Kernel: Plain(c.Kernel), Cells: make([]*matrixCell, len(columns))}
+			row = &matrixRow{Name: plain.Text(c.Name), Kernel: plain.Text(c.Kernel), Cells: make([]*matrixCell, len(columns))}
 			m.Rows, rows[c.Name] = append(m.Rows, row), row
 		}
 		cell := &matrixCell{Status: c.Status}
 		if budget > 0 && (c.Status == result.Fail || c.Status == result.Pass && len(c.Findings) > 0) {
 			cell.HTML = string(caseView(report, c).HTML)
 			budget -= len(cell.HTML)
-			cell.Text = Plain(measurements(c))
+			cell.Text = plain.Text(measurements(c))
 		} else {
-			cell.Text = Plain(caseText(c))
+			cell.Text = plain.Text(caseText(c))
 		}
 		row.Cells[columns[c.Column()]] = cell
 	}

@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"cmp"
@@ -32,8 +32,7 @@ type section struct {
 	Body      view.View
 }
 
-// HTML writes one page that needs no other file: the faults, a matrix of all cases with a column for each device,
-// the error statistics, the coverage and the benchmarks.
+// HTML writes the web page.
 func HTML(w io.Writer, report *result.Report) error {
 	page, err := template.ParseFS(htmlFiles, "html/page.html")
 	if err != nil {

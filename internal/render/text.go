@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"fmt"
@@ -6,9 +6,6 @@ import (
 
 	"github.com/kspec-go/kspec/internal/plain"
 )
-
-// Plain drops colours from users' text and spells out other control characters, which XML forbids and terminals obey.
-func Plain(text string) string { return plain.Text(text) }
 
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
@@ -20,8 +17,8 @@ func laterLines(text string) string {
 	return rest
 }
 
-// oneLine is Plain for text that must not start another line.
-func oneLine(text string) string { return strings.ReplaceAll(Plain(text), "\n", `\n`) }
+// oneLine is plain.Text for text that must not start another line.
+func oneLine(text string) string { return strings.ReplaceAll(plain.Text(text), "\n", `\n`) }
 
 // count is a number with its noun, as in "1 case" and "2 cases".
 func count(n int, noun string) string {

@@ -1,4 +1,4 @@
-package reporters
+package render
 
 import (
 	"io"
@@ -6,8 +6,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 )
 
-// StrictJUnit is JUnit without what Jenkins' junit-10.xsd forbids: the file, line and properties of a case,
-// and the root's count of skips.
+// StrictJUnit writes the form of JUnit XML that passes Jenkins' schema.
 func StrictJUnit(w io.Writer, report *result.Report) error {
 	root := newJUnitSuites(report)
 	for _, suite := range root.Suites {
