@@ -9,7 +9,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TOOLKIT := $(GO) run ./internal/toolkit/cmd/toolkit
 export LABELS
 
-.PHONY: api test-ci bench dist test-outside run test lint generate worker toolkit
+.PHONY: run test lint test-outside test-ci test-jupyter test-lab kernelspec bench generate api toolkit worker dist
 
 # Runs the specs on $KSPEC_DEVICE, and writes out/report.html, out/junit.xml and out/results.json.
 run:
@@ -20,42 +20,6 @@ test:
 	@if [ -n "$(CONDA)" ]; then $(TOOLKIT) >/dev/null; \
 	else echo "There is no micromamba, mamba or conda: tests that need NVRTC run only if a CUDA toolkit is installed." >&2; fi
 	$(GO) test -count=1 -timeout 15m $(TESTFLAGS) ./...
-
-# Tests kspec from the outside: installed from a git URL and from the archive, and beside real PyTorch, NumPy and pytest.
-test-outside: toolkit .tools/python/bin/python
-	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside -skip 'TestBlocksRun$$' ./internal/install ./internal/manual
-
-.tools/python/bin/python:
-	$(if $(CONDA),,$(error Installing Python's packages needs micromamba, mamba or conda))
-	$(CONDA) create -y -q -p "$(CURDIR)/.tools/python" --override-channels -c conda-forge \
-		python=3.12 numpy=2 ml_dtypes=0.5 safetensors=0.8 pytest 'pytorch=2.*=cpu_generic*'
-
-# These test the Jupyter kernel with Jupyter's own clients, and with JupyterLab in Chromium, which must be installed.
-.PHONY: test-jupyter test-lab kernelspec
-WITH_JUPYTER := PATH="$(CURDIR)/.tools/jupyter/bin:$$PATH" JUPYTER_PATH="$(CURDIR)/out/jupyter/share/jupyter" KSPEC="$(CURDIR)/out/jupyter/kspec"
-
-test-jupyter: kernelspec
-	$(WITH_JUPYTER) .tools/jupyter/bin/python internal/jupyter/clients/test_clients.py -v
-
-test-lab: kernelspec
-	$(WITH_JUPYTER) $(GO) test -count=1 -timeout 15m -v -tags browser ./internal/jupyter/clients
-
-kernelspec: toolkit .tools/jupyter/bin/python
-	$(GO) build -o out/jupyter/kspec ./cmd/kspec
-	out/jupyter/kspec jupyter install --prefix out/jupyter
-
-.tools/jupyter/bin/python:
-	$(if $(CONDA),,$(error Installing Jupyter needs micromamba, mamba or conda))
-	$(CONDA) create -y -q -p "$(CURDIR)/.tools/jupyter" --override-channels -c conda-forge jupyterlab=4.6 nbclient=0.11 jupyter_kernel_test=0.7
-
-# Tests ci/ on a real Slurm, and the reports in Chromium and junitparser. .ci/run names the Debian packages that it needs.
-test-ci: toolkit .tools/ci/bin/actionlint
-	$(GO) test -count=1 -timeout 15m -tags ci ./ci
-	cd ci/validate && PATH="$(CURDIR)/.tools/ci/bin:$$PATH" $(GO) test -count=1 ./...
-
-.tools/ci/bin/actionlint:
-	$(if $(CONDA),,$(error Installing actionlint needs micromamba, mamba or conda))
-	$(CONDA) create -y -q -p "$(CURDIR)/.tools/ci" --override-channels -c conda-forge actionlint=1.7.12 shellcheck=0.11
 
 # The worker is behind the tag cuda, and needs the toolkit's headers after our shim.
 lint: $(LINTERS)/golangci-lint
@@ -68,17 +32,51 @@ lint: $(LINTERS)/golangci-lint
 	$(LINTERS)/ruff check $(shell git ls-files '*.py')
 	$(LINTERS)/mypy --ignore-missing-imports --disallow-untyped-defs $(shell git ls-files '*.py' ':!*/test_*.py')
 
-.tools/lint/bin/golangci-lint:
-	$(if $(CONDA),,$(error Installing the linters needs micromamba, mamba or conda; or set LINTERS to the folder that has them))
-	$(CONDA) create -y -q -p "$(CURDIR)/.tools/lint" --override-channels -c conda-forge golangci-lint=2.12.2 ruff=0.16 mypy=2.3 python=3.11
+# Tests kspec from the outside: installed from a git URL and from the archive, and beside real PyTorch, NumPy and pytest.
+test-outside: toolkit .tools/python/bin/python
+	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside -skip 'TestBlocksRun$$' ./internal/install ./internal/manual
+
+# Tests ci/ on a real Slurm, and the reports in Chromium and junitparser. .ci/run names the Debian packages that it needs.
+test-ci: toolkit .tools/ci/bin/actionlint
+	$(GO) test -count=1 -timeout 15m -tags ci ./ci
+	cd ci/validate && PATH="$(CURDIR)/.tools/ci/bin:$$PATH" $(GO) test -count=1 ./...
+
+# These test the Jupyter kernel with Jupyter's own clients, and with JupyterLab in Chromium, which must be installed.
+WITH_JUPYTER := PATH="$(CURDIR)/.tools/jupyter/bin:$$PATH" JUPYTER_PATH="$(CURDIR)/out/jupyter/share/jupyter" KSPEC="$(CURDIR)/out/jupyter/kspec"
+
+test-jupyter: kernelspec
+	$(WITH_JUPYTER) .tools/jupyter/bin/python internal/jupyter/clients/test_clients.py -v
+
+test-lab: kernelspec
+	$(WITH_JUPYTER) $(GO) test -count=1 -timeout 15m -v -tags browser ./internal/jupyter/clients
+
+kernelspec: toolkit .tools/jupyter/bin/python
+	$(GO) build -o out/jupyter/kspec ./cmd/kspec
+	out/jupyter/kspec jupyter install --prefix out/jupyter
+
+# Times the softmax ladder on a GPU, into out/bench.*. Where PyTorch and Triton are installed, it then times
+# the ladder again beside them, with one timer for all, into out/peers.*.
+PYTHON ?= python3
+KSPEC ?= $(GO) run ./cmd/kspec
+PEERFLAGS ?=
+bench:
+	$(KSPEC) bench --json out/bench.json --csv out/bench.csv --benchstat out/bench.txt --svg out/bench.svg --png out/bench.png
+	@if $(PYTHON) -c 'import torch, triton; assert torch.cuda.is_available()' 2>/dev/null; then \
+		$(PYTHON) scripts/peers.py --kernel all --dtype float16 --shape ladder --json out/peers.json $(PEERFLAGS) && \
+		$(KSPEC) report out/peers.json --csv out/peers.csv --svg out/peers.svg --png out/peers.png; \
+	else echo "$(PYTHON) lacks PyTorch with CUDA, or Triton, so they were not timed." >&2; fi
+
+# Compiles the shipped kernels to PTX again.
+generate:
+	$(GO) generate ./...
 
 # Adds new exported names, commands and flags to api/, from which nothing may go.
 api:
 	KSPEC_RECORD_API=1 $(GO) test -count=1 -run AsRecorded ./internal/release ./internal/cli
 
-# Compiles the shipped kernels to PTX again.
-generate:
-	$(GO) generate ./...
+# Prints the root of the CUDA toolkit, which it installs from conda-forge if there is none.
+toolkit:
+	@$(TOOLKIT)
 
 # Builds the CUDA worker in kspec's cache, where specs find it, and as bin/kspec-cuda, to copy to a machine without Go.
 worker: toolkit
@@ -100,22 +98,24 @@ dist: toolkit .tools/sysroot
 	cp -R LICENSE README.md docs examples "$$stage/kspec" && mkdir -p "$(DIST)" && \
 	tar -czf "$(DIST)/kspec-linux-$(MACHINE).tar.gz" --owner=0 --group=0 -C "$$stage" kspec
 
+# The tools that the targets above install when they first need them.
+.tools/lint/bin/golangci-lint:
+	$(if $(CONDA),,$(error Installing the linters needs micromamba, mamba or conda; or set LINTERS to the folder that has them))
+	$(CONDA) create -y -q -p "$(CURDIR)/.tools/lint" --override-channels -c conda-forge golangci-lint=2.12.2 ruff=0.16 mypy=2.3 python=3.11
+
+.tools/python/bin/python:
+	$(if $(CONDA),,$(error Installing Python's packages needs micromamba, mamba or conda))
+	$(CONDA) create -y -q -p "$(CURDIR)/.tools/python" --override-channels -c conda-forge \
+		python=3.12 numpy=2 ml_dtypes=0.5 safetensors=0.8 pytest 'pytorch=2.*=cpu_generic*'
+
+.tools/ci/bin/actionlint:
+	$(if $(CONDA),,$(error Installing actionlint needs micromamba, mamba or conda))
+	$(CONDA) create -y -q -p "$(CURDIR)/.tools/ci" --override-channels -c conda-forge actionlint=1.7.12 shellcheck=0.11
+
+.tools/jupyter/bin/python:
+	$(if $(CONDA),,$(error Installing Jupyter needs micromamba, mamba or conda))
+	$(CONDA) create -y -q -p "$(CURDIR)/.tools/jupyter" --override-channels -c conda-forge jupyterlab=4.6 nbclient=0.11 jupyter_kernel_test=0.7
+
 .tools/sysroot:
 	$(if $(CONDA),,$(error Installing the C library to link against needs micromamba, mamba or conda))
 	$(CONDA) create -y -q -p "$(CURDIR)/$@" --override-channels -c conda-forge sysroot_linux-$(subst x86_,,$(MACHINE))=2.17
-
-# Prints the root of the CUDA toolkit, which it installs from conda-forge if there is none.
-toolkit:
-	@$(TOOLKIT)
-
-# Times the softmax ladder on a GPU, into out/bench.*. Where PyTorch and Triton are installed, it then times
-# the ladder again beside them, with one timer for all, into out/peers.*.
-PYTHON ?= python3
-KSPEC ?= $(GO) run ./cmd/kspec
-PEERFLAGS ?=
-bench:
-	$(KSPEC) bench --json out/bench.json --csv out/bench.csv --benchstat out/bench.txt --svg out/bench.svg --png out/bench.png
-	@if $(PYTHON) -c 'import torch, triton; assert torch.cuda.is_available()' 2>/dev/null; then \
-		$(PYTHON) scripts/peers.py --kernel all --dtype float16 --shape ladder --json out/peers.json $(PEERFLAGS) && \
-		$(KSPEC) report out/peers.json --csv out/peers.csv --svg out/peers.svg --png out/peers.png; \
-	else echo "$(PYTHON) lacks PyTorch with CUDA, or Triton, so they were not timed." >&2; fi
