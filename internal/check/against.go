@@ -9,6 +9,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/judge"
 )
 
@@ -16,7 +17,7 @@ import (
 func (c *Case) predecessor() (*Case, error) {
 	path, options := c.options.Against, c.options
 	options.DTypes = []fixtures.DType{c.dtype}
-	text, err := readFile(path)
+	text, err := directive.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,7 @@ package check
 
 import (
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,21 +53,11 @@ type subject struct {
 // List reads a .cu or .ptx file and returns its cases, in a stable order. It compiles nothing and needs no device.
 // An error in a directive starts with its file and line. The list is empty if Options.DTypes leaves nothing.
 func List(path string, options Options) ([]*Case, error) {
-	text, err := readFile(path)
+	text, err := directive.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	return ListSource(path, text, options)
-}
-
-func readFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, directive.MaxFileBytes+1))
-	return string(data), err
 }
 
 // ListSource is List for text that need not be on disk. A name that ends in .ptx makes it PTX.

@@ -6,7 +6,6 @@ package scaffold
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -83,14 +82,9 @@ func Read(path string) ([]*Draft, error) {
 }
 
 func readFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, directive.MaxFileBytes+1))
-	if len(data) > directive.MaxFileBytes {
+	text, err := directive.ReadFile(path)
+	if len(text) > directive.MaxFileBytes {
 		return "", fmt.Errorf("%s has more than %d MiB", path, directive.MaxFileBytes>>20)
 	}
-	return string(data), err
+	return text, err
 }
