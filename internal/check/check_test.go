@@ -91,6 +91,8 @@ func TestVerdicts(t *testing.T) {
 		{"and hides no other", add("allow=race", sum+" __shared__ volatile int s; s = i; if (i == 99) y[i] = 0;"), set("allow=race,warp-lockstep"),
 			result.Fail, []string{"mismatch"}},
 		{"nothing compared is no pass", add("allow=out-of-bounds", "y[i + n] = 0;"), set(), result.Error, []string{"nothing was judged"}},
+		{"results that an allowed fault hides are named", add("allow=out-of-bounds", "y[i + (n == 7)] = a[i] + b[i];"),
+			check.Options{Shapes: []fixtures.Shape{{6}, {7}}, Inputs: []fixtures.Family{fixtures.Ties}}, result.Pass, []string{"results of 1 of the 2 trials"}},
 		{"a weak bound warns", add("tol=100,0", sum), set(), result.Pass, []string{"warning: weak-tolerance"}},
 		{"a denied warning fails", add("tol=100,0 deny=weak-tolerance", sum), set(), result.Fail, []string{"weak-tolerance"}},
 		{"a user's bound replaces the default", add("tol=1e-5,1e-5 range=[-1,1]", "y[i] = a[i] + b[i] + 1e-6f;"), set(), result.Pass, nil},
@@ -247,6 +249,20 @@ func TestWhatTheEmulatorRefusesAndAGPUJudgesIsASkip(t *testing.T) {
 	results := runOn(t, add("", sum), check.Options{}, refusing, newStandIn("cuda:0"))
 	expect(t, results[0], result.Skip, "wgmma", "cuda:0")
 	expect(t, results[1], result.Pass, "only the emulator sees")
+}
+
+func TestARefusalOfOneTrialLetsTheOthersRun(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	refusing := newStandIn("emu")
+	refusing.after = func(l *device.Launch, _ int) error {
+		if l.Buffers[0].View.Shape[0] == 2 {
+			return &device.UnsupportedError{What: "recursion this deep"}
+		}
+		return nil
+	}
+	options := check.Options{Shapes: []fixtures.Shape{{1}, {2}, {3}}, Inputs: []fixtures.Family{fixtures.Ties}}
+	expect(t, runOn(t, add("", sum), options, refusing)[0], result.Error, "recursion this deep")
+	expect(t, runOn(t, add("", "y[i] = i == 2 ? 0.3f : a[i] + b[i];"), options, refusing)[0], result.Fail, "mismatch")
 }
 
 func TestRepeatsOnAGPURevealVaryingResults(t *testing.T) {

@@ -51,6 +51,8 @@ type verdict struct {
 	err      error
 	findings []result.Finding
 	cost     int64
+	// cutShort says that a fault which the directive allows ended the launch, and left no results to judge.
+	cutShort bool
 	// accuracy has an entry for each comparison, and againstOld says that the old kernel was the reference.
 	accuracy      []result.Accuracy
 	againstOld    bool
@@ -151,9 +153,13 @@ func (r *rig) launch(v *verdict, tensors map[string]any, blocks []int64) (bool, 
 		}
 		v.findings = append(v.findings, outcome.Findings...)
 	}
-	return !slices.ContainsFunc(outcome.Findings, func(f result.Finding) bool {
-		return r.isBinding(f) || !f.Warning && (f.Kind != result.InputModified || isEmulator(r.dev))
-	}), nil
+	if slices.ContainsFunc(outcome.Findings, r.isBinding) {
+		return false, nil
+	}
+	v.cutShort = slices.ContainsFunc(outcome.Findings, func(f result.Finding) bool {
+		return !f.Warning && (f.Kind != result.InputModified || isEmulator(r.dev))
+	})
+	return !v.cutShort, nil
 }
 
 func (r *rig) allowsAny(kinds ...result.Kind) bool { return len(without(kinds, r.Allow)) < len(kinds) }

@@ -157,10 +157,14 @@ func (s *search) runTrials(stage string, trials []trial, allowed int64) {
 				batch, weight = append(batch, t), weight+min(s.weight(t), batchWeight)
 			}
 		}
-		for _, v := range s.runBatch(batch) {
-			if !s.over() {
-				s.commit(v)
+		for len(batch) > 0 && !s.over() {
+			verdicts := s.runBatch(batch)
+			for _, v := range verdicts {
+				if !s.over() {
+					s.commit(v)
+				}
 			}
+			batch = batch[len(verdicts):]
 		}
 		s.progress(stage)
 	}
@@ -181,7 +185,7 @@ func (s *search) outgrown(t trial) bool {
 	})
 }
 
-// runBatch returns verdicts in order. Those after the first failure may be nil.
+// runBatch returns verdicts in order. It may stop short after one that looks like the end of the search.
 func (s *search) runBatch(batch []trial) []*verdict {
 	verdicts := make([]*verdict, len(batch))
 	workers := 1
@@ -207,7 +211,7 @@ func (s *search) runBatch(batch []trial) []*verdict {
 		})
 	}
 	group.Wait()
-	return verdicts
+	return verdicts[:min(int(next.Load()), len(batch))]
 }
 
 // isFatal reports whether a trial's error would spoil all the others too.

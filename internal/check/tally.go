@@ -14,8 +14,8 @@ import (
 
 // tally is what the trials that were judged have covered.
 type tally struct {
-	trials, againstOld int
-	shapes             map[string]bool
+	trials, againstOld, cutShort int
+	shapes                       map[string]bool
 	// judged has those trials, and leftOut what the search had to pass over.
 	judged   []trial
 	leftOut  []string
@@ -36,6 +36,9 @@ func (t *tally) count(v *verdict) {
 	t.trials++
 	if v.againstOld {
 		t.againstOld++
+	}
+	if v.cutShort {
+		t.cutShort++
 	}
 	t.shapes[v.sizes.String()], t.judged, t.printed = true, append(t.judged, v.trial), cmp.Or(t.printed, v.printed)
 	for _, a := range v.accuracy {
@@ -149,6 +152,9 @@ func without[T comparable](all, some []T) []T {
 }
 
 func (s *search) notTried() (phrases []string) {
+	if s.cutShort > 0 {
+		phrases = append(phrases, fmt.Sprintf("the results of %d of the %d trials, which an allowed fault ended", s.cutShort, s.trials))
+	}
 	if s.Where != nil {
 		phrases = append(phrases, "sizes outside where="+s.Where.String())
 	}
