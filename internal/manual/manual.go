@@ -1,6 +1,6 @@
 // Package manual finds the code blocks of README.md and docs/, so that tests can hold them against the product.
 //
-// A comment on the line before a block says how it is tested:
+// Every block needs a comment on the line before it, which says how it is tested:
 //
 //	<!-- run -->                 An sh or python block must succeed, and the commands of a console block must print what it shows.
 //	                             A page's blocks run in order, in one folder that has a copy of examples/ and kernels/cuda/.

@@ -20,10 +20,7 @@ import (
 
 const root = "../.."
 
-var (
-	update = flag.Bool("update", false, "rewrite the output that console blocks show")
-	strict = flag.Bool("strict", false, "fail on a block that has no comment to say how it is tested")
-)
+var update = flag.Bool("update", false, "rewrite the output that console blocks show")
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"kspec": func() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) }})
@@ -52,9 +49,9 @@ func TestEveryBlockIsAccountedFor(t *testing.T) {
 	for page, blocks := range pages() {
 		for _, b := range blocks {
 			place := fmt.Sprintf("%s:%d", page, b.Line)
-			if total++; b.Mark == "" || b.Mark == manual.NotRun {
+			if total++; b.Mark == manual.NotRun {
 				first, _, _ := strings.Cut(b.Text, "\n")
-				uncovered = append(uncovered, fmt.Sprintf("%s: %.60s  (%s)", place, first, strings.TrimSpace(b.Mark+" "+b.Argument)))
+				uncovered = append(uncovered, fmt.Sprintf("%s: %.60s  (%s)", place, first, b.Argument))
 			}
 			if problem := problemOf(page, b); problem != "" {
 				t.Errorf("%s: %s", place, problem)
@@ -68,9 +65,9 @@ func TestEveryBlockIsAccountedFor(t *testing.T) {
 func problemOf(page string, b manual.Block) string {
 	text, err := os.ReadFile(filepath.Join(root, b.Argument))
 	switch {
-	case b.Mark == "" && *strict:
+	case b.Mark == "":
 		return "no comment says how the block is tested; package manual lists the comments"
-	case b.Mark == "", b.Mark == manual.NotRun && b.Argument != "":
+	case b.Mark == manual.NotRun && b.Argument != "":
 	case b.Mark == manual.Run && slices.Contains([]string{"sh", "console", "python"}, b.Language):
 	case b.Mark != manual.Quotes && b.Mark != manual.TestedIn:
 		return fmt.Sprintf("the comment %q is unknown, incomplete, or not for a %s block", b.Mark, b.Language)
@@ -150,6 +147,7 @@ func TestStaleBlocksAreCaught(t *testing.T) {
 		"<!-- quotes: LICENSE -->", "```", "MIT", "```",
 		"<!-- quote: LICENSE -->", "```", "```",
 		"<!-- run -->", "```go", "```",
+		"```sh", "```",
 		"<!-- all tested in: LICENSE -->", "````", "```", "````",
 	}, "\r\n")
 	if err := os.WriteFile(path, []byte(page), 0o644); err != nil {
@@ -159,7 +157,7 @@ func TestStaleBlocksAreCaught(t *testing.T) {
 	for _, b := range must(manual.Read(path)) {
 		sound = append(sound, problemOf("page.md", b) == "")
 	}
-	if want := []bool{true, false, false, false, false, false}; !slices.Equal(sound, want) {
+	if want := []bool{true, false, false, false, false, false, false}; !slices.Equal(sound, want) {
 		t.Errorf("got %v, want %v", sound, want)
 	}
 }
