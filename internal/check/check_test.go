@@ -111,6 +111,13 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestAShapeTooLongForItsValuesToBeJudgedIsNamed(t *testing.T) {
+	source := `// kspec: op=softmax args=x,y,cols grid=cdiv(cols,256) block=256 dtypes=float32 where=rows==1
+extern "C" __global__ void k(const T* x, T* y, int cols) { int i = blockIdx.x * 256 + threadIdx.x; if (i < cols) y[i] = 1; }`
+	options := check.Options{Shapes: []fixtures.Shape{{1, 1}, {1, 1<<20 + 1}}, Inputs: []fixtures.Family{fixtures.Normal}}
+	expect(t, run(t, source, options), result.Pass, "values where cols is above 1048576")
+}
+
 func TestLinesThatNeverRanAreListed(t *testing.T) {
 	r := run(t, add("", "if (n == 1000)\na[0] = 7;\n"+sum), check.Options{})
 	missed := slices.DeleteFunc(r.Search.Lines, func(l result.Line) bool { return l.Hits > 0 })

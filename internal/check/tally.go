@@ -171,6 +171,9 @@ func (s *search) notTried() (phrases []string) {
 	}
 	if len(s.c.options.Shapes) > 0 {
 		phrases = append(phrases, "other shapes than those asked for")
+		if slices.ContainsFunc(s.judged, func(t trial) bool { return !s.judgesValues(t.sizes) }) {
+			phrases = append(phrases, s.longValues())
+		}
 	} else {
 		phrases = append(phrases, s.sizesNotTried()...)
 	}
@@ -180,12 +183,16 @@ func (s *search) notTried() (phrases []string) {
 	return append(phrases, s.leftOut...)
 }
 
+func (s *search) longValues() string {
+	return fmt.Sprintf("values where %s is above %d", s.Op.Sizes[s.last()], s.Op.Longest)
+}
+
 func (s *search) sizesNotTried() (phrases []string) {
 	for _, slow := range s.tooSlow {
 		phrases = append(phrases, fmt.Sprintf("shape %v and larger, which take too long", slow.sizes))
 	}
 	if longest := s.Op.Longest; longest > 0 && s.sizer.snap(s.last(), longest+1) > longest {
-		phrases = append(phrases, fmt.Sprintf("values where %s is above %d", s.Op.Sizes[s.last()], longest))
+		phrases = append(phrases, s.longValues())
 	}
 	for _, power := range []int{31, 32} {
 		sizes := s.filling(3<<(power-1), 1000)
