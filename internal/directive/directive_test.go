@@ -42,6 +42,7 @@ func TestSpellingsMeanTheSame(t *testing.T) {
 		"CR alone":         "// kspec: " + plain + "\rT x;",
 		"Latin-1":          "// caf\xe9\n// kspec: " + plain + kernel,
 		"tabs":             "\t//\tkspec:\t" + strings.ReplaceAll(plain, " ", "\t \u00a0") + kernel,
+		"no colon":         "// kspec check k.cu --set TILE=1\n// kspec " + plain + kernel,
 		"no space":         "//kspec:" + plain + kernel,
 		"block comment":    "/* kspec: " + plain + " */" + kernel,
 		"in a doc comment": "/**\n * Softmax.\n * KSpec: " + plain + "\n */" + kernel,
@@ -83,6 +84,7 @@ func TestErrorsNameThePlaceAndTheRemedy(t *testing.T) {
 		{"[32,TILE]", "[1,2,3,4]", "the most is 3"},
 		{"block=[32,TILE]", "", "the key block is missing"},
 		{"cols<=64", "cols=64", "equality is =="},
+		{"cols<=64", "cols<=2^15", "no power"},
 		{"cols<=64", "1<cols<64", "join them with &&"},
 		{"cols<=64", "cols<=99999999999999999999", "does not fit"},
 		{"cols<=64", strings.Repeat("!", 100) + "1", "nested"},
@@ -148,7 +150,7 @@ func evaluate(text string) (int64, error) {
 
 func TestExpressionsFollowC(t *testing.T) {
 	for text, want := range map[string]int64{
-		"1+2*3": 7, "1<<2+1": 8, "6&3==3": 0, "1|2^3&4": 3, "1||0&&0": 1, "7-2-1": 4, "-7/2": -3, "-7%2": -1, "!0+~0": 0, "(1<2)<2": 1,
+		"1+2*3": 7, "1<<2+1": 8, "6&3==3": 0, "1|6^7&4": 3, "1||0&&0": 1, "7-2-1": 4, "-7/2": -3, "-7%2": -1, "!0+~0": 0, "(1<2)<2": 1,
 		"0?1:0?2:3": 3, "0&&1/0": 0, "1?2:1/0": 2, "0x10+010+1'000ULL": 1024, "cdiv(7,2)": 4, "cdiv(-7,2)": -3, "min(n,9,7)": 5,
 		"pow2ceil(0)+pow2ceil(n)+pow2ceil(8)": 17, "1<<33": 1 << 33, "2==2!=0": 1,
 	} {

@@ -14,6 +14,7 @@ const maxDepth = 64
 var (
 	tokenPattern = regexp.MustCompile(`(?s)^(?:[A-Za-z_][\w.]*|[0-9][\w.']*|<<|>>|<=|>=|==|!=|&&|\|\||.)`)
 	namePattern  = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
+	powerPattern = regexp.MustCompile(`\b(?:2|10) *\^ *\d`)
 	// levels has C's binary operators, the loosest first.
 	levels = [][]string{
 		{"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"},
@@ -33,6 +34,9 @@ type exprParser struct {
 
 func parseExpr(text string, resolve func(string) (string, error)) (*Expr, error) {
 	p := &exprParser{text: text, resolve: resolve}
+	if powerPattern.MatchString(text) {
+		p.fail(fmt.Errorf("%q has ^, which in C is no power but an exclusive or; write 2^15 as (1<<15) or 32768", text))
+	}
 	e := p.conditional()
 	if p.peek() != "" {
 		p.unexpected("an operator")

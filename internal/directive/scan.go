@@ -8,7 +8,7 @@ import (
 var (
 	// Literals are matched only so that what looks like a comment inside one is passed over.
 	commentOrLiteral = regexp.MustCompile(`//[^\n]*|/\*(?s:.*?)(?:\*/|$)|R"\((?s:.*?)\)"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'`)
-	marker           = regexp.MustCompile(`(?i)^(?://+|/\*+)?[\s*!\x{a0}]*kspec\s*:(.*)`)
+	marker           = regexp.MustCompile(`(?i)^(?://+|/\*+)?[\s*!\x{a0}]*kspec(?:\s*:(.*)|\s+(\w+\s*=.*))`)
 	lineEnds         = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
@@ -30,7 +30,7 @@ func scan(text string) (found []comment, code string) {
 		if inside[0] == '/' {
 			for i, part := range strings.Split(strings.TrimSuffix(inside, "*/"), "\n") {
 				if match := marker.FindStringSubmatch(part); match != nil && !strings.HasPrefix(match[1], ":") {
-					found = append(found, comment{line + i, match[1]})
+					found = append(found, comment{line + i, match[1] + match[2]})
 				}
 			}
 		}
