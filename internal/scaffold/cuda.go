@@ -21,7 +21,7 @@ func fromCUDA(path, text string) []*Draft {
 	var drafts []*Draft
 	for _, k := range kernels {
 		d := &Draft{File: path, Place: fmt.Sprintf("%s:%d", path, k.Line), Signature: signature(k)}
-		name, isGeneric := instantiate(k)
+		name, isGeneric := instantiate(k, launchedNumbers(code, k))
 		switch {
 		case k.Template != nil:
 			d.add("kernel", name, "the template's arguments; T is each dtype in turn")
@@ -75,11 +75,13 @@ func sourceParams(k cxx.Kernel) []*param {
 }
 
 // instantiate names a kernel with T for its element type, and reports whether it has one.
-func instantiate(k cxx.Kernel) (name string, isGeneric bool) {
+func instantiate(k cxx.Kernel, launched map[int]string) (name string, isGeneric bool) {
 	var args []string
-	for _, p := range k.Template {
+	for i, p := range k.Template {
 		isType := p.Type == "typename" || p.Type == "class"
 		switch {
+		case !isType && launched[i] != "":
+			args = append(args, launched[i])
 		case p.Default != "" && (!isType || isGeneric):
 			args = append(args, strings.ReplaceAll(p.Default, " ", ""))
 		case isType && hasWord(p.Name, "index", "idx"):

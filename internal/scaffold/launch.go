@@ -25,9 +25,29 @@ type translator struct {
 // maxSteps bounds how many names one launch may lead to, which may be defined in a circle.
 const maxSteps = 64
 
+func namePattern(k cxx.Kernel) string {
+	return `\b` + regexp.QuoteMeta(strings.ToValidUTF8(k.Name[strings.LastIndex(k.Name, ":")+1:], ""))
+}
+
+var literal = regexp.MustCompile(`^\d+$`)
+
+// launchedNumbers has the template arguments of the file's own launch that lead to a number, by position.
+func launchedNumbers(code string, k cxx.Kernel) map[int]string {
+	at := regexp.MustCompile(namePattern(k) + `\s*<([^;<]*)>\s*<<<`).FindStringSubmatchIndex(code)
+	if at == nil {
+		return nil
+	}
+	t, numbers := &translator{before: code[:at[0]]}, map[int]string{}
+	for i, arg := range cxx.SplitList(code[at[2]:at[3]]) {
+		if value := t.translate(simplify(arg)); literal.MatchString(value) {
+			numbers[i] = value
+		}
+	}
+	return numbers
+}
+
 func findLaunch(code string, k cxx.Kernel, params []*param, op fixtures.Operation) hostLaunch {
-	name := regexp.QuoteMeta(strings.ToValidUTF8(k.Name[strings.LastIndex(k.Name, ":")+1:], ""))
-	at := regexp.MustCompile(`\b` + name + `\s*(?:<[^;<]*>\s*)?<<<([^;]*?)>>>\s*\(([^;]*)\)\s*;`).FindStringSubmatchIndex(code)
+	at := regexp.MustCompile(namePattern(k) + `\s*(?:<[^;<]*>\s*)?<<<([^;]*?)>>>\s*\(([^;]*)\)\s*;`).FindStringSubmatchIndex(code)
 	if at == nil {
 		return hostLaunch{}
 	}

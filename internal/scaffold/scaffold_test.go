@@ -48,6 +48,10 @@ var sources = map[string]string{
 	void run(int m, int n) { dim3 block(THREADS, 2); const int blocks = CEIL_DIV(m, 2);
 	softmax<<<dim3(blocks), block, block.x * sizeof(float)>>>(0, 0, m, n); }`: "" +
 		"op=softmax args=x,y,rows,cols grid=cdiv(rows,2) block=[64,2] shared=64*4 dtypes=float32",
+	`#define BS 128
+	template <class E, int B, int U> __global__ void softmax(const E* x, E* y, int cols) {}
+	void run(int u) { softmax<float, BS, u><<<3, BS>>>(0, 0, 9); }`: "" +
+		"kernel=softmax<T,128,4> op=softmax args=x,y,cols grid=rows block=128",
 	`__global__ void gelu(const double* x, double* y, int n) { tanh(x); } int a = b; int b = a; void run() { gelu<<<8, a + b>>>(0, 0, 9); }`: "" +
 		"op=gelu_tanh args=a,y,n grid=cdiv(n,256) block=256 dtypes=float64",
 	`__global__ void softmax_backward(const float* x, float* y, Sizes sizes) {}`: "" +
