@@ -66,6 +66,9 @@ func (f *reportFlags) execute(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	report, gaps := shard.Merge(readParts(paths), f.expected)
+	if len(report.Cases) == 0 {
+		gaps = errors.Join(gaps, errors.New("no case ran: these results are empty"))
+	}
 	out := cmd.OutOrStdout()
 	return errors.Join(verdict(report), gaps, f.reports.Write(report),
 		render.Problems(out, report), reporters.Console(out, report), publish.GitHub(out, report, "."))
