@@ -59,6 +59,21 @@ func ptxConstants(module *ptx.Module, entry *ptx.Function, itemSize int) (consta
 	return sorted(constants)
 }
 
+// makesArgumentFloat reports whether an entry converts one of its integer arguments to float32.
+func makesArgumentFloat(entry *ptx.Function) bool {
+	arguments := map[*ptx.Variable]bool{}
+	for i := range entry.Body {
+		switch in := &entry.Body[i]; {
+		case len(in.Operands) != 2 || in.Operands[0].Var == nil:
+		case strings.HasPrefix(in.Mnemonic, "ld.param."):
+			arguments[in.Operands[0].Var] = true
+		case (strings.Contains(in.Mnemonic, ".f32.s") || strings.Contains(in.Mnemonic, ".f32.u")) && arguments[in.Operands[1].Var]:
+			return true
+		}
+	}
+	return false
+}
+
 // trips lists sizes of an axis at which blocks must come round for a second and a third time, the likeliest first.
 func (s *search) trips(axis int) (sizes []int) {
 	base := s.shape(1, 1)

@@ -59,6 +59,8 @@ func (s *search) planHuge() []trial {
 	}
 	l := s.list(s.last())
 	l.addFar()
+	l.addManyTrips()
+	l.addPastFloat()
 	for _, count := range []int{3 << 22, 3 << 25} {
 		l.addHuge(count, 1000, sampleElements)
 	}
@@ -79,6 +81,25 @@ func (s *search) planMoreHuge() []trial {
 		}
 	}
 	return l.trials
+}
+
+// addManyTrips sends a sample of the blocks round more often than a byte can count.
+func (l *list) addManyTrips() {
+	const trips = 260
+	if second := l.trips(0); len(second) > 0 && second[0] <= maxSize/trips {
+		l.limit = 0
+		l.addPlaced(with(l.shape(1, 5), 0, trips*second[0]), l.stale(), contiguous)
+	}
+}
+
+// addPastFloat runs, whole, the first length that a float cannot hold, if the kernel computes with its length as one.
+// What that rounds away is a few elements, which a sample of blocks cannot notice.
+func (l *list) addPastFloat() {
+	const length = 1<<24 + 1
+	if l.rank() == 1 && makesArgumentFloat(l.first.Entry) {
+		l.limit = 2 * length
+		l.addPlaced(l.shape(1, length), l.families[0], contiguous)
+	}
 }
 
 func (l *list) addHuge(count, width, mostPerBlock int) {
@@ -125,16 +146,13 @@ func (s *search) largest(sizes fixtures.Shape, axis int) fixtures.Shape {
 	return s.sizer.fit(sizes, s.last())
 }
 
-// addFar is for kernels that claim huge tensors, so that the where= which excludes those excludes these too.
 func (l *list) addFar() {
-	if huge := l.filling(3<<30, 1000); huge == nil || l.elements(huge) < overflowElements {
-		return
-	}
 	for _, place := range l.sizer.usable {
 		// Five and twelve strides reach past 2^31 and 2^32.
 		for _, size := range []int{6, 13} {
 			sizes := l.sizer.fit(l.shape(size, size), l.last())
-			if t := (trial{sizes: sizes, family: l.families[0], place: place}); place.far && sizes != nil && l.claims(t) && l.hasVariant(t) {
+			t := trial{sizes: sizes, family: l.families[0], place: place}
+			if place.far && sizes != nil && l.claims(t) && l.hasVariant(t) {
 				l.trials = append(l.trials, t)
 			}
 		}

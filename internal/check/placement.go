@@ -22,8 +22,8 @@ type arrangement func(shape fixtures.Shape, position int) []int
 
 var contiguous = &placement{layout: fixtures.Contiguous}
 
-// farStride takes a product with a small index past 32 bits, and itself fits in them.
-const farStride = 1<<29 + 1<<12
+// The first of farStrides does not fit in 16 bits. The second takes a product with a small index past 32 bits, and itself fits in them.
+var farStrides = []int{1<<16 + 1<<12, 1<<29 + 1<<12}
 
 var placements = func() []*placement {
 	all := []*placement{contiguous}
@@ -42,9 +42,12 @@ var placements = func() []*placement {
 	for _, offsets := range [][2]int{{1, 0}, {0, 1}, {1, 1}, {2, 2}, {4, 8}} {
 		all = append(all, &placement{layout: fixtures.Offset, inputOffset: offsets[0], outputOffset: offsets[1]})
 	}
-	return append(all,
-		&placement{layout: fixtures.Padded, inputs: farRows, outputs: farRows, far: true},
-		&placement{layout: fixtures.Transposed, inputs: farColumns, outputs: farColumns, far: true})
+	for _, stride := range farStrides {
+		all = append(all,
+			&placement{layout: fixtures.Padded, inputs: farRows(stride), outputs: farRows(stride), far: true},
+			&placement{layout: fixtures.Transposed, inputs: farColumns(stride), outputs: farColumns(stride), far: true})
+	}
+	return all
 }()
 
 func strides(layout fixtures.Layout, shape fixtures.Shape) []int {
@@ -76,14 +79,18 @@ func spaced(shape fixtures.Shape, position int) []int {
 	return strides
 }
 
-func farRows(shape fixtures.Shape, _ int) []int { return pitched(shape, farStride) }
+func farRows(stride int) arrangement {
+	return func(shape fixtures.Shape, _ int) []int { return pitched(shape, max(stride, shape.Cols())) }
+}
 
-func farColumns(shape fixtures.Shape, _ int) []int {
-	strides := strides(fixtures.Transposed, shape)
-	if len(strides) > 0 {
-		strides[len(strides)-1] = farStride
+func farColumns(stride int) arrangement {
+	return func(shape fixtures.Shape, _ int) []int {
+		strides := strides(fixtures.Transposed, shape)
+		if last := len(strides) - 1; last >= 0 {
+			strides[last] = max(stride, strides[last])
+		}
+		return strides
 	}
-	return strides
 }
 
 // view is where a tensor lies in its storage.

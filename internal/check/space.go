@@ -222,13 +222,13 @@ func (s *space) claimsOffset(t trial) bool {
 
 // claimsFar admits a small view of a huge storage only if the kernel claims a tensor that fills the storage.
 func (s *space) claimsFar(t trial) bool {
-	const mostFarElements = 1 << 14
+	const mostFarElements = 1 << 10
 	if s.elements(t.sizes) > mostFarElements {
 		return false
 	}
 	extent, whole := s.extent(t), slices.Clone(t.sizes)
 	whole[0] = roundUp(ceilDiv(extent, s.elements(t.sizes))*whole[0], 1<<10)
-	return extent >= overflowElements && s.claims(trial{sizes: whole, place: contiguous})
+	return extent > farStrides[0] && s.claims(trial{sizes: whole, place: contiguous})
 }
 
 // constants has the value of every compile-time constant.

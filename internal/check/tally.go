@@ -130,7 +130,7 @@ func (s *search) tried() (phrases []string) {
 	}) {
 		phrases = append(phrases, "every "+s.c.dtype.String()+" value but NaN")
 	}
-	if slices.ContainsFunc(s.judged, func(t trial) bool { return t.place.far }) {
+	if slices.ContainsFunc(s.judged, func(t trial) bool { return t.place.far && s.extent(t) >= overflowElements }) {
 		phrases = append(phrases, "strides that reach past 2^31 elements")
 	}
 	if s.old != nil {
