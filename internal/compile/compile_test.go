@@ -19,7 +19,7 @@ import (
 func workspace(t *testing.T, files map[string]string) *compile.Compiler {
 	t.Helper()
 	compiler := testenv.Compiler(t)
-	t.Setenv("KSPEC_CACHE", t.TempDir())
+	testenv.EmptyCache(t)
 	t.Chdir(t.TempDir())
 	for name, text := range files {
 		write(t, name, text)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/internal/compile"
+	"github.com/kspec-go/kspec/internal/toolkit"
 )
 
 var findCompiler = sync.OnceValues(compile.Find)
@@ -18,4 +19,15 @@ func Compiler(t testing.TB) *compile.Compiler {
 		t.Skipf("needs NVRTC: %v", err)
 	}
 	return compiler
+}
+
+// EmptyCache gives the test a cache folder of its own, and keeps the toolkit, which may lie in the usual one.
+func EmptyCache(t *testing.T) string {
+	t.Helper()
+	if kit, err := toolkit.Find(); err == nil {
+		t.Setenv("KSPEC_CUDA", kit.Root)
+	}
+	folder := t.TempDir()
+	t.Setenv("KSPEC_CACHE", folder)
+	return folder
 }

@@ -109,8 +109,7 @@ func TestDefinitionsMayLeanOnLaterDirectives(t *testing.T) {
 }
 
 func TestAnUnchangedCellCompilesNothing(t *testing.T) {
-	n, cache := open(t), t.TempDir()
-	t.Setenv("KSPEC_CACHE", cache)
+	n, cache := open(t), testenv.EmptyCache(t)
 	// Each compile writes its entry anew.
 	compiled := func() (times []time.Time) {
 		files, _ := filepath.Glob(filepath.Join(cache, "ptx", "*"))
