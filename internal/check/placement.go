@@ -34,7 +34,8 @@ var placements = func() []*placement {
 	}
 	alike := func(a arrangement) arrangement { return func(shape fixtures.Shape, _ int) []int { return a(shape, 0) } }
 	transposed := func(shape fixtures.Shape, _ int) []int { return strides(fixtures.Transposed, shape) }
-	add(fixtures.Transposed, [2]arrangement{transposed, nil}, [2]arrangement{transposed, transposed}, [2]arrangement{nil, transposed})
+	add(fixtures.Transposed, [2]arrangement{transposed, nil}, [2]arrangement{transposed, transposed}, [2]arrangement{nil, transposed},
+		[2]arrangement{slicedColumns, slicedColumns})
 	add(fixtures.Padded, [2]arrangement{padded(1), nil}, [2]arrangement{nil, padded(1)}, [2]arrangement{alike(padded(1)), alike(padded(1))},
 		[2]arrangement{padded(1), padded(1)}, [2]arrangement{padded(2), padded(2)}, [2]arrangement{padded(4), padded(4)},
 		[2]arrangement{padded(8), padded(8)}, [2]arrangement{padded(128), padded(128)}, [2]arrangement{alike(padded(128)), alike(padded(128))})
@@ -69,6 +70,14 @@ func padded(unit int) arrangement {
 	return func(shape fixtures.Shape, position int) []int {
 		return pitched(shape, ((ceilDiv(shape.Cols(), unit)+1)|1+2*position)*unit)
 	}
+}
+
+// slicedColumns is some of the rows of a transposed tensor.
+func slicedColumns(shape fixtures.Shape, position int) []int {
+	if len(shape) < 2 {
+		return strides(fixtures.Transposed, shape)
+	}
+	return strides(fixtures.Transposed, with(shape, len(shape)-2, shape[len(shape)-2]+3+position))
 }
 
 func spaced(shape fixtures.Shape, position int) []int {

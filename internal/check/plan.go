@@ -84,7 +84,7 @@ func (s *search) planFirst() []trial {
 	for _, sizes := range [][2]int{{1, 1}, {1, 2}, {2, 3}, {3, 33}, {5, 64}, {3, 259}} {
 		l.addPlaced(s.shape(sizes[0], sizes[1]), s.families[0], nil)
 	}
-	for _, sizes := range [][2]int{{3, 37}, {5, 264}} {
+	for _, sizes := range [][2]int{{3, 37}, {5, 264}, {67, 8}} {
 		for _, place := range s.sizer.usable {
 			l.addPlaced(s.shape(sizes[0], sizes[1]), s.families[0], place)
 		}

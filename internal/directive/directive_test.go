@@ -43,6 +43,7 @@ func TestSpellingsMeanTheSame(t *testing.T) {
 		"Latin-1":          "// caf\xe9\n// kspec: " + plain + kernel,
 		"tabs":             "\t//\tkspec:\t" + strings.ReplaceAll(plain, " ", "\t \u00a0") + kernel,
 		"no colon":         "// kspec check k.cu --set TILE=1\n// kspec " + plain + kernel,
+		"continued":        "// kspec: " + strings.Replace(plain, " where=", "\n//   where=", 1) + "\n// A softmax, where=fast." + kernel,
 		"no space":         "//kspec:" + plain + kernel,
 		"block comment":    "/* kspec: " + plain + " */" + kernel,
 		"in a doc comment": "/**\n * Softmax.\n * KSpec: " + plain + "\n */" + kernel,

@@ -11,7 +11,7 @@ import (
 // kin returns the families that are dropped with one, since they hold the same sort of value.
 func kin(family fixtures.Family) []fixtures.Family {
 	masked := []fixtures.Family{
-		fixtures.NegInfPrefix, fixtures.NegInfRagged, fixtures.NegInfSuffix, fixtures.NegInfScattered, fixtures.NegInfLowest,
+		fixtures.NegInfPrefix, fixtures.NegInfRagged, fixtures.NegInfSuffix, fixtures.NegInfScattered, fixtures.NegInfLowest, fixtures.NegInfRuns,
 	}
 	extreme := []fixtures.Family{fixtures.Special, fixtures.AnyBits, fixtures.Exhaustive}
 	farBelow := []fixtures.Family{

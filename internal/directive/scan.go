@@ -18,11 +18,14 @@ type comment struct {
 	text string
 }
 
+// continuation is a comment line that goes on with the keys of the directive above it.
+var continuation = regexp.MustCompile(`^[/*\s]*((?:op|ref|args|grid|block|shared|dtypes|kernel|where|inputs|range|tol|allow|deny)=.*)`)
+
 // scan returns the directives of a file, and its code without comments and literals.
 func scan(text string) (found []comment, code string) {
 	text = lineEnds.Replace(text)
 	var rest strings.Builder
-	line, at := 1, 0
+	line, at, ends := 1, 0, 0
 	for _, span := range commentOrLiteral.FindAllStringIndex(text, -1) {
 		before, inside := text[at:span[0]], text[span[0]:span[1]]
 		rest.WriteString(before + " ")
@@ -31,6 +34,10 @@ func scan(text string) (found []comment, code string) {
 			for i, part := range strings.Split(strings.TrimSuffix(inside, "*/"), "\n") {
 				if match := marker.FindStringSubmatch(part); match != nil && !strings.HasPrefix(match[1], ":") {
 					found = append(found, comment{line + i, match[1] + match[2]})
+					ends = line + i
+				} else if more := continuation.FindStringSubmatch(part); more != nil && len(found) > 0 && line+i == ends+1 {
+					found[len(found)-1].text += " " + more[1]
+					ends++
 				}
 			}
 		}

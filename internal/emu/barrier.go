@@ -7,7 +7,6 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/clock"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
-	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 const namedBarriers = 16
@@ -72,17 +71,8 @@ func (w *warp) arriveAtBarrier() {
 	w.block.settleBarrier(bar)
 }
 
-// diverges reports whether two barriers must not be met together. Copies that the compiler made of one may be.
-func diverges(a, b *program.Step) bool {
-	return a != b && (a.Aligned || b.Aligned) && (a.At != b.At || a.Instruction == b.Instruction || !sameCalls(a.Instruction.Loc, b.Instruction.Loc))
-}
-
-func sameCalls(a, b *ptx.Loc) bool {
-	if a == nil || b == nil {
-		return false
-	}
-	return a.File == b.File && a.Line == b.Line && a.Column == b.Column && (a.InlinedAt == nil && b.InlinedAt == nil || sameCalls(a.InlinedAt, b.InlinedAt))
-}
+// diverges reports whether two barriers must not be met together.
+func diverges(a, b *program.Step) bool { return a != b && (a.Aligned || b.Aligned) }
 
 func (w *warp) reportDivergence(s *program.Step, lane int, other *program.Step, otherThread int) {
 	f := w.finding(result.DivergentSync, s, lane, "threads of one block wait at different barriers, here and at %s", describePosition(other.At))

@@ -78,3 +78,11 @@ KERNEL(checks) {
     if (FAULT == 2 && x[rank()] > 0) __trap();  // fault 2: device-fault
     y[rank()] = x[rank()];
 }
+
+#define SYNC_BY_HALVES(rank) if ((rank) < 32) { __syncthreads(); s[rank] = 1; } else { s[rank] = 2; __syncthreads(); }
+
+// run: grid=1 block=64 y=copy
+KERNEL(barriers_on_one_line) {
+    if (FAULT == 1) SYNC_BY_HALVES(rank());  // fault 1: divergent-sync
+    y[rank()] = x[rank()];
+}
