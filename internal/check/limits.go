@@ -61,6 +61,7 @@ func (s *search) planHuge() []trial {
 	l.addFar()
 	l.addManyTrips()
 	l.addPastFloat()
+	l.addDistantRows()
 	for _, count := range []int{3 << 22, 3 << 25} {
 		l.addHuge(count, 1000, sampleElements)
 	}
@@ -99,6 +100,18 @@ func (l *list) addPastFloat() {
 	if l.rank() == 1 && makesArgumentFloat(l.first.Entry) {
 		l.limit = 2 * length
 		l.addPlaced(l.shape(1, length), l.families[0], contiguous)
+	}
+}
+
+// addDistantRows takes the widest paths through rows that are a power of two apart, which share whatever is chosen by a remainder.
+func (l *list) addDistantRows() {
+	const rows, mostPaths, widest = 1<<16 + 1, 2, 1 << 14
+	paths := slices.DeleteFunc(l.paths(), func(width int) bool { return width > widest })
+	for _, width := range paths[max(len(paths)-mostPaths, 0):] {
+		if sizes := l.shape(rows, width); l.rank() == 2 && l.perBlock(trial{sizes: sizes, place: contiguous}) <= sampleElements/2 {
+			l.limit = 0
+			l.addPlaced(sizes, l.families[0], contiguous)
+		}
 	}
 }
 

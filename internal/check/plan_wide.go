@@ -42,6 +42,10 @@ func (s *search) planLongest() []trial {
 	if s.Op.Longest == 0 {
 		return l.trials
 	}
+	// A flat row has the greatest sum.
+	for _, family := range s.claimed(fixtures.Constant) {
+		l.add(s.shape(1, widest), family)
+	}
 	for _, family := range s.claimed(fixtures.PeakLast, fixtures.Constant, fixtures.Peaked, fixtures.NegInfRagged, fixtures.Ascending) {
 		l.add(s.shape(1, min(widest, 1<<16+1027)), family)
 	}
