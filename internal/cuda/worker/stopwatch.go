@@ -60,7 +60,7 @@ func newStopwatch(device cu.Device) (w *stopwatch, err error) {
 func (w *stopwatch) loadKernels() error {
 	var host unsafe.Pointer
 	var mapped C.CUdeviceptr
-	if err := check(C.cuMemHostAlloc(&host, C.size_t(unsafe.Sizeof(board{})), C.CU_MEMHOSTALLOC_DEVICEMAP)); err != nil {
+	if err := check(C.cuMemHostAlloc(&host, C.size_t(unsafe.Sizeof(board{})), C.CU_MEMHOSTALLOC_DEVICEMAP)); err != nil { //nolint:gocritic // It sees the pointer check that cgo writes.
 		return err
 	}
 	if err := check(C.cuMemHostGetDevicePointer(&mapped, host, 0)); err != nil {
