@@ -6,7 +6,7 @@ LABELS ?=
 LINTERS ?= .tools/lint/bin
 
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
-TOOLKIT := $(GO) run ./internal/toolkit/cmd/toolkit
+TOOLKIT := $(GO) run ./internal/compile/toolkit/cmd/toolkit
 export LABELS
 
 .PHONY: run test lint test-outside test-ci test-jupyter test-lab kernelspec bench generate api toolkit worker dist
@@ -34,7 +34,7 @@ lint: $(LINTERS)/golangci-lint
 
 # Tests kspec from the outside: installed from a git URL and from the archive, and beside real PyTorch, NumPy and pytest.
 test-outside: toolkit .tools/python/bin/python
-	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside -skip 'TestBlocksRun$$' ./internal/install ./internal/manual
+	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside -skip 'TestBlocksRun$$' ./internal/repotest/install ./internal/repotest/manual
 
 # Tests ci/ on a real Slurm, and the reports in Chromium and junitparser. .ci/run names the Debian packages that it needs.
 test-ci: toolkit .tools/ci/bin/actionlint
@@ -72,7 +72,7 @@ generate:
 
 # Adds new exported names, commands and flags to api/, from which nothing may go.
 api:
-	KSPEC_RECORD_API=1 $(GO) test -count=1 -run AsRecorded ./internal/release ./internal/cli
+	KSPEC_RECORD_API=1 $(GO) test -count=1 -run AsRecorded ./internal/repotest/release ./internal/cli
 
 # Prints the root of the CUDA toolkit, which it installs from conda-forge if there is none.
 toolkit:

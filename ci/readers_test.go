@@ -12,7 +12,7 @@ import (
 	"github.com/go-rod/rod/lib/proto"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/sample"
+	"github.com/kspec-go/kspec/internal/testenv/sample"
 	"github.com/kspec-go/kspec/reporters"
 )
 

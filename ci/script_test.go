@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/toolkit"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 	"github.com/kspec-go/kspec/reporters"
 )
 

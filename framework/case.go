@@ -11,9 +11,9 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
-	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/launch"
-	"github.com/kspec-go/kspec/internal/plain"
+	"github.com/kspec-go/kspec/internal/launch/devices"
+	"github.com/kspec-go/kspec/internal/text/plain"
 )
 
 // Case is one point of a matrix on one device.

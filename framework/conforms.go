@@ -19,11 +19,11 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/devices"
-	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/launch"
-	"github.com/kspec-go/kspec/internal/render"
-	"github.com/kspec-go/kspec/internal/shell"
+	"github.com/kspec-go/kspec/internal/launch/devices"
+	"github.com/kspec-go/kspec/internal/text/shell"
+	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 // ItConforms declares the search of `kspec check` on a .cu or .ptx file: one spec for each kernel, dtype and value of

@@ -9,7 +9,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/devices"
+	"github.com/kspec-go/kspec/internal/launch/devices"
 )
 
 // poolEntryName marks the report entry that says which GPU of cuda:all a spec's process had.

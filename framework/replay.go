@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kspec-go/kspec/internal/shell"
+	"github.com/kspec-go/kspec/internal/text/shell"
 )
 
 // replayPrefix starts the last line of a failure.

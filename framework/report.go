@@ -14,7 +14,7 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/publish"
+	"github.com/kspec-go/kspec/internal/front/publish"
 	"github.com/kspec-go/kspec/reporters"
 )
 

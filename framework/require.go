@@ -6,7 +6,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
-	"github.com/kspec-go/kspec/internal/devices"
+	"github.com/kspec-go/kspec/internal/launch/devices"
 )
 
 // Requires skips the matrix's cases, with the reason, on a device that lacks any of the capabilities. Each is

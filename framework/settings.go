@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/gpu"
-	"github.com/kspec-go/kspec/internal/shard"
+	"github.com/kspec-go/kspec/internal/run/shard"
 )
 
 // settings are what the environment asks of a run.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/shard"
+	"github.com/kspec-go/kspec/internal/run/shard"
 	"github.com/kspec-go/kspec/reporters"
 )
 

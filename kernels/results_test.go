@@ -11,7 +11,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/stats"
+	"github.com/kspec-go/kspec/internal/bench/stats"
 	"github.com/kspec-go/kspec/reporters"
 )
 

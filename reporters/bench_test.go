@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/view/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 

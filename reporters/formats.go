@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 // ErrNoTimes is the error of PlotSVG and PlotPNG for a report in which nothing was timed.

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/render"
-	large "github.com/kspec-go/kspec/internal/sample"
+	large "github.com/kspec-go/kspec/internal/testenv/sample"
+	"github.com/kspec-go/kspec/internal/view/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 

@@ -9,8 +9,8 @@ import (
 	"fmt"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/devices"
 	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/launch/devices"
 )
 
 // Device is a GPU or the emulator. Several goroutines may use it at once.

@@ -12,8 +12,8 @@ import (
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench"
-	"github.com/kspec-go/kspec/internal/compare"
-	"github.com/kspec-go/kspec/internal/stats"
+	"github.com/kspec-go/kspec/internal/bench/compare"
+	"github.com/kspec-go/kspec/internal/bench/stats"
 	"github.com/kspec-go/kspec/internal/testenv"
 	"github.com/kspec-go/kspec/kernels"
 )

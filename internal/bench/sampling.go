@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kspec-go/kspec/internal/bench/stats"
 	"github.com/kspec-go/kspec/internal/cuda"
-	"github.com/kspec-go/kspec/internal/stats"
 )
 
 // Policy says how to sample. A zero field has its value in DefaultPolicy.

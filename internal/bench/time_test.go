@@ -13,9 +13,9 @@ import (
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench"
+	"github.com/kspec-go/kspec/internal/bench/stats"
 	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/stats"
 	"github.com/kspec-go/kspec/kernels"
 )
 

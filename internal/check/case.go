@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/check/golden"
 	"github.com/kspec-go/kspec/internal/directive"
-	"github.com/kspec-go/kspec/internal/golden"
 )
 
 // ErrNoDirective is wrapped by List's error for a file that has no directive, where Options.Set does not make one.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/shell"
+	"github.com/kspec-go/kspec/internal/text/shell"
 )
 
 // conclude fills in a result. A fault outranks an error, and a search that compared nothing is no pass.

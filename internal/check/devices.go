@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/devices"
+	"github.com/kspec-go/kspec/internal/launch/devices"
 )
 
 // OpenDevices opens a comma list of devices. For a check, auto and the empty list mean the emulator,

@@ -11,9 +11,9 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/check/golden"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 	"github.com/kspec-go/kspec/internal/directive"
-	"github.com/kspec-go/kspec/internal/golden"
 	"github.com/kspec-go/kspec/internal/judge"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/golden"
+	"github.com/kspec-go/kspec/internal/check/golden"
 )
 
 // errUnclaimed is wrapped where the user asks only for what the kernel does not claim.

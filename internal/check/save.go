@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/golden"
+	"github.com/kspec-go/kspec/internal/check/golden"
 	"github.com/kspec-go/kspec/internal/tensorfile"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/devices"
+	"github.com/kspec-go/kspec/internal/launch/devices"
 )
 
 // Spread starts the cases in order. Each runs on the first GPU among opened that is free, and on the emulator if that is among them.

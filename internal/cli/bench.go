@@ -8,8 +8,8 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 const benchHelp = `Bench times kernels side by side on a GPU, beside a copy of the same bytes. Each is checked before and after.

@@ -14,10 +14,10 @@ import (
 	"github.com/kspec-go/kspec/internal/bench"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/devices"
-	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/internal/publish"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front/publish"
+	"github.com/kspec-go/kspec/internal/launch/devices"
+	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 // benchRun is what bench and tune share.

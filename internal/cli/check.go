@@ -11,9 +11,9 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
-	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/internal/publish"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front/publish"
+	"github.com/kspec-go/kspec/internal/view/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 

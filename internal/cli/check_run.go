@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/baseline"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/devices"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/launch/devices"
+	"github.com/kspec-go/kspec/internal/run/baseline"
+	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 // listedKernel is the cases of one kernel. A file that cannot be listed has an error, and one case that stands for it.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/internal/check"
-	"github.com/kspec-go/kspec/internal/devices"
-	"github.com/kspec-go/kspec/internal/shard"
+	"github.com/kspec-go/kspec/internal/launch/devices"
+	"github.com/kspec-go/kspec/internal/run/shard"
 )
 
 // keepShard leaves the cases of one shard, and the kernels that have any.

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/compare"
-	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/internal/publish"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/bench/compare"
+	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front/publish"
+	"github.com/kspec-go/kspec/internal/view/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/front/flags"
 )
 
 // completeFlags teaches the shell the values of every command's flags.

@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/cpu"
 
-	"github.com/kspec-go/kspec/internal/cache"
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/cuda"
-	"github.com/kspec-go/kspec/internal/devices"
-	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/internal/plain"
+	"github.com/kspec-go/kspec/internal/disk/cache"
+	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/launch/devices"
+	"github.com/kspec-go/kspec/internal/text/plain"
 )
 
 func doctorCommand() *cobra.Command {

@@ -27,7 +27,7 @@ func TestTheManualShowsRealDrafts(t *testing.T) {
 }
 
 func checkCubin(t *testing.T, device string) (output string, code int) {
-	cmd := exec.CommandContext(t.Context(), "kspec", "check", "../cubin/testdata/scale.cubin", "--device", device, "--shape", "1,1000",
+	cmd := exec.CommandContext(t.Context(), "kspec", "check", "../launch/cubin/testdata/scale.cubin", "--device", device, "--shape", "1,1000",
 		"--set", "kernel=scale ref=a*2 args=a,y,n,2.0,{0.0,0.0,0.0} grid=cdiv(n,128) block=128 dtypes=float32")
 	cmd.Env = environment()
 	text, _ := cmd.CombinedOutput()

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/jupyter"
 	"github.com/kspec-go/kspec/internal/jupyter/server"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
 	"github.com/kspec-go/kspec/internal/jupyter/wire"
-	"github.com/kspec-go/kspec/internal/plain"
+	"github.com/kspec-go/kspec/internal/text/plain"
 )
 
 func jupyterCommand() *cobra.Command {

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/jupyter/notebook"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
-	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 type notebookFlags struct {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/sample"
-	"github.com/kspec-go/kspec/internal/shard"
+	"github.com/kspec-go/kspec/internal/run/shard"
+	"github.com/kspec-go/kspec/internal/testenv/sample"
 	"github.com/kspec-go/kspec/reporters"
 )
 

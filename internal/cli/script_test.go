@@ -14,11 +14,11 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/kspec-go/kspec/internal/cache"
 	"github.com/kspec-go/kspec/internal/cli"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 	"github.com/kspec-go/kspec/internal/cuda"
+	"github.com/kspec-go/kspec/internal/disk/cache"
 	"github.com/kspec-go/kspec/internal/testenv"
-	"github.com/kspec-go/kspec/internal/toolkit"
 	"github.com/kspec-go/kspec/reporters"
 )
 

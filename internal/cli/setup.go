@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/internal/toolkit"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
+	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/text/plain"
 )
 
 func setupCommand() *cobra.Command {

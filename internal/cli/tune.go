@@ -8,7 +8,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench"
 	"github.com/kspec-go/kspec/internal/emu"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 const tuneHelp = `Tune times every setting of a kernel's constants on a GPU, and prints the best for each shape.

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/cxx"
-	"github.com/kspec-go/kspec/internal/toolkit"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 )
 
 // ErrNoToolkit is wrapped by the errors of Find and Open, which say how to get a toolkit.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/cxx"
-	"github.com/kspec-go/kspec/internal/toolkit"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 )
 
 // mainName is NVRTC's name for the text that joins the prelude, the source and the libraries.

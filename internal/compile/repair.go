@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 var (

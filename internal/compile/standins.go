@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kspec-go/kspec/internal/toolkit"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 )
 
 //go:embed headers

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/kspec-go/kspec/internal/cache"
+	"github.com/kspec-go/kspec/internal/disk/cache"
 )
 
 // storeFormat must change whenever the same program would give another Output.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 var identifierPattern = regexp.MustCompile(`\b[A-Za-z_]\w*`)

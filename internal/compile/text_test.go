@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 func FuzzRewritingKeepsLines(f *testing.F) {

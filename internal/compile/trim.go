@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 // trimmer decides which of the user's declarations NVRTC sees, which takes no host code.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/internal/compile"
-	"github.com/kspec-go/kspec/internal/toolkit"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 )
 
 // Each source makes the kernel k store 4242.

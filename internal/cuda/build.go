@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/kspec-go/kspec/internal/cache"
-	"github.com/kspec-go/kspec/internal/toolkit"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
+	"github.com/kspec-go/kspec/internal/disk/cache"
 )
 
 const workerName = "kspec-cuda"

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/kspec-go/kspec/internal/cache"
 	"github.com/kspec-go/kspec/internal/cuda/wire"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/disk/cache"
 )
 
 // Timer is what a GPU can do beyond device.Device.

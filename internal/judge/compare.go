@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/parallel"
+	"github.com/kspec-go/kspec/internal/numeric/parallel"
 )
 
 // Compare judges got against a reference.

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/floats"
+	"github.com/kspec-go/kspec/internal/numeric/floats"
 )
 
 // tally is what the scan of one piece found.

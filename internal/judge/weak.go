@@ -3,7 +3,7 @@ package judge
 import (
 	"math"
 
-	"github.com/kspec-go/kspec/internal/floats"
+	"github.com/kspec-go/kspec/internal/numeric/floats"
 )
 
 // impostors are wrong outputs that any useful bound rejects, each with its relative error.

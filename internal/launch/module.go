@@ -3,8 +3,8 @@ package launch
 import (
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/cubin"
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
+	"github.com/kspec-go/kspec/internal/launch/cubin"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 

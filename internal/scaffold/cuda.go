@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 // usualBlock is the block of a kernel that gives no hint of its own.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 // hostLaunch is what stands between <<< and >>>, in a directive's terms. What could not be followed is empty.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/ptx"
 )

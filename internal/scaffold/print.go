@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/internal/shell"
+	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/text/shell"
 )
 
 // Text lists the kernels, each with its directive, what was guessed, and a command that tries it on the file as it is.

@@ -86,7 +86,7 @@ func TestDraftsFromCompiledFiles(t *testing.T) {
 			t.Errorf("%s\n got %s\nwant %s", path, got, want)
 		}
 	}
-	if text := scaffold.Text(read(t, "../cubin/testdata/scale.cubin")); !strings.Contains(text, "scale(float const*, float*, int, float, Shift)") {
+	if text := scaffold.Text(read(t, "../launch/cubin/testdata/scale.cubin")); !strings.Contains(text, "scale(float const*, float*, int, float, Shift)") {
 		t.Errorf("the cubin's kernel is not in:\n%s", text)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/cxx"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 // tritonKernel is what a kernel's TTIR, the first of Triton's forms, says of it.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/internal/compile"
-	"github.com/kspec-go/kspec/internal/toolkit"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 )
 
 var findCompiler = sync.OnceValues(compile.Find)

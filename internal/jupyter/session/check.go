@@ -13,9 +13,9 @@ import (
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/directive"
-	"github.com/kspec-go/kspec/internal/flags"
-	"github.com/kspec-go/kspec/internal/render"
+	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/view"
+	"github.com/kspec-go/kspec/internal/view/render"
 	"github.com/kspec-go/kspec/reporters"
 )
 

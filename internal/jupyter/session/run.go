@@ -12,7 +12,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/view"
 )
 

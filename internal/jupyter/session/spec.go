@@ -10,7 +10,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/cuda"
-	"github.com/kspec-go/kspec/internal/flags"
+	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/jupyter/gospec"
 	"github.com/kspec-go/kspec/internal/view"
 )

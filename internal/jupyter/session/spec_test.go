@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kspec-go/kspec/internal/manual"
+	"github.com/kspec-go/kspec/internal/repotest/manual"
 )
 
 func TestSpec(t *testing.T) {

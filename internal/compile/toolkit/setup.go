@@ -1,0 +1,111 @@
+package toolkit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+
+	"github.com/kspec-go/kspec/internal/disk/cache"
+)
+
+// DefaultVersion is the CUDA version that Setup installs unless told otherwise.
+const DefaultVersion = "13.0"
+
+// ErrNoInstaller says that Setup has no program to install with.
+var ErrNoInstaller = errors.New("installing a CUDA toolkit needs micromamba, mamba or conda on the PATH")
+
+// completeMark is written last, so that an interrupted installation is never used.
+const completeMark = ".kspec-complete"
+
+var versionPattern = regexp.MustCompile(`^1[2-9]\.\d$`)
+
+// Setup installs a toolkit from conda-forge into the cache folder, unless it is there already, and returns its root.
+// An empty version means DefaultVersion. The installer's output goes to output.
+func Setup(ctx context.Context, version string, output io.Writer) (string, error) {
+	version = cmp.Or(version, DefaultVersion)
+	if !versionPattern.MatchString(version) {
+		return "", fmt.Errorf("the CUDA version %q must be 12.0 or later, written like %s", version, DefaultVersion)
+	}
+	if runtime.GOOS != "linux" {
+		return "", errNotLinux()
+	}
+	root, err := cache.Path("toolkits", version)
+	if err != nil {
+		return "", err
+	}
+	unlock, err := cache.Lock(ctx, root)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if _, err := Open(root); err == nil && exists(filepath.Join(root, completeMark)) {
+		return root, nil
+	}
+	if err := install(ctx, root, version, output); err != nil {
+		return "", err
+	}
+	return root, nil
+}
+
+func install(ctx context.Context, root, version string, output io.Writer) error {
+	installer, err := findInstaller()
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(root); err != nil {
+		return err
+	}
+	args := []string{"create", "--yes", "--prefix", root, "--override-channels", "--channel", "conda-forge", "cuda-version=" + version}
+	command := exec.CommandContext(ctx, installer, append(args, packages(version)...)...)
+	command.Stdout, command.Stderr = output, output
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("installing CUDA %s with %s: %w", version, filepath.Base(installer), cmp.Or(ctx.Err(), err))
+	}
+	if _, err := Open(root); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(root, completeMark), nil, 0o644)
+}
+
+func packages(version string) []string {
+	names := []string{"cuda-nvrtc-dev", "cuda-cudart-dev", "cuda-driver-dev"}
+	// mma.h needs the crt headers, which have had a package of their own since 12.2.
+	if platform, ok := map[string]string{"amd64": "64", "arm64": "aarch64"}[runtime.GOARCH]; ok && version >= "12.2" {
+		names = append(names, "cuda-crt-dev_linux-"+platform)
+	}
+	return names
+}
+
+func findInstaller() (string, error) {
+	// The shell hooks of micromamba and conda define a function and a variable, and may leave the PATH alone.
+	for _, name := range []string{"micromamba", "mamba", "conda", os.Getenv("MAMBA_EXE"), os.Getenv("CONDA_EXE")} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", ErrNoInstaller
+}
+
+// installed lists the roots that Setup made, newest version first.
+func installed() []string {
+	folder, err := cache.Path("toolkits")
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(folder) // It is absent until the first Setup.
+	var roots []string
+	for _, entry := range slices.Backward(entries) {
+		if root := filepath.Join(folder, entry.Name()); exists(filepath.Join(root, completeMark)) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}

@@ -1,0 +1,51 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/text/plain"
+)
+
+// maxAnnotations is as many as GitHub keeps for a job.
+const maxAnnotations = 50
+
+var (
+	commandText     = strings.NewReplacer("%", "%25", "\n", "%0A")
+	commandProperty = strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// Annotations returns a writer of GitHub's workflow commands. locate gives a file's path in the repository.
+func Annotations(locate func(file string) string) func(io.Writer, *result.Report) error {
+	return func(w io.Writer, report *result.Report) error {
+		var out strings.Builder
+		problems := problemsOf(report)
+		for _, p := range problems[:min(len(problems), maxAnnotations)] {
+			level, place := "error", ""
+			if p.rank() == warningRank {
+				level = "warning"
+			}
+			if file, line := p.place(); file != "" {
+				place = "file=" + commandProperty.Replace(plain.Text(locate(file))) + ","
+				if line > 0 {
+					place += fmt.Sprintf("line=%d,", line)
+				}
+			}
+			fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, place,
+				commandProperty.Replace(oneLine(shorten(p.extent(), 200))), commandText.Replace(plain.Text(shorten(p.text(), maxMarkdownText))))
+		}
+		_, err := io.WriteString(w, out.String())
+		return err
+	}
+}
+
+// place is the line at fault, or else the line that declares the case if the kernel has no file or that is its file.
+func (p *problem) place() (file string, line int) {
+	c, f := p.cases[0], p.finding
+	if f == nil || f.File == "" || f.Line == 0 && f.File == c.File {
+		return c.File, c.Line
+	}
+	return f.File, f.Line
+}
