@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/cuda/wire"
 	"github.com/kspec-go/kspec/internal/device"
 )
@@ -107,7 +106,9 @@ func (g *gpu) Run(ctx context.Context, launch *device.Launch) (*device.Outcome, 
 		})
 	}
 	if fault, ok := errors.AsType[*FaultError](err); ok {
-		outcome.Findings = []result.Finding{fault.Finding}
+		printed := outcome.Printed
+		outcome = launch.EndedBy(fault.Finding)
+		outcome.Printed = printed
 	} else if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,8 @@ import (
 type Device interface {
 	Info() Info
 	// Run executes one launch on fresh memory and leaves the results in the launch's buffers.
-	// Faults of the kernel are findings, after which the buffers mean nothing unless all are warnings.
+	// Faults of the kernel are findings, after which the buffers mean nothing unless all are warnings
+	// and the outcome is not CutShort.
 	// An error means that the launch was not judged.
 	Run(ctx context.Context, launch *Launch) (*Outcome, error)
 	Close() error
@@ -37,6 +38,8 @@ type Info struct {
 // Outcome is what a launch showed.
 type Outcome struct {
 	Findings []result.Finding
+	// CutShort is set if a tolerated fault ended the launch all the same, as a hang does. The buffers then mean nothing.
+	CutShort bool
 	// Hint names a freedom of the hardware that the emulator took, which may explain a wrong result.
 	Hint string
 	// Printed is the output of device printf.
@@ -59,8 +62,15 @@ func (o *Outcome) Failed() bool {
 	return false
 }
 
-// ErrTimeout is wrapped by the error of a launch that ran past its time or work limit.
-var ErrTimeout = errors.New("the kernel did not finish in time")
+// The limits past which a launch is not judged. Its error wraps one of them.
+var (
+	// ErrTimeout is that of the clock, so it depends on the host.
+	ErrTimeout = errors.New("the kernel did not finish in time")
+	// ErrWorkLimit is Emulation.MaxWork, which is the same on every host.
+	ErrWorkLimit = fmt.Errorf("%w", ErrTimeout)
+	// ErrTooLarge is for more blocks or memory than the device takes.
+	ErrTooLarge = fmt.Errorf("%w", ErrTimeout)
+)
 
 // UnsupportedError says that a device cannot run something that the kernel needs.
 type UnsupportedError struct {

@@ -3,6 +3,7 @@ package device
 import (
 	"time"
 
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -27,7 +28,7 @@ type Launch struct {
 	Buffers []*Buffer
 	// Timeout bounds the run by the clock. Zero means DefaultTimeout.
 	Timeout time.Duration
-	// Emulation is ignored by GPUs.
+	// Emulation is ignored by GPUs, but for Tolerate.
 	Emulation Emulation
 }
 
@@ -52,7 +53,7 @@ type Emulation struct {
 	// Blocks lists, in ascending order, the linear indices of the blocks to run, each with the rest
 	// of its cluster. Nil runs all. A sample of blocks that communicate gives an UnsupportedError.
 	Blocks []int64
-	// MaxWork bounds Outcome.Work; past it the error wraps ErrTimeout. Zero sets no bound.
+	// MaxWork bounds Outcome.Work; past it the error wraps ErrWorkLimit. Zero sets no bound.
 	MaxWork int64
 	// Cover asks for Outcome.Coverage.
 	Cover bool
@@ -60,4 +61,16 @@ type Emulation struct {
 	Count bool
 	// Unchecked turns off the search for races and uninitialised values, to measure its cost.
 	Unchecked bool
+	// Tolerate picks the faults that are only to warn, by their Kind, File and Line. Each is reported once, and the
+	// launch goes on as hardware would, so that other faults still show. Several goroutines may call it at once.
+	Tolerate func(result.Finding) bool
+}
+
+// Tolerates reports whether a fault is only to warn.
+func (e Emulation) Tolerates(f result.Finding) bool { return e.Tolerate != nil && e.Tolerate(f) }
+
+// EndedBy is the outcome of a launch that a fault ended, or kept from starting.
+func (l *Launch) EndedBy(fault result.Finding) *Outcome {
+	fault.Warning = l.Emulation.Tolerates(fault)
+	return &Outcome{Findings: []result.Finding{fault}, CutShort: fault.Warning}
 }

@@ -2,6 +2,7 @@ package device
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/ptx"
@@ -12,6 +13,8 @@ const (
 	maxStaticShared  = 48 << 10
 	maxClusterBlocks = 16
 	firstClusterArch = 90
+	maxConstantBytes = 64 << 10
+	maxArgumentBytes = 32764
 )
 
 var (
@@ -19,10 +22,30 @@ var (
 	maxBlock = Dim3{1024, 1024, 64}
 )
 
+// sharedPerBlock is the most shared memory that a block can opt in to, in KiB, from each architecture on.
+var sharedPerBlock = []struct{ arch, kib int }{
+	{0, 48}, {70, 96}, {75, 64}, {80, 163}, {86, 99}, {87, 163}, {88, 99}, {90, 227}, {120, 99},
+}
+
+// Limited returns the device with the launch limits of an architecture, for Refusal. Zero leaves it as it is.
+func (info Info) Limited(arch int) Info {
+	if arch == 0 {
+		return info
+	}
+	info.Arch = arch
+	for _, limit := range sharedPerBlock {
+		if limit.arch <= arch {
+			info.SharedPerBlock = limit.kib << 10
+		}
+	}
+	return info
+}
+
 // Refusal returns the bad-launch finding of a launch that the hardware would not start, or nil.
 // Both devices ask it first, so that they refuse in the same words.
 func Refusal(info Info, l *Launch) *result.Finding {
-	for _, check := range []func(Info, *Launch) string{refuseExtents, refuseBlock, refuseShared, refuseCluster} {
+	checks := []func(Info, *Launch) string{refuseExtents, refuseBlock, refuseShared, refuseConstants, refuseCluster}
+	for _, check := range checks {
 		if why := check(info, l); why != "" {
 			file, line := l.Module.Origin(l.Entry)
 			return &result.Finding{Kind: result.BadLaunch, File: file, Line: line, Message: why}
@@ -72,10 +95,12 @@ func refuseBlock(_ Info, l *Launch) string {
 }
 
 // StaticShared is the bytes of the shared variables that the entry uses.
-func (l *Launch) StaticShared() int64 {
+func (l *Launch) StaticShared() int64 { return bytesIn(ptx.Shared, l.Module.VariablesOf(l.Entry)) }
+
+func bytesIn(space ptx.Space, variables []*ptx.Variable) int64 {
 	var total int64
-	for _, v := range l.Module.VariablesOf(l.Entry) {
-		if v.Space == ptx.Shared {
+	for _, v := range variables {
+		if v.Space == space {
 			total += v.Size
 		}
 	}
@@ -84,8 +109,10 @@ func (l *Launch) StaticShared() int64 {
 
 func refuseShared(info Info, l *Launch) string {
 	static := l.StaticShared()
+	// Code for one architecture alone, such as sm_90a, may declare all that a block can have.
+	specific := strings.HasSuffix(l.Module.Target, "a")
 	switch {
-	case static > maxStaticShared:
+	case static > maxStaticShared && !specific:
 		return fmt.Sprintf("the kernel has %d bytes of static shared memory; the most is %d", static, maxStaticShared)
 	case l.Shared < 0:
 		return fmt.Sprintf("dynamic shared memory is %d bytes; it cannot be negative", l.Shared)
@@ -96,8 +123,20 @@ func refuseShared(info Info, l *Launch) string {
 	return ""
 }
 
+func refuseConstants(_ Info, l *Launch) string {
+	constants, arguments := bytesIn(ptx.Const, l.Module.Variables), bytesIn(ptx.Param, l.Entry.Params)
+	switch {
+	case constants > maxConstantBytes:
+		return fmt.Sprintf("the file has %d bytes of constant memory; the most is %d", constants, maxConstantBytes)
+	case arguments > maxArgumentBytes:
+		return fmt.Sprintf("the kernel has %d bytes of parameters; the most is %d", arguments, maxArgumentBytes)
+	}
+	return ""
+}
+
 func refuseCluster(info Info, l *Launch) string {
 	cluster, required := l.ClusterDim(), dim3(l.Entry.RequiredCluster)
+	bound := int64(l.Entry.MaxClusterBlocks)
 	switch {
 	case required.Count() != 0 && cluster != required:
 		return fmt.Sprintf("the cluster is %v, but the kernel was compiled for %v", cluster, required)
@@ -105,6 +144,8 @@ func refuseCluster(info Info, l *Launch) string {
 		return "the kernel must be launched with a cluster size"
 	case min(cluster[0], cluster[1], cluster[2]) < 1 || max(cluster[0], cluster[1], cluster[2], cluster.Count()) > maxClusterBlocks:
 		return fmt.Sprintf("the cluster is %v; it must have from 1 to %d blocks", cluster, maxClusterBlocks)
+	case bound != 0 && cluster.Count() > bound:
+		return fmt.Sprintf("the cluster has %d blocks, but the kernel's launch bounds allow %d", cluster.Count(), bound)
 	case cluster.Count() > 1 && info.Arch < firstClusterArch:
 		return fmt.Sprintf("clusters need sm_%d; the device is sm_%d", firstClusterArch, info.Arch)
 	case l.Grid[0]%cluster[0] != 0 || l.Grid[1]%cluster[1] != 0 || l.Grid[2]%cluster[2] != 0:

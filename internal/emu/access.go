@@ -124,8 +124,10 @@ func (w *warp) store(s *program.Step, lanes uint32) {
 // write stores the bytes of a span, and reports false if the memory cannot change and they do not change it.
 func (w *warp) write(s *program.Step, at *span, data []byte) bool {
 	a := s.Access
-	if at.region.readOnly {
+	if at.region.readOnly || at.region.input {
 		w.checkUnchanged(s, at, data)
+	}
+	if at.region.readOnly {
 		return false
 	}
 	if at.region.tracked {
@@ -135,6 +137,9 @@ func (w *warp) write(s *program.Step, at *span, data []byte) bool {
 				w.publish(a, at.lane+i, at.page, at.at+i*a.Size)
 			}
 		}
+	}
+	if at.astray != nil {
+		at.astray(data)
 	}
 	if at.stride == a.Size {
 		at.page.put(at.at, data)
@@ -152,7 +157,11 @@ func (w *warp) checkUnchanged(s *program.Step, at *span, data []byte) {
 	}
 	for i := range data {
 		if at.page.data[at.at+i] != data[i] {
-			w.fatal(w.finding(result.InputModified, s, at.lane+i/s.Access.Size, "changes %s, which is an input", at.region.describe(at.offset+int64(i))))
+			w.fault(w.finding(result.InputModified, s, at.lane+i/s.Access.Size, "changes %s, which is an input", at.region.describe(at.offset+int64(i))))
+			if at.region.readOnly {
+				w.abort(errWritesInput)
+			}
+			return
 		}
 	}
 }

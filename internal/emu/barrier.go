@@ -77,7 +77,7 @@ func diverges(a, b *program.Step) bool { return a != b && (a.Aligned || b.Aligne
 func (w *warp) reportDivergence(s *program.Step, lane int, other *program.Step, otherThread int) {
 	f := w.finding(result.DivergentSync, s, lane, "threads of one block wait at different barriers, here and at %s", describePosition(other.At))
 	f.Details = append(f.Details, w.describeThread(w.block.ordinal, otherThread)+" waits at "+describePosition(other.At))
-	w.fatal(f)
+	w.fault(f)
 }
 
 func (w *warp) vote(bar *barrier, s *program.Step, lanes uint32) {

@@ -25,7 +25,9 @@ func (w *warp) collective(at int, lanes uint32) bool {
 	}
 	for lane := range eachLane(lanes) {
 		if named := w.registers[mask.Lo][lane]; named>>lane&1 == 0 {
-			w.fatal(w.finding(result.DivergentSync, s, lane, "lane %d runs %s, but its mask %#08x leaves it out", lane, s.Instruction.Mnemonic, named))
+			w.fault(w.finding(result.DivergentSync, s, lane, "lane %d runs %s, but its mask %#08x leaves it out", lane, s.Instruction.Mnemonic, named))
+			w.meet(meeting{[]group{{step: at, lanes: lanes}}, lanes, lanes})
+			return true
 		}
 	}
 	w.park(at, lanes, atCollective)
@@ -45,14 +47,18 @@ func (w *warp) matchCollectives() {
 		if tried |= m.members; m.members != m.named&w.live {
 			continue
 		}
-		w.meet(m)
-		for i := range w.groups {
-			w.groups[i].lanes &^= m.members
-		}
-		w.groups = slices.DeleteFunc(w.groups, func(g group) bool { return g.lanes == 0 })
-		for _, party := range m.parties {
-			w.park(party.step+1, party.lanes, ready)
-		}
+		w.meetParked(m)
+	}
+}
+
+func (w *warp) meetParked(m meeting) {
+	w.meet(m)
+	for i := range w.groups {
+		w.groups[i].lanes &^= m.members
+	}
+	w.groups = slices.DeleteFunc(w.groups, func(g group) bool { return g.lanes == 0 })
+	for _, party := range m.parties {
+		w.park(party.step+1, party.lanes, ready)
 	}
 }
 
@@ -81,7 +87,9 @@ func (w *warp) reportMissingLanes() {
 			f.Details = append(f.Details, w.describeWait(other))
 		}
 	}
-	w.fatal(f)
+	w.fault(f)
+	m.named = m.members
+	w.meetParked(m)
 }
 
 func blend(to, from *simd.Vector, lanes uint32) {

@@ -13,7 +13,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/ptx"
@@ -71,7 +70,7 @@ func (e *emulator) Run(ctx context.Context, request *device.Launch) (outcome *de
 		return nil, &device.UnsupportedError{What: request.Module.Name + " is a cubin, which only a GPU can run; give the emulator its .cu or .ptx file"}
 	}
 	if refusal := device.Refusal(e.Info(), request); refusal != nil {
-		return &device.Outcome{Findings: []result.Finding{*refusal}}, nil
+		return request.EndedBy(*refusal), nil
 	}
 	decoded, err := e.decode(request)
 	if err != nil {

@@ -48,6 +48,8 @@ type launch struct {
 	users    map[int]*users
 	surveyed int
 
+	writesInputs bool
+
 	*attempt
 }
 
@@ -79,7 +81,7 @@ func newLaunch(ctx context.Context, config Config, request *device.Launch, decod
 	}
 	blocks := l.clusters * int64(l.clusterSize)
 	if blocks > mostBlocks {
-		return nil, fmt.Errorf("%w: the emulator runs at most %d blocks, and the grid has %d", device.ErrTimeout, mostBlocks, blocks)
+		return nil, fmt.Errorf("%w: the emulator runs at most %d blocks, and the grid has %d", device.ErrTooLarge, mostBlocks, blocks)
 	}
 	l.stamps = newStampLayout(blocks)
 	perSM := min(blocksPerSM, threadsPerSM/(warpsOf(l.threads)*lanesPerWarp), int(sharedPerSM/(l.StaticShared()+l.Shared+reservedShared)))
@@ -133,11 +135,13 @@ func (l *launch) blockIndex(ordinal int64) device.Dim3 {
 // errTogether ends an attempt whose result could depend on the order of its blocks.
 var errTogether = errors.New("the blocks must run together")
 
+var errWritesInput = errors.New("the kernel needs copies of its inputs")
+
 func (l *launch) run() (*device.Outcome, error) {
 	if blocks, most := l.Grid.Count(), int64(l.resident*l.clusterSize); l.Cooperative && blocks > most {
 		file, line := l.Module.Origin(l.Entry)
 		message := fmt.Sprintf("the cooperative launch has %d blocks, but the device holds only %d at once", blocks, most)
-		return &device.Outcome{Findings: []result.Finding{{Kind: result.BadLaunch, File: file, Line: line, Message: message}}}, nil
+		return l.EndedBy(result.Finding{Kind: result.BadLaunch, File: file, Line: line, Message: message}), nil
 	}
 	for together := false; ; {
 		outcome, err := l.try(together)
@@ -147,6 +151,8 @@ func (l *launch) run() (*device.Outcome, error) {
 			}
 		} else if errors.Is(err, errTogether) {
 			together = true
+		} else if errors.Is(err, errWritesInput) {
+			l.writesInputs = true
 		} else {
 			return outcome, err
 		}
@@ -206,7 +212,7 @@ func (l *launch) stopAt(cluster int64) {
 func (l *launch) firstError() error {
 	var first error
 	for _, m := range l.machines {
-		if _, survey := errors.AsType[surveyNeeded](m.err); survey || errors.Is(m.err, errTogether) {
+		if _, survey := errors.AsType[surveyNeeded](m.err); survey || errors.Is(m.err, errTogether) || errors.Is(m.err, errWritesInput) {
 			return m.err
 		}
 		if first == nil && m.err != nil && (m.current < l.limit.Load() || l.limit.Load() == 0) {

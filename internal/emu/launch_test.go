@@ -66,7 +66,7 @@ func TestALongRunIsNotJudgedRatherThanBlamed(t *testing.T) {
 		limit func(*device.Launch)
 		want  error
 	}{
-		"work":      {t.Context(), func(l *device.Launch) { l.Emulation.MaxWork = 1e5 }, device.ErrTimeout},
+		"work":      {t.Context(), func(l *device.Launch) { l.Emulation.MaxWork = 1e5 }, device.ErrWorkLimit},
 		"time":      {t.Context(), func(l *device.Launch) { l.Timeout = time.Millisecond }, device.ErrTimeout},
 		"cancelled": {stopped, func(*device.Launch) {}, context.Canceled},
 	} {

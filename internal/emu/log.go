@@ -3,6 +3,7 @@ package emu
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -55,7 +56,11 @@ func (m *machine) isNew(key findingKey) bool {
 
 // record follows isNew. After a failure the cluster runs to its end, and later ones need not run.
 func (m *machine) record(f result.Finding) {
-	m.entries = append(m.entries, entry{cluster: m.current, key: m.pending, finding: &f})
+	key := m.pending
+	if !f.Warning && m.Emulation.Tolerates(f) {
+		f.Warning, key = true, findingKey{kind: f.Kind, at: program.Position{File: f.File, Line: f.Line}}
+	}
+	m.entries = append(m.entries, entry{cluster: m.current, key: key, finding: &f})
 	if !f.Warning {
 		m.failed = true
 		m.stopAt(m.current + 1)
@@ -71,7 +76,16 @@ func (m *machine) report(f result.Finding) {
 // fatal reports a fault after which the kernel cannot go on.
 func (m *machine) fatal(f result.Finding) {
 	m.report(f)
+	m.stopAt(m.current + 1)
 	panic(halt{})
+}
+
+// fault reports a fault after which the kernel goes on only if it is tolerated.
+func (m *machine) fault(f result.Finding) {
+	if !m.Emulation.Tolerates(f) {
+		m.fatal(f)
+	}
+	m.report(f)
 }
 
 // hintKind is the key of the entry that holds Outcome.Hint.
@@ -133,6 +147,7 @@ func (l *launch) outcome() *device.Outcome {
 		outcome.Printed = outcome.Printed[:mostPrinted] + "\n[more output was dropped]\n"
 	}
 	outcome.Findings = withoutConsequences(outcome.Findings)
+	outcome.CutShort = l.limit.Load() != math.MaxInt64 && !outcome.Failed()
 	if l.Emulation.Cover {
 		outcome.Coverage = l.mergeCoverage()
 	}

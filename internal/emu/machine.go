@@ -103,7 +103,7 @@ func (m *machine) account() {
 			// A fault that comes before the limit must be found at any core count.
 			m.needOthers()
 		}
-		m.abort(fmt.Errorf("%w: it ran more than %d warp instructions", device.ErrTimeout, most))
+		m.abort(fmt.Errorf("%w: it ran more than %d warp instructions", device.ErrWorkLimit, most))
 	}
 	if m.ctx.Err() != nil {
 		m.abort(context.Cause(m.ctx))

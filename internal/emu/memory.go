@@ -39,6 +39,8 @@ func (l *launch) mapMemory() error {
 		if err != nil {
 			return err
 		}
+		r.input = r.readOnly
+		r.readOnly = r.input && !l.writesInputs
 		r.initial, r.blank = b.Data, l.checked && b.Role == device.Output
 		l.globals = append(l.globals, r)
 	}
@@ -97,7 +99,7 @@ func (r *region) sparsePageAt(index int64) *page {
 	found, ok := r.sparse.Load(index)
 	if !ok {
 		if r.sparsePages.Add(1) > mostSparsePages {
-			panic(halt{fmt.Errorf("%w: it touched more than %d pages of %s", device.ErrTimeout, mostSparsePages, r.name)})
+			panic(halt{fmt.Errorf("%w: it touched more than %d pages of %s", device.ErrTooLarge, mostSparsePages, r.name)})
 		}
 		p := r.newPage(index, nil)
 		r.buffer.Sparse.Fill(index*device.PageSize, p.data)
@@ -128,7 +130,7 @@ func (l *launch) storeResults() {
 	var copiers sync.WaitGroup
 	for _, r := range l.globals {
 		switch {
-		case r.buffer == nil || r.readOnly:
+		case r.buffer == nil || r.input:
 		case r.sparse != nil:
 			touched := map[int64][]byte{}
 			r.eachPage(func(offset int64, p *page) { touched[offset] = slices.Clone(p.data) })

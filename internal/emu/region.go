@@ -25,7 +25,7 @@ type region struct {
 	// buffer is nil for a variable.
 	buffer *device.Buffer
 	// A blank region starts undefined, and a tracked one is checked for races.
-	readOnly, blank, tracked bool
+	readOnly, blank, tracked, input bool
 
 	// A region has one whole page, which is reset on first use if stale,
 	whole *page

@@ -19,6 +19,7 @@ type span struct {
 	// offset is from the start of the region, and at from the start of the page.
 	offset int64
 	at     int
+	astray func([]byte)
 }
 
 // nth is the span of its i-th lane alone.
@@ -34,14 +35,22 @@ func (at span) nth(i int) span {
 // in the same page and in bounds. It locks the page if machines share it; unlock must follow.
 func (w *warp) resolve(s *program.Step, a *program.Access, address uint64, size int, at *span) {
 	r, offset := w.locate(s, a, address, at.lane)
-	if at.stride == 0 {
-		w.checkRoom(s, a, r, offset, size, at.lane, 1)
-	} else {
-		at.lanes = w.checkRoom(s, a, r, offset, size, at.lane, at.lanes)
+	fitting := 1
+	if at.stride != 0 {
+		fitting = at.lanes
+	}
+	if fitting = w.checkRoom(s, a, r, offset, size, at.lane, fitting); fitting == 0 {
+		w.bounce(s, a, address, size, at)
+		return
+	}
+	if at.stride != 0 {
+		at.lanes = fitting
 	}
 	if address&uint64(a.Size-1) != 0 {
 		f := w.finding(result.Misaligned, s, at.lane, "%s %d bytes at %s, an address that is not a multiple of %d", verb(&w.program.Sites[a.Site]), a.Size, r.describe(offset), a.Size)
-		w.fatal(f)
+		w.fault(f)
+		w.bounce(s, a, address, size, at)
+		return
 	}
 	at.region, at.offset = r, offset
 	if r.whole == nil {
@@ -69,9 +78,30 @@ func (w *warp) checkRoom(s *program.Step, a *program.Access, r *region, offset i
 	if room < size {
 		f := w.finding(result.OutOfBounds, s, lane, "%s %s", verb(&w.program.Sites[a.Site]), r.describeOverrun(offset, int64(size)))
 		f.Details = append(f.Details, fmt.Sprintf("the access is %d bytes at byte %d of %s", size, offset-r.start, r.title()))
-		w.fatal(f)
+		w.fault(f)
 	}
 	return room / size
+}
+
+// bounce serves one lane's tolerated stray access from a page of its own, byte by byte. Bytes out of bounds read as zeros.
+func (w *warp) bounce(s *program.Step, a *program.Access, address uint64, size int, at *span) {
+	narrow, step := *a, *s
+	narrow.Size, narrow.PartSize, step.Access = 1, 1, &narrow
+	eachByte := func(visit func(i int, one *span)) {
+		for i := range size {
+			if r, offset := w.locate(s, a, address+uint64(i), at.lane); r.room(offset, 1) == 1 {
+				one := span{lane: at.lane, lanes: 1}
+				w.resolve(s, &narrow, address+uint64(i), 1, &one)
+				visit(i, &one)
+				w.unlock()
+			}
+		}
+	}
+	p := &page{}
+	p.reset(program.MaxAccessBytes, nil, false)
+	eachByte(func(i int, one *span) { p.data[i] = one.page.data[one.at] })
+	at.lanes, at.region, at.page, at.at = 1, &region{}, p, 0
+	at.astray = func(data []byte) { eachByte(func(i int, one *span) { w.write(&step, one, data[i:i+1]) }) }
 }
 
 func (w *warp) openPage(s *program.Step, a *program.Access, size int, at *span) {

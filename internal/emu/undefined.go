@@ -131,14 +131,14 @@ func (w *warp) checkAddress(s *program.Step, base program.Value, lanes uint32) {
 		base.Hi = program.Zero
 	}
 	if doubt := w.taints.of(base, lanes); doubt.lanes != 0 {
-		w.fatal(w.undefinedFinding(doubt.origin, "becomes an address at "+describePosition(s.At)))
+		w.fault(w.undefinedFinding(doubt.origin, "becomes an address at "+describePosition(s.At)))
 	}
 }
 
 // reportUndefinedResults looks, once the kernel has ended, for undefined bits that it stored in its results.
 func (m *machine) reportUndefinedResults() {
 	for _, r := range m.globals {
-		if r.buffer == nil || r.readOnly || r.buffer.Role == device.Scratch {
+		if r.buffer == nil || r.input || r.buffer.Role == device.Scratch {
 			continue
 		}
 		r.eachPage(func(offset int64, p *page) {

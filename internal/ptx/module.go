@@ -46,6 +46,8 @@ type Function struct {
 	Body      []Instruction
 	// RequiredBlock, MaxBlock and RequiredCluster are zero where the kernel sets none.
 	RequiredBlock, MaxBlock, RequiredCluster [3]int
+	// MaxClusterBlocks is zero where the kernel sets no bound.
+	MaxClusterBlocks int
 	// ExplicitCluster is true if the kernel must be launched in clusters.
 	ExplicitCluster bool
 	Line            int

@@ -192,6 +192,8 @@ func (p *parser) tuning(f *Function) {
 			f.MaxBlock = p.extents()
 		case ".reqnctapercluster":
 			f.RequiredCluster = p.extents()
+		case ".maxclusterrank":
+			f.MaxClusterBlocks = p.extents()[0]
 		case ".explicitcluster":
 			f.ExplicitCluster = true
 		case ".pragma":
