@@ -13,7 +13,7 @@ import (
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/launch/devices"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // Case is one point of a matrix on one device.

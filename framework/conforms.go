@@ -22,7 +22,7 @@ import (
 	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/launch/devices"
-	"github.com/kspec-go/kspec/internal/text/shell"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/view/render"
 )
 
@@ -146,7 +146,7 @@ func anchorReplays(cases []result.Case) {
 	for _, c := range cases {
 		for i, f := range c.Findings {
 			if f.Replay != "" {
-				c.Findings[i].Replay = fmt.Sprintf("(cd %s && %s)", shell.Quote(folder), f.Replay)
+				c.Findings[i].Replay = fmt.Sprintf("(cd %s && %s)", plain.Quote(folder), f.Replay)
 			}
 		}
 	}

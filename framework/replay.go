@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kspec-go/kspec/internal/text/shell"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // replayPrefix starts the last line of a failure.
@@ -17,7 +17,7 @@ const replayPrefix = "\nreplay: "
 func (s *suiteState) replay(name, device string) string {
 	focus := "^" + regexp.QuoteMeta(s.description+" "+name) + "$"
 	return fmt.Sprintf("KSPEC_DEVICE=%s KSPEC_SEED=%d KSPEC_OUT= go test %s -run %s -ginkgo.focus %s",
-		device, s.settings().seed, testPackage(), shell.Quote("^"+s.test+"$"), shell.Quote(focus))
+		device, s.settings().seed, testPackage(), plain.Quote("^"+s.test+"$"), plain.Quote(focus))
 }
 
 // testPackage is the arguments with which go test builds this program again.
@@ -29,7 +29,7 @@ var testPackage = sync.OnceValue(func() string {
 	arguments := strings.TrimSuffix(info.Path, ".test")
 	for _, setting := range info.Settings {
 		if setting.Key == "-tags" {
-			arguments = "-tags " + shell.Quote(setting.Value) + " " + arguments
+			arguments = "-tags " + plain.Quote(setting.Value) + " " + arguments
 		}
 	}
 	return arguments

@@ -79,7 +79,7 @@ func TestFormats(t *testing.T) {
 }
 
 func TestUsersTextStaysText(t *testing.T) {
-	const hostile, want = "<a href=\"x\">&]]>\x00\x1b[31mred\x1b[0m\x1b[2J\xff", `<a href="x">&]]>\x00red\x1b[2J` + "\ufffd"
+	const hostile, want = "<a href=\"x\">&]]>\x00\x1b[31mred\x1b[0m\x1b[2J\xff", `<a href="x">&]]>\x00red\x1b[2J` + "\\xff"
 	report := &result.Report{Cases: []result.Case{
 		{Name: hostile, Device: "emu", Kernel: hostile, Status: result.Error, Reason: hostile, Printed: hostile + strings.Repeat("é", 1<<20)},
 	}}

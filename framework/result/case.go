@@ -21,6 +21,8 @@ type Case struct {
 	Pool string `json:"pool,omitempty"`
 	// Reason says why the case was skipped or not judged, or how it failed if it has no finding.
 	Reason string `json:"reason,omitempty"`
+	// Cause is the error behind Reason, for errors.Is. It is not saved.
+	Cause error `json:"-"`
 	// Kernel names what was tested. Reports group cases by it.
 	Kernel string `json:"kernel,omitempty"`
 	// File and Line are where the case is declared.

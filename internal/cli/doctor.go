@@ -16,10 +16,10 @@ import (
 
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/cuda"
-	"github.com/kspec-go/kspec/internal/disk/cache"
+	"github.com/kspec-go/kspec/internal/disk"
 	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/launch/devices"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 func doctorCommand() *cobra.Command {
@@ -135,15 +135,15 @@ func examineWorker() diagnosis {
 }
 
 func examineCache() diagnosis {
-	probe, err := cache.Path(fmt.Sprint(".probe-", os.Getpid()))
+	probe, err := disk.CachePath(fmt.Sprint(".probe-", os.Getpid()))
 	if err == nil {
-		err = cache.Write(probe, []byte("probe"))
+		err = disk.WriteBytes(probe, []byte("probe"))
 		os.Remove(probe)
 	}
 	if err != nil {
 		return diagnosis{broken, "cache", "cannot be written: " + err.Error(), "name a folder that can with KSPEC_CACHE"}
 	}
-	folder, _ := cache.Path()
+	folder, _ := disk.CachePath()
 	return diagnosis{healthy, "cache", folder, ""}
 }
 

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // The exit codes. Scripts rely on them.

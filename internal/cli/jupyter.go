@@ -16,7 +16,7 @@ import (
 	"github.com/kspec-go/kspec/internal/jupyter/server"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
 	"github.com/kspec-go/kspec/internal/jupyter/wire"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 func jupyterCommand() *cobra.Command {

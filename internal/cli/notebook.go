@@ -15,7 +15,7 @@ import (
 	"github.com/kspec-go/kspec/internal/front/flags"
 	"github.com/kspec-go/kspec/internal/jupyter/notebook"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/view/render"
 )
 

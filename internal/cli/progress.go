@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 const (

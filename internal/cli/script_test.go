@@ -17,7 +17,7 @@ import (
 	"github.com/kspec-go/kspec/internal/cli"
 	"github.com/kspec-go/kspec/internal/compile/toolkit"
 	"github.com/kspec-go/kspec/internal/cuda"
-	"github.com/kspec-go/kspec/internal/disk/cache"
+	"github.com/kspec-go/kspec/internal/disk"
 	"github.com/kspec-go/kspec/internal/testenv"
 	"github.com/kspec-go/kspec/reporters"
 )
@@ -72,7 +72,7 @@ func condition(name string) (bool, error) {
 
 // environment gives kspec the machine's toolkit, worker and cache, and no other settings.
 func environment() []string {
-	folder, _ := cache.Path()
+	folder, _ := disk.CachePath()
 	variables := []string{"KSPEC_DEVICE=emu", "KSPEC_SEED=", "KSPEC_CACHE=" + folder, "KSPEC_WORKER=" + cuda.FindWorker(),
 		"LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")}
 	if kit, err := toolkit.Find(); err == nil {

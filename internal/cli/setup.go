@@ -8,7 +8,7 @@ import (
 
 	"github.com/kspec-go/kspec/internal/compile/toolkit"
 	"github.com/kspec-go/kspec/internal/front/flags"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 func setupCommand() *cobra.Command {

@@ -10,11 +10,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/disk"
 )
 
 // A .safetensors file is the length of its header, that header in JSON, and the data with no gaps.
@@ -104,18 +103,10 @@ func (f *File) checkExtents(start, end int64) error {
 
 // Write stores tensors of any layout as a .safetensors file, making its folder if need be. It replaces a file in one step.
 func Write(path string, tensors map[string]*fixtures.Tensor, metadata map[string]string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(encode(file, tensors, metadata), file.Chmod(0o644), file.Close()); err != nil {
+	if err := disk.WriteFile(path, func(w io.Writer) error { return encode(w, tensors, metadata) }); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return os.Rename(file.Name(), path)
+	return nil
 }
 
 func encode(to io.Writer, tensors map[string]*fixtures.Tensor, metadata map[string]string) error {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // View is one thing to look at. The zero value shows nothing.

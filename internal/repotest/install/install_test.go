@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/internal/compile/toolkit"
-	"github.com/kspec-go/kspec/internal/disk/cache"
+	"github.com/kspec-go/kspec/internal/disk"
 	"github.com/kspec-go/kspec/internal/repotest/manual"
 )
 
@@ -92,7 +92,7 @@ func checkKernels(s shell) {
 // The cache's path is always the same, since Go compiles the worker again for another.
 func pretendGPU(s shell) (withGPU shell, workers string) {
 	s.run(0, `mkdir driver && cc -shared -fPIC -x c -o driver/libcuda.so.1 - <<<'int cuInit(unsigned f) { return 0; } int cuDeviceGetCount(int *n) { *n = 1; return 0; }'`)
-	folder := must(cache.Path("install-test"))
+	folder := must(disk.CachePath("install-test"))
 	if err := os.RemoveAll(folder); err != nil {
 		s.t.Fatal(err)
 	}

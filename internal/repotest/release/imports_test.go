@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"fixtures", "internal/tensorfile", "internal/device", "internal/launch/cubin", "internal/compile/toolkit"},
 	{
 		"framework/result", "internal/ptx", "internal/compile/cxx", "internal/numeric/floats", "internal/numeric/estimate", "internal/numeric/formula", "internal/bench/stats",
-		"internal/numeric/parallel", "internal/disk/cache", "internal/text/plain", "internal/text/shell",
+		"internal/numeric/parallel", "internal/disk", "internal/plain", "internal/text/plain", "internal/text/shell",
 	},
 }
 

@@ -7,7 +7,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // maxNotes bounds the lines on warnings, and on each status.

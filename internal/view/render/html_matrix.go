@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // A case gets its pictures and source lines while the page's budget for them lasts, and after that only text.

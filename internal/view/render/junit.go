@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/text/plain"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // maxJUnitText keeps each text far below the size at which GitLab's parser gives up. The JSON has the rest.

@@ -1,0 +1,57 @@
+// Package plain writes text for people: users' text made safe to show, counts with their nouns, and commands to paste.
+package plain
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+// Text drops colours and spells out other control characters, which XML forbids and terminals obey.
+func Text(text string) string {
+	if text = UTF8(text); !strings.ContainsFunc(text, isControl) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range colourCode.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "") {
+		if isControl(r) {
+			fmt.Fprintf(&out, `\x%02x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func isControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+
+// Line is Text for text that must not start another line.
+func Line(text string) string { return strings.ReplaceAll(Text(text), "\n", `\n`) }
+
+// UTF8 spells out the bytes that are not UTF-8, so that two names that differ only in those stay apart.
+func UTF8(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	var out strings.Builder
+	for at, r := range text {
+		if _, size := utf8.DecodeRuneInString(text[at:]); r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&out, `\x%02x`, text[at])
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Count is a number with its noun, as in "1 case" and "2 cases".
+func Count[N int | int64 | uint64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
