@@ -99,8 +99,6 @@ func declaresConstant(code, name string) bool {
 	return false
 }
 
-func redeclaresT(log string) bool { return ownTPattern.MatchString(log) }
-
 func (given bindings) declarations() string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(given)) {

@@ -2,8 +2,12 @@ package compile
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,58 +15,78 @@ import (
 // maxAttempts bounds how often a program is compiled again, with less of the code that its kernels do not use.
 const maxAttempts = 24
 
-// job is what NVRTC is given, and product what it gives back.
+// job is what NVRTC is given.
 type job struct {
-	source         string
-	headers        map[string]string
-	names, options []string
+	// Folder is the working directory, if it has a name.
+	Folder, Source string
+	Headers        map[string]string
+	Names, Options []string
 }
 
+// product is what NVRTC gives back.
 type product struct {
-	ok       bool
-	ptx, log string
-	lowered  []string
+	OK                bool
+	PTX, Log, Version string
+	Lowered           []string
+	// Failure is an error that is not the source's.
+	Failure string
 }
 
-func (c *Compiler) build(p *program) (*Output, error) {
-	library, err := c.library()
-	if err != nil {
-		return nil, err
+var errCrashed = errors.New("NVRTC crashed")
+
+// remedies are options that are added only when the log asks for them.
+var remedies = []struct {
+	complaint *regexp.Regexp
+	options   []string
+}{
+	{ownTPattern, []string{"--define-macro=" + ownTMacro}},
+	{regexp.MustCompile(`error: .*requires --extended-lambda`), []string{"-Xcudafe", "--extended-lambda"}},
+}
+
+func remedy(log string, given []string) (options []string) {
+	for _, r := range remedies {
+		if r.complaint.MatchString(log) && !slices.Contains(given, r.options[0]) {
+			options = append(options, r.options...)
+		}
 	}
-	options, trimmed, firstLog := c.options(p, library), newTrimmer(p), ""
+	return options
+}
+
+func (c *Compiler) build(ctx context.Context, p *program) (*Output, error) {
+	options, trimmed, firstLog := c.options(p), newTrimmer(p), ""
 	names := fileNames{toolkit: c.kit.IncludePaths(), user: slices.Collect(maps.Keys(p.originals))}
 	for attempt := 1; ; attempt++ {
-		made, err := library.compile(c.job(p, trimmed, options))
+		made, err := c.run(ctx, c.job(p, trimmed, options))
+		if errors.Is(err, errCrashed) {
+			err = fmt.Errorf("%s: %w; try another toolkit, or check the PTX of your own build", p.Name, err)
+		}
 		if err != nil {
 			return nil, err
 		}
-		log := readLog(made.log)
+		log := readLog(made.Log)
 		failure := func(text string) error { return &Error{Name: p.Name, Log: names.inLog(text), Stubbed: log.stubbed} }
 		firstLog = cmp.Or(firstLog, log.text)
-		switch ownT := "--define-macro=" + ownTMacro; {
-		case made.ok && trimmed.callsHollow(made.ptx):
+		switch more := remedy(made.Log, options); {
+		case made.OK && trimmed.callsHollow(made.PTX):
 			return nil, failure(cmp.Or(trimmed.causes(), firstLog))
-		case made.ok:
+		case made.OK:
 			return &Output{
-				PTX: names.inPTX(made.ptx), Entries: made.lowered, Log: names.inLog(log.text),
-				Compiler: fmt.Sprintf("NVRTC %d.%d", library.major, library.minor), Flags: p.Flags,
+				PTX: names.inPTX(made.PTX), Entries: made.Lowered, Log: names.inLog(log.text),
+				Compiler: "NVRTC " + made.Version, Flags: p.Flags,
 				Stubbed: log.stubbed, Omitted: trimmed.omitted(),
 			}, nil
-		case redeclaresT(made.log) && !slices.Contains(options, ownT):
-			options = append(options, ownT)
+		case more != nil:
+			options = append(options, more...)
 		case attempt >= maxAttempts || !trimmed.hasKernel() || !trimmed.repair(log.errors):
 			return nil, failure(trimmed.causes() + log.text)
 		}
 	}
 }
 
-func (c *Compiler) options(p *program, library *nvrtc) []string {
+func (c *Compiler) options(p *program) []string {
 	options := slices.Clone(p.Flags)
 	for _, path := range slices.Concat(p.IncludePaths, c.kit.IncludePaths()) {
 		options = append(options, "--include-path="+path)
-	}
-	if library.major*10+library.minor >= 129 {
-		options = append(options, "--no-cache") // NVRTC's own cache starts the driver, which is slow.
 	}
 	return options
 }
@@ -74,5 +98,6 @@ func (c *Compiler) job(p *program, trimmed *trimmer, options []string) job {
 	headers[standardHeader] = standardLibrary(trimmed.mentioned)
 	headers[cubHeader] = cubPrimitives(c.kit, trimmed.mentioned) + headers[cubHeader]
 	source := strings.Join([]string{include(preludeHeader), include(standardHeader), p.Main}, "")
-	return job{source: source, headers: headers, names: p.Kernels, options: options}
+	folder, _ := os.Getwd() // Without one, only absolute paths could have been read.
+	return job{Folder: folder, Source: source, Headers: headers, Names: p.Kernels, Options: options}
 }

@@ -12,9 +12,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/singleflight"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/compile/cxx"
@@ -102,8 +99,6 @@ type Compiler struct {
 	kit *toolkit.Toolkit
 	// identity changes when the library does, and is known without loading it.
 	identity string
-	library  func() (*nvrtc, error)
-	running  singleflight.Group
 }
 
 // Find returns a compiler for the toolkit that toolkit.Find chooses. It does not load NVRTC.
@@ -125,11 +120,7 @@ func newCompiler(kit *toolkit.Toolkit, err error) (*Compiler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Compiler{
-		kit:      kit,
-		identity: fmt.Sprint(kit.NVRTC, stat.Size(), stat.ModTime().UnixNano()),
-		library:  sync.OnceValues(func() (*nvrtc, error) { return loadNVRTC(kit.NVRTC) }),
-	}, nil
+	return &Compiler{kit: kit, identity: fmt.Sprint(kit.NVRTC, stat.Size(), stat.ModTime().UnixNano())}, nil
 }
 
 // Root is the folder of the compiler's toolkit.
@@ -137,15 +128,11 @@ func (c *Compiler) Root() string { return c.kit.Root }
 
 // Version loads NVRTC and returns its version, such as "13.0".
 func (c *Compiler) Version() (string, error) {
-	library, err := c.library()
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%d.%d", library.major, library.minor), nil
+	made, err := c.run(context.Background(), job{})
+	return made.Version, err
 }
 
 // Compile returns the PTX of a request. A fault in the source gives an *Error.
-// NVRTC cannot be interrupted: once ctx is done it finishes in the background.
 func (c *Compiler) Compile(ctx context.Context, request Request) (*Output, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -154,28 +141,23 @@ func (c *Compiler) Compile(ctx context.Context, request Request) (*Output, error
 	if err != nil {
 		return nil, err
 	}
-	key := c.key(p)
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case done := <-c.running.DoChan(key, func() (any, error) { return c.cached(key, p) }):
-		if done.Err != nil {
-			return nil, done.Err
-		}
-		output := *done.Val.(*Output)
-		output.Entries, output.Flags, output.Sources = slices.Clone(output.Entries), slices.Clone(output.Flags), p.originals
-		return &output, nil
+	output, err := c.cached(ctx, p)
+	if err != nil {
+		return nil, err
 	}
+	output.Sources = p.originals
+	return output, nil
 }
 
-func (c *Compiler) cached(key string, p *program) (*Output, error) {
+func (c *Compiler) cached(ctx context.Context, p *program) (*Output, error) {
 	if p.untracked {
-		return c.build(p)
+		return c.build(ctx, p)
 	}
+	key := c.key(p)
 	if output := recall(key); output != nil {
 		return output, nil
 	}
-	output, err := c.build(p)
+	output, err := c.build(ctx, p)
 	if err == nil {
 		remember(key, output)
 	}

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -60,31 +61,39 @@ func loadNVRTC(path string) (*nvrtc, error) {
 }
 
 func (n *nvrtc) compile(work job) (product, error) {
+	if work.Folder != "" {
+		if err := os.Chdir(work.Folder); err != nil {
+			return product{}, err
+		}
+	}
+	if n.major*10+n.minor >= 129 {
+		work.Options = append(work.Options, "--no-cache") // NVRTC's own cache starts the driver, which is slow.
+	}
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	var names, texts []string
-	for name, text := range work.headers {
+	for name, text := range work.Headers {
 		names, texts = append(names, name), append(texts, text)
 	}
 	var program uintptr
-	if err := n.check(n.create(&program, work.source, mainName, int32(len(names)), cStrings(&pins, texts), cStrings(&pins, names))); err != nil {
+	if err := n.check(n.create(&program, work.Source, mainName, int32(len(names)), cStrings(&pins, texts), cStrings(&pins, names))); err != nil {
 		return product{}, err
 	}
 	defer n.destroy(&program)
-	for _, name := range work.names {
+	for _, name := range work.Names {
 		if err := n.check(n.addName(program, name)); err != nil {
 			return product{}, err
 		}
 	}
-	status := n.run(program, int32(len(work.options)), cStrings(&pins, work.options))
+	status := n.run(program, int32(len(work.Options)), cStrings(&pins, work.Options))
 	log, err := n.text(program, n.logSize, n.log)
 	if err != nil || status == compilationError || status == invalidOption {
-		return product{log: log}, err
+		return product{Log: log}, err
 	}
 	if err := n.check(status); err != nil {
 		return product{}, fmt.Errorf("%w\n%s", err, log)
 	}
-	return n.collect(program, work.names, log)
+	return n.collect(program, work.Names, log)
 }
 
 func (n *nvrtc) collect(program uintptr, names []string, log string) (product, error) {
@@ -92,13 +101,13 @@ func (n *nvrtc) collect(program uintptr, names []string, log string) (product, e
 	if err != nil {
 		return product{}, err
 	}
-	made := product{ok: true, ptx: ptx, log: log}
+	made := product{OK: true, PTX: ptx, Log: log, Version: fmt.Sprintf("%d.%d", n.major, n.minor)}
 	for _, name := range names {
 		var lowered *byte
 		if err := n.check(n.loweredName(program, name, &lowered)); err != nil {
 			return product{}, fmt.Errorf("%s: %w", name, err)
 		}
-		made.lowered = append(made.lowered, unix.BytePtrToString(lowered))
+		made.Lowered = append(made.Lowered, unix.BytePtrToString(lowered))
 	}
 	return made, nil
 }
