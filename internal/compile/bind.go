@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 // ownTMacro turns the alias T off, for a file that turns out to declare its own.
@@ -15,11 +17,7 @@ const ownTMacro = "KSPEC_OWN_T"
 
 var (
 	conditionPattern = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:\\\n|.)*)`)
-	macroPattern     = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)(.*)`)
-	// The value of an object-like macro on one line, and of a constant that is set to a literal.
-	macroValue    = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([^\s\\](?:[^\n\\]*[^\s\\])?)(?:[ \t]|\\\n)*$`)
-	constantValue = regexp.MustCompile(`\b(?:constexpr|const)\s+(?:[\w:]+\s+)+(\w+)\s*=\s*(-?\d[\w']*)\s*;`)
-	ownTPattern   = regexp.MustCompile(`error: .*"T".*(?:already been|redeclaration|previous)|error: .*(?:redeclaration of|incompatible with).*\bT\b`)
+	ownTPattern      = regexp.MustCompile(`error: .*"T".*(?:already been|redeclaration|previous)|error: .*(?:redeclaration of|incompatible with).*\bT\b`)
 )
 
 // binding gives a name its value. As a C++ declaration it leaves template parameters of the same name alone,
@@ -27,24 +25,30 @@ var (
 type binding struct {
 	value, declaration string
 	isMacro            bool
+	// isAgreed is true if the source computes a constant of this name, which must then have the same value.
+	isAgreed bool
 }
 
 type bindings map[string]binding
 
 // bind chooses how to declare T and the constants for code, which has no comments.
-func bind(request Request, code string) (bindings, error) {
+func bind(request Request, defined defines, code string) (bindings, error) {
 	given, tested := bindings{}, testedNames(code)
 	for name, value := range request.Constants {
 		if identifierPattern.FindString(name) != name || name == "" {
 			return nil, fmt.Errorf("the constant %q is not a C identifier", name)
 		}
+		if _, isDefined := defined[name]; isDefined {
+			return nil, fmt.Errorf("%s is both a constant and given with -D; to change the constant, use --set %[1]s=VALUE", name)
+		}
 		b := binding{value: literal(value), isMacro: tested[name]}
-		if !declaresConstant(code, name) {
+		if !slices.ContainsFunc(cxx.Occurrences(code, name, nil), isGlobalConstant) {
 			b.declaration = fmt.Sprintf("constexpr auto %s = %s;", name, b.value)
 		}
 		given[name] = b
 	}
-	if _, isConstant := given["T"]; request.Element != "" && !isConstant {
+	_, isConstant := given["T"]
+	if _, isDefined := defined["T"]; request.Element != "" && !isConstant && !isDefined {
 		given["T"] = binding{
 			value: request.Element, isMacro: tested["T"],
 			declaration: fmt.Sprintf("#ifndef %s\nusing T = %s;\n#endif", ownTMacro, request.Element),
@@ -67,41 +71,23 @@ func literal(value int64) string {
 
 // testedNames is the set of names on which an #if depends, also through other macros.
 func testedNames(code string) map[string]bool {
-	code = strings.ReplaceAll(code, "\\\n", "")
-	bodies := map[string][]string{}
-	for _, macro := range macroPattern.FindAllStringSubmatch(code, -1) {
-		bodies[macro[1]] = append(bodies[macro[1]], macro[2])
-	}
-	var pending []string
+	macros, conditions := cxx.Macros{}, ""
+	macros.Read(code)
 	for _, condition := range conditionPattern.FindAllStringSubmatch(code, -1) {
-		pending = append(pending, condition[1])
+		conditions += condition[1] + " "
 	}
-	tested := map[string]bool{}
-	for i := 0; i < len(pending); i++ {
-		for _, name := range identifierPattern.FindAllString(pending[i], -1) {
-			if !tested[name] {
-				tested[name] = true
-				pending = append(pending, bodies[name]...)
-			}
-		}
-	}
-	return tested
+	return macros.Mentions(conditions)
 }
 
-// declaresConstant reports whether code sets name to a literal outside all braces, where a second declaration would clash.
-func declaresConstant(code, name string) bool {
-	for _, match := range constantValue.FindAllStringSubmatchIndex(code, -1) {
-		before := code[:match[0]]
-		if code[match[2]:match[3]] == name && strings.Count(before, "{") == strings.Count(before, "}") {
-			return true
-		}
-	}
-	return false
-}
+// isGlobalConstant reports whether a second declaration of the name would clash with this one.
+func isGlobalConstant(o cxx.Occurrence) bool { return o.Role == cxx.Constant && o.IsGlobal }
 
 func (given bindings) declarations() string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if given[name].isAgreed {
+			text.WriteString(agreement(name, given[name].value))
+		}
 		if !given[name].isMacro {
 			text.WriteString(given[name].declaration + "\n")
 		}
@@ -118,19 +104,6 @@ func (given bindings) macros() (undefine, define string) {
 		}
 	}
 	return undefine, define
-}
-
-// override puts the given values in place of a file's own, which would otherwise make a sweep test one kernel many times.
-func (given bindings) override(text string) string {
-	for _, pattern := range []*regexp.Regexp{macroValue, constantValue} {
-		text = rewrite(text, pattern, func(groups []string) string {
-			if b, ok := given[groups[0]]; ok && groups[0] != "T" {
-				return b.value
-			}
-			return groups[1]
-		})
-	}
-	return text
 }
 
 // shield sends a file's includes of the toolkit through headers, added to headers, that hide the macros from it.

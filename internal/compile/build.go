@@ -70,10 +70,13 @@ func (c *Compiler) build(ctx context.Context, p *program) (*Output, error) {
 		case made.OK && trimmed.callsHollow(made.PTX):
 			return nil, failure(cmp.Or(trimmed.causes(), firstLog))
 		case made.OK:
+			if err := c.vetStubs(ctx, p, trimmed, options, log.stubbed); err != nil {
+				return nil, err
+			}
 			return &Output{
 				PTX: names.inPTX(made.PTX), Entries: made.Lowered, Log: names.inLog(log.text),
 				Compiler: "NVRTC " + made.Version, Flags: p.Flags,
-				Stubbed: log.stubbed, Omitted: trimmed.omitted(),
+				Stubbed: log.stubbed, Omitted: trimmed.omitted(), Globals: trimmed.globals(),
 			}, nil
 		case more != nil:
 			options = append(options, more...)
@@ -85,7 +88,7 @@ func (c *Compiler) build(ctx context.Context, p *program) (*Output, error) {
 
 func (c *Compiler) options(p *program) []string {
 	options := slices.Clone(p.Flags)
-	for _, path := range slices.Concat(p.IncludePaths, c.kit.IncludePaths()) {
+	for _, path := range slices.Concat(p.searched(), c.kit.IncludePaths()) {
 		options = append(options, "--include-path="+path)
 	}
 	return options

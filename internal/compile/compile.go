@@ -1,8 +1,9 @@
 // Package compile turns CUDA source into PTX with NVRTC, which it loads at run time, and caches the result by content.
 //
-// A Request is gathered with the user's headers into a program (program.go), and given its constants (bind.go) and
-// stand-ins for other headers (standins.go). Unless the cache has it (store.go), it loses its host code (trim.go)
-// and is compiled (build.go), more than once if code that the kernel does not use has errors (repair.go).
+// A Request is gathered with the user's headers into a program (program.go, includes.go), and given its constants
+// (bind.go, override.go) and stand-ins for other headers (standins.go). Unless the cache has it (store.go), it loses
+// its host code (trim.go) and is compiled (build.go) in a child process (process_linux.go), more than once if code that
+// the kernel does not use has errors (repair.go). It is refused if a missing header could change the kernel (missing.go).
 package compile
 
 import (
@@ -33,12 +34,13 @@ type Request struct {
 	// A file that declares its own T keeps it. In one that includes PyTorch, the 16-bit types are c10's.
 	Element string
 	// Constants are visible throughout the source, and replace the value of a #define or a literal constant of the same name.
+	// A constant that the source computes must have the same value.
 	Constants map[string]int64
 	// Kernels are C++ names, such as "ops::softmax<T,TILE>". Naming a template instantiates it.
 	// If any is named, the file's other kernels may be left out.
 	Kernels      []string
 	IncludePaths []string
-	// Defines are macros, each written NAME or NAME=VALUE.
+	// Defines are macros, each written NAME or NAME=VALUE. The source must not give them other values.
 	Defines []string
 	// Libraries are paths of CUDA files that define device functions which the source only declares.
 	Libraries []string
@@ -63,6 +65,8 @@ type Output struct {
 	Stubbed []string
 	// Omitted has the file and line of device code that does not compile here, and that the kernels do not use.
 	Omitted []string
+	// Globals says where each of the source's __device__ and __constant__ variables gets its value, by its plain name.
+	Globals map[string]Origin
 	// Sources has the text of the source and of the user's headers and libraries, by their names in the PTX.
 	Sources map[string]string `json:"-"`
 	// Cached is true if nothing had to be compiled.

@@ -73,15 +73,21 @@ var replacements = []struct {
 
 func include(name string) string { return "#include <" + name + ">\n" }
 
+// isSupplied reports whether kspec or NVRTC has all that device code takes from a header.
+func isSupplied(name string) bool {
+	return slices.Contains(slices.Concat(cHeaders, cppHeaders, builtInHeaders), name)
+}
+
 // standIn returns what to include in place of a header that is not the user's.
-func (p *program) standIn(written string) string {
-	name := written[1 : len(written)-1]
+func (p *program) standIn(name string) string {
 	switch {
-	case slices.Contains(slices.Concat(cHeaders, cppHeaders, builtInHeaders), name):
+	case isSupplied(name):
 		return "<" + emptyHeader + ">"
 	case inToolkit(p.kit, name):
-		return written
+		p.Stamps = append(p.Stamps, p.kit.Stamp(name))
+		return "<" + name + ">"
 	}
+	p.stubs = append(p.stubs, name)
 	p.isTorch = p.isTorch || torchInclude.MatchString(name)
 	text := "#warning " + quote(stubMark+name) + "\n"
 	for _, r := range replacements {
@@ -89,17 +95,18 @@ func (p *program) standIn(written string) string {
 			text += r.text
 		}
 	}
-	alias := fmt.Sprintf("kspec-stub-%x", name)
-	p.Headers[alias] = named("<kspec>", text)
-	return quote(alias)
+	p.Headers[stubAlias(name)] = named("<kspec>", text)
+	return quote(stubAlias(name))
 }
+
+func stubAlias(name string) string { return fmt.Sprintf("kspec-stub-%x", name) }
 
 // inToolkit reports whether the toolkit has a header, and NVRTC can use it.
 func inToolkit(kit *toolkit.Toolkit, name string) bool {
 	if name == "mma.h" {
 		name = "crt/mma.h" // Some toolkits have the one, but not the other that it includes.
 	}
-	return kit.HasHeader(name) && (!hostInclude.MatchString(name) || deviceThrust.MatchString(name))
+	return kit != nil && kit.HasHeader(name) && (!hostInclude.MatchString(name) || deviceThrust.MatchString(name))
 }
 
 // standardNames tells which header of libcu++ a name needs. Each costs time, so none is included before it is named.

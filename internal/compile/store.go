@@ -11,7 +11,7 @@ import (
 )
 
 // storeFormat must change whenever the same program would give another Output.
-const storeFormat = 3
+const storeFormat = 4
 
 func (c *Compiler) key(p *program) string {
 	var texts []string
@@ -20,7 +20,7 @@ func (c *Compiler) key(p *program) string {
 	}
 	// fmt writes maps in the order of their keys.
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q %q %q %q",
-		storeFormat, c.identity, ownHeaders(), p.Main, texts, p.Headers, p.Kernels, p.Flags, p.IncludePaths)))
+		storeFormat, c.identity, ownHeaders(), p.Main, texts, p.Headers, p.Kernels, p.Flags, p.Stamps)))
 }
 
 // An entry is a checksum, then an Output as JSON.

@@ -2,6 +2,7 @@ package compile
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,19 +14,44 @@ var identifierPattern = regexp.MustCompile(`\b[A-Za-z_]\w*`)
 // rewrite replaces the last group of each match of pattern outside comments with what replace makes of the groups.
 func rewrite(text string, pattern *regexp.Regexp, replace func(groups []string) string) string {
 	code := cxx.WithoutComments(text)
-	var result strings.Builder
-	done := 0
+	var edits []edit
 	for _, match := range pattern.FindAllStringSubmatchIndex(code, -1) {
 		var groups []string
 		for i := 2; i < len(match); i += 2 {
 			groups = append(groups, code[match[i]:match[i+1]])
 		}
-		if replacement := replace(groups); replacement != groups[len(groups)-1] {
-			result.WriteString(text[done:match[len(match)-2]] + replacement)
-			done = match[len(match)-1]
+		if changed := replace(groups); changed != groups[len(groups)-1] {
+			edits = append(edits, edit{cxx.Span{Start: match[len(match)-2], End: match[len(match)-1]}, changed})
+		}
+	}
+	return applied(text, edits)
+}
+
+// edit replaces a span of a text.
+type edit struct {
+	cxx.Span
+	text string
+}
+
+func insertion(at int, text string) edit { return edit{cxx.Span{Start: at, End: at}, text} }
+
+// applied returns text with the edits, but for any that overlaps an earlier one.
+func applied(text string, edits []edit) string {
+	slices.SortStableFunc(edits, func(a, b edit) int { return a.Start - b.Start })
+	var result strings.Builder
+	done := 0
+	for _, e := range edits {
+		if e.Start >= done {
+			result.WriteString(text[done:e.Start] + e.text)
+			done = e.End
 		}
 	}
 	return result.String() + text[done:]
+}
+
+// replacement is an edit that keeps the number of lines, also within a macro.
+func replacement(code string, span cxx.Span, text string) edit {
+	return edit{span, text + strings.Repeat(" \\\n", strings.Count(code[span.Start:span.End], "\n"))}
 }
 
 // NVRTC leaves out these macros of nvcc on Linux, and the toolkit's headers count on that.

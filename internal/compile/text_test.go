@@ -16,11 +16,11 @@ func FuzzRewritingKeepsLines(f *testing.F) {
 		if len(code) != len(text) {
 			t.Fatalf("offsets moved in %q", code)
 		}
-		given, err := bind(Request{Element: "float", Constants: map[string]int64{"N": -7}}, code)
+		given, err := bind(Request{Element: "float", Constants: map[string]int64{"N": -7}}, nil, code)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := given.shield(given.override(text), map[string]string{}); strings.Count(got, "\n") != strings.Count(text, "\n") {
+		if got := given.shield(defines{"D": "2"}.protect(given.override(text)), map[string]string{}); strings.Count(got, "\n") != strings.Count(text, "\n") {
 			t.Errorf("lines moved in %q", got)
 		}
 		if back, err := strconv.Unquote(quote(text)); err != nil || back != text {

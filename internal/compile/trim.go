@@ -19,6 +19,8 @@ type trimmer struct {
 	// parts has the declarations outside classes, and byName those of them that are not host code.
 	parts  []*part
 	byName map[string][]*part
+	// fragments has the aliases of the files that are included inside a declaration.
+	fragments map[string]bool
 	// mentioned has every token of the parts that are kept.
 	mentioned map[string]bool
 }
@@ -51,9 +53,11 @@ func (p *part) text(span cxx.Span) string { return p.file.code[span.Start:span.E
 func (p *part) isSpecialisation() bool { return p.Kind == cxx.Class && p.Arguments != cxx.Span{} }
 
 func newTrimmer(p *program) *trimmer {
-	t := &trimmer{files: p.files, macros: cxx.Macros{}, byName: map[string][]*part{}, mentioned: map[string]bool{}}
-	for _, define := range p.defines {
-		t.macros.Read("#define " + strings.Replace(define, "=", " ", 1))
+	t := &trimmer{
+		files: p.files, macros: cxx.Macros{}, byName: map[string][]*part{}, fragments: map[string]bool{}, mentioned: map[string]bool{},
+	}
+	for name, value := range p.defines {
+		t.macros.Read("#define " + name + " " + value)
 	}
 	if p.isTorch {
 		t.macros.Read(cxx.WithoutComments(ownHeaders()[torchHeader]))
@@ -77,18 +81,17 @@ func newTrimmer(p *program) *trimmer {
 var aliasPattern = regexp.MustCompile(userAlias + `\d+`)
 
 func (t *trimmer) split() {
-	fragments := map[string]bool{}
 	for _, f := range t.files {
 		for _, d := range cxx.Split(f.code, t.macros) {
 			part := t.newPart(f, d)
 			t.parts = append(t.parts, part)
 			for _, alias := range aliasPattern.FindAllString(part.text(d.Span), -1) {
-				fragments[alias] = true
+				t.fragments[alias] = true
 			}
 		}
 	}
 	// A file that is included inside a declaration holds statements or values, and is left whole.
-	t.parts = slices.DeleteFunc(t.parts, func(p *part) bool { return fragments[p.file.alias] })
+	t.parts = slices.DeleteFunc(t.parts, func(p *part) bool { return t.fragments[p.file.alias] })
 	for _, part := range t.parts {
 		for _, name := range part.Names {
 			if part.state != removed {
@@ -97,7 +100,7 @@ func (t *trimmer) split() {
 		}
 	}
 	for _, f := range t.files {
-		if fragments[f.alias] {
+		if t.fragments[f.alias] {
 			t.mention(t.macros.Mentions(f.code))
 		}
 	}
@@ -196,6 +199,9 @@ func (t *trimmer) reachable() map[string]bool {
 	return seen
 }
 
+// hostMark has a group where __host__ is the macro that a directive is about.
+var hostMark = regexp.MustCompile(`((?:def|define|defined)[\s(]+)?\b__host__\b`)
+
 // texts returns the user's files by alias, with spaces for what is left out, so that lines and columns stay true.
 func (t *trimmer) texts() map[string]string {
 	edited := map[*file][]byte{}
@@ -207,6 +213,12 @@ func (t *trimmer) texts() map[string]string {
 	}
 	texts := map[string]string{}
 	for f, text := range edited {
+		// All that is left is for the device, and NVRTC refuses the mark on a variable, where nvcc only warns.
+		for _, mark := range hostMark.FindAllStringSubmatchIndex(f.code, -1) {
+			if mark[2] < 0 {
+				copy(text[mark[0]:], strings.Repeat(" ", len("__host__")))
+			}
+		}
 		texts[f.alias] = named(f.name, string(text))
 	}
 	return texts

@@ -43,6 +43,10 @@ type Directive struct {
 	// Families are the inputs that the kernel claims, the plainest first, and Range, if not nil, their least and greatest value.
 	Families []fixtures.Family
 	Range    *[2]float64
+	// Inputs are the items of the key inputs, such as "-large".
+	Inputs []string
+	// Accumulator is the 16-bit dtype that the kernel sums in, or 0.
+	Accumulator fixtures.DType
 	// Tolerances is empty for the default bounds.
 	Tolerances  fixtures.Tolerances
 	Allow, Deny []result.Kind

@@ -1,6 +1,7 @@
 // Package cxx reads CUDA C++ without compiling or preprocessing it, as far as is needed to tell declarations apart.
 //
-// lexer.go makes tokens, split.go groups them into declarations, and kernels.go and launches.go read those of kernels.
+// lexer.go makes tokens, split.go groups them into declarations, and kernels.go reads those of kernels.
+// scope.go follows one name through scopes, and directive.go and macros.go read the preprocessor's lines.
 // Nothing here fails: what is not understood is a declaration without names, and is left to the compiler.
 package cxx
 

@@ -7,13 +7,19 @@ type Macros map[string][][]string
 
 // Read adds the macros that code defines. It must have no comments.
 func (m Macros) Read(code string) {
-	for _, t := range lex(code) {
-		if t.text[0] != '#' {
+	for _, d := range Directives(code) {
+		if d.Name != "define" || len(d.Tokens) == 0 {
 			continue
 		}
-		if line := pieces(t.text); len(line) > 2 && line[1] == "define" {
-			m[line[2]] = append(m[line[2]], line[3:])
+		body := d.Tokens[1:]
+		if _, isFunction := d.Body(code); isFunction {
+			// A parameter is not the thing of the same name outside the macro.
+			parameters := body[:slices.Index(body, ")")+1]
+			body = slices.DeleteFunc(slices.Clone(body[len(parameters):]), func(text string) bool {
+				return isWord(text) && slices.Contains(parameters, text)
+			})
 		}
+		m[d.Macro()] = append(m[d.Macro()], body)
 	}
 }
 

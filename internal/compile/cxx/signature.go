@@ -2,6 +2,7 @@ package cxx
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -40,16 +41,20 @@ func (p Param) IsInteger() bool { return integerType.MatchString(p.Type) }
 
 // Readable is a symbol as C++ writes it, with the types of its parameters.
 func Readable(symbol string) string {
-	tree, err := demangle.ToAST(symbol)
-	if err != nil {
-		return symbol
+	kernel, ok := Demangle(symbol)
+	if !ok {
+		return privateScope.ReplaceAllString(demangle.Filter(symbol), "")
 	}
-	return strings.TrimPrefix(privateScope.ReplaceAllString(demangle.ASTToString(tree), ""), "void ")
+	types := make([]string, len(kernel.Params))
+	for i, p := range kernel.Params {
+		types[i] = p.Type
+	}
+	return kernel.Name + "(" + strings.Join(types, ", ") + ")"
 }
 
 // Demangle recovers a kernel's name and the types of its parameters from its symbol, unless that is a plain C name.
 func Demangle(symbol string) (Kernel, bool) {
-	tree, err := demangle.ToAST(symbol)
+	tree, err := demangle.ToAST(withoutDependentScopes(symbol))
 	if err != nil {
 		return Kernel{}, false
 	}
@@ -61,9 +66,38 @@ func Demangle(symbol string) (Kernel, bool) {
 	if !ok {
 		return Kernel{}, false
 	}
-	kernel := Kernel{Name: privateScope.ReplaceAllString(demangle.ASTToString(typed.Name), "")}
+	text := func(part demangle.AST) string { return privateScope.ReplaceAllString(demangle.ASTToString(part), "") }
+	kernel := Kernel{Name: text(typed.Name)}
 	for _, arg := range function.Args {
-		kernel.Params = append(kernel.Params, Param{Type: demangle.ASTToString(arg)})
+		kernel.Params = append(kernel.Params, Param{Type: text(arg)})
 	}
 	return kernel, true
+}
+
+var (
+	dependentScope = regexp.MustCompile(`sr\d`)
+	scopeEnd       = regexp.MustCompile(`EE\d`)
+)
+
+// withoutDependentScopes turns each Trait<T>::value in a symbol into Trait<T>.value. The demangler counts Trait as
+// something that the symbol may refer back to, which NVRTC does not, and so gives all later parameters wrong types.
+func withoutDependentScopes(symbol string) string {
+	const mostScopes, mostBytes = 4, 2048
+	if len(symbol) > mostBytes {
+		return symbol
+	}
+scopes:
+	for _, start := range slices.Backward(dependentScope.FindAllStringIndex(symbol, -1)) {
+		before, rest := symbol[:start[0]], symbol[start[0]+len("sr"):]
+		for _, end := range scopeEnd.FindAllStringIndex(rest, -1) {
+			for depth := 1; depth <= mostScopes; depth++ {
+				changed := before + strings.Repeat("dt", depth) + rest[:end[0]] + rest[end[0]+1:]
+				if _, err := demangle.ToAST(changed); err == nil {
+					symbol = changed
+					continue scopes
+				}
+			}
+		}
+	}
+	return symbol
 }

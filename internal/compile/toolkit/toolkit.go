@@ -78,11 +78,16 @@ func (k *Toolkit) IncludePaths() []string {
 }
 
 // HasHeader reports whether an include of that name finds one of the toolkit's headers.
-func (k *Toolkit) HasHeader(name string) bool {
-	return slices.ContainsFunc(k.IncludePaths(), func(folder string) bool {
-		stat, err := os.Stat(filepath.Join(folder, name))
-		return err == nil && stat.Mode().IsRegular()
-	})
+func (k *Toolkit) HasHeader(name string) bool { return k.Stamp(name) != "" }
+
+// Stamp changes when a header does. It is empty if the toolkit lacks the header.
+func (k *Toolkit) Stamp(header string) string {
+	for _, folder := range k.IncludePaths() {
+		if stat, err := os.Stat(filepath.Join(folder, header)); err == nil && stat.Mode().IsRegular() {
+			return fmt.Sprint(stat.Size(), stat.ModTime().UnixNano())
+		}
+	}
+	return ""
 }
 
 // IsIncludePath reports whether a folder holds the headers of some toolkit.
