@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/kspec-go/kspec/internal/disk/cache"
+	"github.com/kspec-go/kspec/internal/disk"
 )
 
 // storeFormat must change whenever the same program would give another Output.
@@ -25,7 +25,7 @@ func (c *Compiler) key(p *program) string {
 
 // An entry is a checksum, then an Output as JSON.
 func recall(key string) *Output {
-	path, err := cache.Path("ptx", key)
+	path, err := disk.CachePath("ptx", key)
 	if err != nil {
 		return nil
 	}
@@ -43,12 +43,12 @@ func recall(key string) *Output {
 
 // remember ignores failures, since a full or read-only cache costs only time.
 func remember(key string, output *Output) {
-	path, err := cache.Path("ptx", key)
+	path, err := disk.CachePath("ptx", key)
 	if err != nil {
 		return
 	}
 	if body, err := json.Marshal(output); err == nil {
-		_ = cache.Write(path, fmt.Appendf(nil, "%s\n%s", checksum(body), body))
+		_ = disk.WriteBytes(path, fmt.Appendf(nil, "%s\n%s", checksum(body), body))
 	}
 }
 

@@ -84,7 +84,7 @@ func (p *Plan) Run(ctx context.Context, dev device.Device) (*device.Outcome, err
 	if err != nil {
 		return nil, err
 	}
-	if !outcome.Failed() {
+	if !outcome.Failed() && !outcome.CutShort {
 		findings, err := p.inspect(ctx, dev)
 		if err != nil {
 			return nil, err

@@ -7,8 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/text/plain"
-	"github.com/kspec-go/kspec/internal/text/shell"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // Text lists the kernels, each with its directive, what was guessed, and a command that tries it on the file as it is.
@@ -24,9 +23,9 @@ func Text(drafts []*Draft) string {
 		}
 		switch {
 		case d.Described:
-			fmt.Fprintf(&text, "  the file has directives already: kspec check %s\n", shell.Quote(d.File))
+			fmt.Fprintf(&text, "  the file has directives already: kspec check %s\n", plain.Quote(d.File))
 		case d.IsComplete():
-			fmt.Fprintf(&text, "  try: kspec check %s --set %s\n", shell.Quote(d.File), shell.Quote(d.Directive()))
+			fmt.Fprintf(&text, "  try: kspec check %s --set %s\n", plain.Quote(d.File), plain.Quote(d.Directive()))
 		}
 	}
 	return plain.Text(text.String())

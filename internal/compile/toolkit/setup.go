@@ -13,7 +13,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/kspec-go/kspec/internal/disk/cache"
+	"github.com/kspec-go/kspec/internal/disk"
 )
 
 // DefaultVersion is the CUDA version that Setup installs unless told otherwise.
@@ -37,11 +37,11 @@ func Setup(ctx context.Context, version string, output io.Writer) (string, error
 	if runtime.GOOS != "linux" {
 		return "", errNotLinux()
 	}
-	root, err := cache.Path("toolkits", version)
+	root, err := disk.CachePath("toolkits", version)
 	if err != nil {
 		return "", err
 	}
-	unlock, err := cache.Lock(ctx, root)
+	unlock, err := disk.Lock(ctx, root)
 	if err != nil {
 		return "", err
 	}
@@ -96,7 +96,7 @@ func findInstaller() (string, error) {
 
 // installed lists the roots that Setup made, newest version first.
 func installed() []string {
-	folder, err := cache.Path("toolkits")
+	folder, err := disk.CachePath("toolkits")
 	if err != nil {
 		return nil
 	}
