@@ -70,4 +70,6 @@ type Accuracy struct {
 	BoundUsed Number `json:"bound_used"`
 	// ULPs counts the elements by their error.
 	ULPs Histogram `json:"ulps,omitempty"`
+	// NotCompared counts, by reason, the elements that are not among Elements.
+	NotCompared map[string]int64 `json:"not_compared,omitempty"`
 }

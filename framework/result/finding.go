@@ -18,6 +18,7 @@ const (
 	BadLaunch       Kind = "bad-launch"
 	Assert          Kind = "assert"
 	DeviceFault     Kind = "device-fault"
+	IndexOverflow   Kind = "index-overflow"
 )
 
 // Kinds that only warn unless the user denies them.
@@ -25,7 +26,8 @@ const (
 	SameValueRace    Kind = "same-value-race"
 	Nondeterministic Kind = "nondeterministic"
 	WeakTolerance    Kind = "weak-tolerance"
-	IndexOverflow    Kind = "index-overflow"
+	NaNInput         Kind = "nan-input"
+	Unstable         Kind = "unstable"
 )
 
 // Finding is one fault of a kernel, or one warning about it.

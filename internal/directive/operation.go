@@ -14,6 +14,7 @@ import (
 const (
 	refKey     = "ref"
 	inPlaceKey = "inplace"
+	accKey     = "acc"
 )
 
 var typedTensorPattern = regexp.MustCompile(`\b(\w+) ?: ?([\w.]+)`)
@@ -33,12 +34,15 @@ func (r *reader) fitOperation(fields []field) ([]field, error) {
 		return nil, errors.New("ref stands in place of op or outputs; give only one of them")
 	case inPlace != "" && f.value(outputsKey) != "":
 		return nil, errors.New("inplace goes with op or ref, not with outputs")
+	case f.value(accKey) != "" && f.value(outputsKey) != "":
+		return nil, errors.New("acc goes with op or ref; with outputs, state a tolerance with tol")
 	case ref != "":
 		if err := f.define(ref); err != nil {
 			return nil, fmt.Errorf("%s: %w", refKey, err)
 		}
 	case !f.find(r.in.Operations):
 		// What is wrong with op is reported where that key is read.
+		f.take(accKey)
 		return f.fields, nil
 	}
 	if err := usable(f.op); err != nil {
@@ -51,10 +55,29 @@ func (r *reader) fitOperation(fields []field) ([]field, error) {
 	if err := f.overwrite(inPlace); err != nil {
 		return nil, fmt.Errorf("%s: %w", inPlaceKey, err)
 	}
+	if err := r.accumulator(f.take(accKey)); err != nil {
+		return nil, fmt.Errorf("%s: %w", accKey, err)
+	}
 	f.dropAbsent()
+	f.varyScalars()
 	r.in.Operations = []fixtures.Operation{f.op}
 	f.take("op")
 	return append(f.fields, field{key: "op", value: f.op.Name}), nil
+}
+
+// accumulator reads the key acc. float32 is what kernels are taken to sum in anyway.
+func (r *reader) accumulator(text string) error {
+	if text == "" {
+		return nil
+	}
+	switch dtype, _ := fixtures.ParseDType(text); dtype {
+	case fixtures.Float16, fixtures.BFloat16:
+		r.Accumulator = dtype
+	case fixtures.Float32:
+	default:
+		return unknown("accumulator", text, []string{"float16", "bfloat16", "float32"})
+	}
+	return nil
 }
 
 func (f *fitting) value(key string) string {
@@ -233,4 +256,20 @@ func (f *fitting) dropAbsent() {
 		}
 		return kept
 	}
+}
+
+// varyScalars leaves other values only to the scalars that args passes and no key states.
+func (f *fitting) varyScalars() {
+	others := map[string][]float64{}
+	for name, standard := range f.op.Scalars {
+		values, given := f.op.OtherValues[name]
+		if !given {
+			values = []float64{0, 1, -1.5}
+		}
+		values = slices.DeleteFunc(slices.Clone(values), func(value float64) bool { return value == standard })
+		if len(values) > 0 && f.passes(name) && f.value(name) == "" {
+			others[name] = values
+		}
+	}
+	f.op.OtherValues = others
 }

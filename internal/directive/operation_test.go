@@ -67,6 +67,8 @@ func TestAnOperationThatCannotBeFittedIsRefused(t *testing.T) {
 		"op=relu args=a inplace=y":               `inplace: unknown input "y"`,
 		"op=add args=a,b inplace=a,b":            "the outputs are y",
 		"op=rmsnorm args=x,y,weight.stride0":     "unknown name",
+		"op=relu args=a,y acc=int8":              `acc: unknown accumulator "int8"`,
+		"outputs=y args=a,y acc=half":            "acc goes with op or ref",
 		"op=bare args=y":                         "needs Outputs, Sizes",
 		"op=misspelt args=a,y":                   `unknown size "m"`,
 		"op=layernorm args=x,mean,rstd,rows,eps": "needs the tensor y",

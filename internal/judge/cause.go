@@ -79,6 +79,9 @@ func nonFinite(ev *evidence) string {
 		return ""
 	}
 	cause := fmt.Sprintf("%s where %s is due", kindOf(e.Got), kindOf(e.Want))
+	if math.IsNaN(e.Want) {
+		return cause + "; fmaxf, fminf and comparisons drop a NaN"
+	}
 	if large := largeInputs(ev); large != "" {
 		cause += "; " + large
 	}

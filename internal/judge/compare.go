@@ -100,7 +100,7 @@ func (j *job) conclude(tallies []tally, s *scanner) *Comparison {
 	var rounding roundingTally
 	for i := range tallies {
 		t := &tallies[i]
-		c.Skipped += t.skipped
+		c.addSkipped(t)
 		rounding.merge(&t.rounding)
 		if t.wrong != nil {
 			c.Mismatches += t.wrong.count

@@ -34,6 +34,8 @@ type Comparison struct {
 	// errorMap is nil unless there are mismatches.
 	errorMap *result.ErrorMap
 	ulps     result.Histogram
+	// notCompared has Skipped by reason.
+	notCompared map[string]int64
 }
 
 // Element is one element of a comparison.
@@ -76,7 +78,7 @@ func (c *Comparison) Accuracy() result.Accuracy {
 	return result.Accuracy{
 		DType: c.DType.String(), Elements: int64(c.Compared),
 		MaxULP: result.Number(c.Stats.MaxULP), MeanULP: result.Number(c.Stats.MeanULP), P99ULP: result.Number(c.Stats.P99ULP),
-		BoundUsed: result.Number(c.Stats.BoundUsed), ULPs: c.ulps,
+		BoundUsed: result.Number(c.Stats.BoundUsed), ULPs: c.ulps, NotCompared: c.notCompared,
 	}
 }
 

@@ -13,7 +13,8 @@ import (
 // tally is what the scan of one piece found.
 type tally struct {
 	// measured counts the elements whose error is finite, and sumULP adds those errors.
-	measured, skipped int
+	measured          int
+	skipped           [skipReasons]int
 	sumULP            float64
 	maxULP, boundUsed float64
 	rounding          roundingTally
@@ -102,14 +103,14 @@ func (s *scanner) scan(from, to int, t *tally) {
 func (s *scanner) replaceBounds() {
 	for i, want := range s.wants.Value {
 		standard := s.wants.Bound[i]
-		if standard == fixtures.NotCompared {
+		if standard == fixtures.NotCompared || isUnbounded(want, standard) {
 			continue
 		}
 		bound := s.rule.tolerance.Bound(want)
 		if s.rule.kind == byULP {
 			bound = s.rule.ulps * s.format.ULP(want)
 		}
-		s.wants.Bound[i] = bound
+		s.wants.Bound[i] = min(bound, math.MaxFloat64)
 		if !s.probe.settled() {
 			s.probe.try(want, bound, standard, &s.format)
 		}
@@ -137,7 +138,7 @@ func (s *scanner) measurePlain(from int, t *tally) int {
 			difference += s.gots.Rest[i] - s.wants.Rest[i]
 		}
 		err, bound := math.Abs(difference), bounds[i]
-		if !(err <= bound && err <= math.MaxFloat64) {
+		if !(err <= bound && bound <= math.MaxFloat64) {
 			break
 		}
 		if err == 0 {
@@ -162,8 +163,7 @@ func (s *scanner) measurePlain(from int, t *tally) int {
 
 // settle judges an element that is skipped, not finite, or outside its bound as it stands.
 func (s *scanner) settle(i int, t *tally) {
-	if s.wants.Bound[i] == fixtures.NotCompared {
-		t.skipped++
+	if s.skip(i, t) {
 		return
 	}
 	e := s.element(i)
@@ -279,10 +279,9 @@ func (s *scanner) compareBits(t *tally) {
 		}
 	}
 	var e Element
-	for i, bound := range s.wants.Bound {
+	for i := range s.wants.Bound {
 		switch e = s.element(i); {
-		case bound == fixtures.NotCompared:
-			t.skipped++
+		case s.skip(i, t):
 		case same(&e):
 			s.count(t, 0, 0)
 		default:

@@ -3,7 +3,7 @@ package proof_test
 const (
 	onePass  = "squares += (float(x[c]) - mean) * (float(x[c]) - mean); => squares += float(x[c]) * float(x[c]);"
 	lessMean = "Sum()) / cols;\n    const float rstd => Sum()) / cols - mean * mean;\n    const float rstd"
-	nearZero = " inputs=+positive,+shifted_rows,+constant => "
+	nearZero = set + "inputs=-large"
 	// tf32 drops the low 13 bits of each operand.
 	tf32 = "a_tile[ty][i] * b_tile[i][tx] => __int_as_float(__float_as_int(a_tile[ty][i]) & ~0x1fff) * __int_as_float(__float_as_int(b_tile[i][tx]) & ~0x1fff)"
 	// tanhByExp overflows to the right answer.

@@ -22,6 +22,8 @@ const (
 	f16, bf16, f32, f64 = fixtures.Float16, fixtures.BFloat16, fixtures.Float32, fixtures.Float64
 	// fastMath among a kernel's edits compiles it so.
 	fastMath = "fast math"
+	// An edit that starts with set gives the directive a key.
+	set = "--set "
 )
 
 // kernel is a shipped or a test kernel with edits, each of the form "old => new".
@@ -63,8 +65,14 @@ func (k kernel) source(t *testing.T) (path, source string) {
 func (k kernel) check(t *testing.T, dev device.Device, shapes []fixtures.Shape) result.Case {
 	testenv.Compiler(t)
 	path, source := k.source(t)
+	keys := []string{"dtypes=" + k.dtype.String()}
+	for _, edit := range k.edits {
+		if key, isKey := strings.CutPrefix(edit, set); isKey {
+			keys = append(keys, key)
+		}
+	}
 	cases, err := check.ListSource(path, source, check.Options{
-		Seed: 1, Set: []string{"dtypes=" + k.dtype.String()}, Shapes: shapes, FastMath: slices.Contains(k.edits, fastMath),
+		Seed: 1, Set: keys, Shapes: shapes, FastMath: slices.Contains(k.edits, fastMath),
 	})
 	if err != nil {
 		t.Fatal(err)

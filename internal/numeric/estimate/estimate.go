@@ -4,48 +4,57 @@ package estimate
 
 import (
 	"math"
-
-	"github.com/kspec-go/kspec/internal/numeric/floats"
+	"slices"
 )
 
 // Estimate is an exact value, and how far from it honest arithmetic can land.
-type Estimate struct{ Value, Error float64 }
+type Estimate struct {
+	Value, Error float64
+	// Exact says that no step so far needs rounding. Error then only leaves room for other forms of the same
+	// expression, and does not blur a tie or a comparison.
+	Exact bool
+}
 
-// Unknown is a result about which honest kernels disagree without limit.
-var Unknown = Estimate{math.NaN(), math.Inf(1)}
+var (
+	// Undefined is a result, such as inf-inf, that has no value.
+	Undefined = unknown(math.NaN())
+	// NaN is the result that an input of NaN calls for.
+	NaN = Estimate{Value: math.NaN()}
+)
 
-// Known reports whether a kernel can be held to the estimate.
+// unknown is a value about which honest kernels disagree without limit.
+func unknown(value float64) Estimate { return Estimate{Value: value, Error: math.Inf(1)} }
+
+// Known reports whether the estimate is a number that a kernel can be held to.
 func (e Estimate) Known() bool { return e.Error <= math.MaxFloat64 && !math.IsNaN(e.Value) }
+
+// IsNaN reports whether the estimate comes from an input of NaN.
+func (e Estimate) IsNaN() bool { return e.Error == 0 && math.IsNaN(e.Value) }
 
 // Size is the greatest magnitude that a kernel can have computed.
 func (e Estimate) Size() float64 { return math.Abs(e.Value) + e.Error }
 
-// Arithmetic is how a kernel may compute. Unit and Floor are the relative and absolute errors of one operation.
-// Stored and StoredFloor are those of keeping an intermediate in a 16-bit type, or 0.
-type Arithmetic struct {
-	Unit, Floor         float64
-	Stored, StoredFloor float64
-
-	working, stored *floats.Format
+// Neg is -e.
+func (e Estimate) Neg() Estimate {
+	e.Value = -e.Value
+	return e
 }
 
-// New describes arithmetic in one format, whose intermediates may be stored in another. That may be nil.
-func New(working, stored *floats.Format) *Arithmetic {
-	a := &Arithmetic{Unit: working.Epsilon / 2, Floor: working.MinNormal, working: working, stored: working}
-	if working == &floats.Double {
-		// The estimates are themselves computed in float64, and can be off by as much as the kernel.
-		a.Unit *= 2
+// from returns the result of a step, or NaN if an operand is.
+func from(operands []Estimate, result Estimate) Estimate {
+	switch {
+	case !math.IsNaN(result.Value):
+		return result
+	case slices.ContainsFunc(operands, Estimate.IsNaN):
+		return NaN
 	}
-	if stored != nil {
-		a.Stored, a.StoredFloor, a.stored = stored.Epsilon/2, stored.MinStep/2, stored
-	}
-	return a
+	return Undefined
 }
 
 // Input is a value that was loaded. Fast math reads a subnormal as zero.
 func (a *Arithmetic) Input(x float64) Estimate {
 	if size := math.Abs(x); size < a.working.FlushBelow() {
-		return Estimate{x, size}
+		return Estimate{Value: x, Error: size}
 	}
 	return Estimate{Value: x}
 }
@@ -53,25 +62,41 @@ func (a *Arithmetic) Input(x float64) Estimate {
 // Constant is a number that the kernel holds in either format.
 func (a *Arithmetic) Constant(x float64) Estimate {
 	e := a.Input(x)
-	for _, format := range []*floats.Format{a.working, a.stored} {
-		if math.Abs(x) <= format.Max {
-			e.Error = max(e.Error, math.Abs(format.Round(x)-x))
-		}
+	if math.Abs(x) <= a.working.Max {
+		e.Error = max(e.Error, math.Abs(a.working.Round(x)-x))
+	}
+	if math.Abs(x) <= a.stored.Max {
+		e.Error = max(e.Error, math.Abs(a.stored.Round(x)-x))
 	}
 	return e
 }
 
 // Keep makes an intermediate of a result: it may be stored, and must not overflow.
 func (a *Arithmetic) Keep(e Estimate) Estimate {
-	if e.Error += a.Stored*e.Size() + a.StoredFloor; !(e.Size() <= a.stored.Max) {
-		return Unknown
+	if e.IsNaN() {
+		return e
+	}
+	e.Error += a.Stored*e.Size() + a.StoredFloor
+	if !(e.Size() <= a.limit) {
+		return unknown(e.Value)
+	}
+	return e
+}
+
+// Finish makes the output of a formula or an activation from its last step.
+func (a *Arithmetic) Finish(e Estimate) Estimate {
+	switch {
+	case e.Exact && a.quantises:
+		e.Error = 0
+	case e.Error > 0 && a.Stored == 0:
+		e.Error += a.approximation * math.Abs(e.Value)
 	}
 	return e
 }
 
 // Sum adds two terms or more, in any order.
 func (a *Arithmetic) Sum(terms []Estimate) Estimate {
-	var sum Estimate
+	sum := Estimate{Exact: a.addExactly(terms)}
 	size := 0.0
 	for _, term := range terms {
 		sum.Value, sum.Error, size = sum.Value+term.Value, sum.Error+term.Error, size+term.Size()
@@ -80,66 +105,82 @@ func (a *Arithmetic) Sum(terms []Estimate) Estimate {
 		sum.Error += float64(len(terms)-2) * (a.Keep(Estimate{Value: size}).Error + a.Unit*size + a.Floor)
 	}
 	sum.Error += a.Unit*sum.Size() + a.Floor
-	return sum
+	return from(terms, sum)
 }
 
 // Product multiplies two factors or more, in any order.
 func (a *Arithmetic) Product(factors []Estimate) Estimate {
-	product := Estimate{Value: 1}
+	product := Estimate{Value: 1, Exact: a.multiplyExactly(factors)}
 	// No partial product exceeds growth, and none is multiplied by more.
 	growth := 1.0
 	for _, f := range factors {
-		product = Estimate{product.Value * f.Value, product.Error*f.Size() + math.Abs(product.Value)*f.Error}
+		product.Error = product.Error*f.Size() + math.Abs(product.Value)*f.Error
+		product.Value *= f.Value
 		growth *= max(f.Size(), 1)
 	}
-	if len(factors) > 2 {
-		if !(growth*(1+float64(len(factors))*(a.Unit+a.Stored)) <= a.stored.Max) {
-			return Unknown
-		}
-		for range factors[2:] {
-			product.Error += (a.Unit+a.Stored)*product.Size() + (a.Floor+a.StoredFloor)*growth
-		}
+	if len(factors) > 2 && !(growth*(1+float64(len(factors))*(a.Unit+a.Stored)) <= a.limit) {
+		return from(factors, unknown(product.Value))
+	}
+	for range factors[2:] {
+		product.Error += (a.Unit+a.Stored)*product.Size() + (a.Floor+a.StoredFloor)*growth
 	}
 	product.Error += a.Unit*product.Size() + a.Floor
-	return product
+	return from(factors, product)
 }
 
 // Reciprocal is the factor that stands for a division, which fast math does to 2 ULP and gives up on near the format's ends.
 func (a *Arithmetic) Reciprocal(x Estimate) Estimate {
+	if x.IsNaN() {
+		return x
+	}
 	least := math.Abs(x.Value) - x.Error
 	if !(least >= a.working.MinNormal && x.Size() <= 1/a.working.MinNormal) {
-		return Unknown
+		return unknown(1 / x.Value)
 	}
-	return Estimate{1 / x.Value, (x.Error/math.Abs(x.Value) + 3*a.Unit) / least}
+	return Estimate{
+		Value: 1 / x.Value, Error: (x.Error/math.Abs(x.Value) + 3*a.Unit) / least,
+		// Even the approximate reciprocal of a power of two is exact.
+		Exact: x.isExact() && lowestBit(x.Value) == math.Abs(x.Value),
+	}
 }
 
-// Max is the greater of two.
+// Max is the greater of two, or NaN if one is.
 func Max(x, y Estimate) Estimate {
 	if !x.Known() || !y.Known() {
-		return Unknown
+		return from([]Estimate{x, y}, unknown(max(x.Value, y.Value)))
 	}
 	if x.Value < y.Value {
 		x, y = y, x
 	}
+	x.Exact = x.isExact() && y.isExact()
 	if reach := y.Value - x.Value + y.Error; reach > x.Error {
 		x.Error = reach
 	}
 	return x
 }
 
-// Neg is -e.
-func (e Estimate) Neg() Estimate { return Estimate{-e.Value, e.Error} }
+// Fmax is C's function, which drops a NaN.
+func Fmax(x, y Estimate) Estimate {
+	switch {
+	case x.IsNaN():
+		return y
+	case y.IsNaN():
+		return x
+	}
+	return Max(x, y)
+}
 
 // Test is 1 or 0, as a comparison holds or not. Its error is 1 where those of the operands can turn it.
 func Test(holds func(x, y float64) bool, x, y Estimate) Estimate {
-	if !x.Known() || !y.Known() {
-		return Unknown
-	}
 	var truth Estimate
 	if holds(x.Value, y.Value) {
 		truth.Value = 1
 	}
-	if doubt := x.Error + y.Error; doubt > 0 && math.Abs(x.Value-y.Value) <= doubt {
+	switch margin := x.blur() + y.blur(); {
+	case x.IsNaN() || y.IsNaN():
+	case !x.Known() || !y.Known():
+		return unknown(truth.Value)
+	case margin > 0 && math.Abs(x.Value-y.Value) <= margin:
 		truth.Error = 1
 	}
 	return truth
@@ -147,14 +188,17 @@ func Test(holds func(x, y float64) bool, x, y Estimate) Estimate {
 
 // Select is C's ?:. It spans both answers where the condition is in doubt.
 func Select(condition, yes, no Estimate) Estimate {
-	if !condition.Known() {
-		return Unknown
-	}
 	if condition.Value == 0 {
 		yes, no = no, yes
 	}
-	if condition.Error > 0 && math.Abs(condition.Value) <= condition.Error {
-		yes.Error = max(yes.Error, math.Abs(no.Value-yes.Value)+no.Error)
+	switch margin := condition.blur(); {
+	case condition.IsNaN():
+	case math.IsNaN(condition.Value):
+		return Undefined
+	case !condition.Known():
+		return unknown(yes.Value)
+	case margin > 0 && math.Abs(condition.Value) <= margin:
+		yes.Error, yes.Exact = max(yes.Error, math.Abs(no.Value-yes.Value)+no.Error), false
 	}
 	return yes
 }

@@ -9,19 +9,25 @@ type Function struct {
 	cost func(a *Arithmetic, x, y float64) float64
 	// bend is half the greatest second derivative of a function that both rises and falls.
 	bend float64
+	// steps is true for a function that rounds to whole numbers.
+	steps bool
+	// gate is true for x times a function that rises from 0 to 1. Its usual forms give NaN at -inf.
+	gate bool
+	// positive is true for a function that is defined, and finite, from 0 up.
+	positive bool
 }
 
 // Functions holds the functions by name.
 var Functions = map[string]*Function{
 	"abs":   {value: math.Abs},
 	"relu":  {value: func(x float64) float64 { return max(x, 0) }},
-	"round": {value: math.Round},
-	"rint":  {value: math.RoundToEven},
-	"floor": {value: math.Floor},
-	"ceil":  {value: math.Ceil},
-	"trunc": {value: math.Trunc},
+	"round": {value: math.Round, steps: true},
+	"rint":  {value: math.RoundToEven, steps: true},
+	"floor": {value: math.Floor, steps: true},
+	"ceil":  {value: math.Ceil, steps: true},
+	"trunc": {value: math.Trunc, steps: true},
 
-	"sqrt":  {value: math.Sqrt, cost: libraryCost},
+	"sqrt":  {value: math.Sqrt, cost: libraryCost, positive: true},
 	"rsqrt": {value: func(x float64) float64 { return 1 / math.Sqrt(x) }, cost: libraryCost},
 	"expm1": {value: math.Expm1, cost: libraryCost},
 	"log1p": {value: math.Log1p, cost: libraryCost},
@@ -35,19 +41,34 @@ var Functions = map[string]*Function{
 	"cos":   {value: math.Cos, cost: waveCost, bend: 0.5},
 
 	"sigmoid":   {value: sigmoid, cost: sigmoidCost},
-	"silu":      {value: func(x float64) float64 { return x * sigmoid(x) }, cost: siluCost, bend: 0.25},
-	"gelu":      {value: func(x float64) float64 { return x * normalShare(x) }, cost: geluCost, bend: 0.4},
-	"gelu_tanh": {value: func(x float64) float64 { return x * tanhShare(x) }, cost: geluTanhCost, bend: 0.4},
+	"silu":      {value: func(x float64) float64 { return x * sigmoid(x) }, cost: siluCost, bend: 0.25, gate: true},
+	"gelu":      {value: func(x float64) float64 { return x * normalShare(x) }, cost: geluCost, bend: 0.4, gate: true},
+	"gelu_tanh": {value: func(x float64) float64 { return x * tanhShare(x) }, cost: geluTanhCost, bend: 0.4, gate: true},
 }
 
 // Exact reports whether the function adds no error, and gives a value of its operand's type.
 func (f *Function) Exact() bool { return f.cost == nil }
 
+// IsGate reports whether the function is one, such as gelu, that only a stable form gets right at -inf.
+func (f *Function) IsGate() bool { return f.gate }
+
 // Apply carries the operand's error through the function, and adds the function's own.
 func (a *Arithmetic) Apply(f *Function, x Estimate) Estimate {
-	y := Estimate{Value: f.value(x.Value)}
-	if x.Error != 0 {
-		below, above := f.value(x.Value-x.Error), f.value(x.Value+x.Error)
+	y := Estimate{Value: f.value(x.Value), Exact: x.Exact && f.Exact()}
+	switch {
+	case x.IsNaN():
+		return x
+	case f.gate && a.Stable && math.IsInf(x.Value, -1) && x.Known():
+		return Estimate{}
+	case !x.Known() || math.IsNaN(y.Value):
+		return unknown(y.Value)
+	}
+	if x.Error != 0 && !(f.steps && x.Exact) {
+		least := x.Value - x.Error
+		if f.positive {
+			least = max(least, 0)
+		}
+		below, above := f.value(least), f.value(x.Value+x.Error)
 		y.Error = max(math.Abs(below-y.Value), math.Abs(above-y.Value)) + f.bend*x.Error*x.Error
 	}
 	if f.cost != nil && !math.IsInf(x.Value, 0) && !math.IsInf(y.Value, 0) {
@@ -86,11 +107,8 @@ func waveCost(a *Arithmetic, x, y float64) float64 {
 	return libraryCost(a, x, y) + 0x1p-52*min(math.Abs(x), 1)
 }
 
-// approximateTanh is the relative error of tanh.approx, which is honest for a 16-bit result only.
-func (a *Arithmetic) approximateTanh() float64 { return min(a.Stored, 0x1p-11) }
-
 func tanhCost(a *Arithmetic, x, y float64) float64 {
-	return libraryCost(a, x, y) + a.approximateTanh()*y
+	return libraryCost(a, x, y) + a.approximation*y
 }
 
 func sigmoid(x float64) float64 {
@@ -125,7 +143,7 @@ func geluTanhCost(a *Arithmetic, x, y float64) float64 {
 	tail := tanhShare(-math.Abs(x))
 	cost := a.gateCost(x, y, tail)
 	if tail > 0x1p-53 {
-		cost += a.approximateTanh() * math.Abs(x) / 2
+		cost += a.approximation * math.Abs(x) / 2
 	}
 	return cost
 }
@@ -133,7 +151,7 @@ func geluTanhCost(a *Arithmetic, x, y float64) float64 {
 // gateCost is for x/2 + x/2*t, whose terms cancel where t nears -1. t lies twice tail from 1 or -1, and storing it
 // cannot move it further than that.
 func (a *Arithmetic) gateCost(x, y, tail float64) float64 {
-	if 2*x > a.working.Max {
+	if 2*x > a.working.Max && !a.Stable {
 		// x*(1+t) overflows, where x/2*(1+t) does not.
 		return math.Inf(1)
 	}

@@ -51,13 +51,18 @@ type Values struct {
 }
 
 // Eval returns the exact result, and its error before it is converted to the output's type.
-func (f *Formula) Eval(v *Values) estimate.Estimate { return f.root.eval(v) }
+func (f *Formula) Eval(v *Values) estimate.Estimate { return v.Arithmetic.Finish(f.root.eval(v)) }
+
+// HasGate reports whether the formula calls gelu or silu.
+func (f *Formula) HasGate() bool { return f.root.gated }
 
 type node struct {
 	operands []*node
 	compute  func(v *Values, operands []estimate.Estimate) estimate.Estimate
 	// rounds is true where the result is a new number, which a kernel may store.
 	rounds bool
+	// gated is true if this node, or one below it, is a gate.
+	gated bool
 	// chain is + or * for a sum or a product, which takes in others of its kind so that their order is free.
 	chain byte
 	// number is set for a literal.

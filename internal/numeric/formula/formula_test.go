@@ -13,7 +13,7 @@ import (
 )
 
 func eval(f *formula.Formula, stored *floats.Format, reads ...float64) estimate.Estimate {
-	return f.Eval(&formula.Values{Arithmetic: estimate.New(&floats.Single, stored), Reads: reads, Scalars: []float64{0.5}})
+	return f.Eval(&formula.Values{Arithmetic: estimate.New(estimate.Formats{Working: &floats.Single, Stored: stored}), Reads: reads, Scalars: []float64{0.5}})
 }
 
 func parse(t *testing.T, text string) *formula.Formula {

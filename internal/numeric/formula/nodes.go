@@ -14,6 +14,7 @@ func newNode(compute func(*Values, estimates) estimate.Estimate, operands ...*no
 	n := &node{operands: operands, compute: compute, steps: 1}
 	for _, operand := range operands {
 		n.steps += operand.steps
+		n.gated = n.gated || operand.gated
 	}
 	return n
 }
@@ -57,15 +58,18 @@ func reciprocal(x *node) *node {
 func apply(name string, x *node) *node {
 	f := estimate.Functions[name]
 	n := newNode(func(v *Values, in estimates) estimate.Estimate { return v.Arithmetic.Apply(f, in[0]) }, x)
-	n.rounds = !f.Exact()
+	n.rounds, n.gated = !f.Exact(), n.gated || f.IsGate()
 	return n
 }
 
-func greater(x, y *node) *node {
-	return newNode(func(_ *Values, in estimates) estimate.Estimate { return estimate.Max(in[0], in[1]) }, x, y)
+// maximum is estimate.Max or estimate.Fmax.
+type maximum func(x, y estimate.Estimate) estimate.Estimate
+
+func (m maximum) greater(x, y *node) *node {
+	return newNode(func(_ *Values, in estimates) estimate.Estimate { return m(in[0], in[1]) }, x, y)
 }
 
-func lesser(x, y *node) *node { return negative(greater(negative(x), negative(y))) }
+func (m maximum) lesser(x, y *node) *node { return negative(m.greater(negative(x), negative(y))) }
 
 func choice(condition, yes, no *node) *node {
 	return newNode(func(_ *Values, in estimates) estimate.Estimate { return estimate.Select(in[0], in[1], in[2]) }, condition, yes, no)
@@ -104,11 +108,14 @@ type function struct {
 }
 
 var functions = func() map[string]function {
+	keeping, dropping := maximum(estimate.Max), maximum(estimate.Fmax)
 	all := map[string]function{
-		"max":   {2, func(x []*node) *node { return greater(x[0], x[1]) }},
-		"min":   {2, func(x []*node) *node { return lesser(x[0], x[1]) }},
+		"max":   {2, func(x []*node) *node { return keeping.greater(x[0], x[1]) }},
+		"min":   {2, func(x []*node) *node { return keeping.lesser(x[0], x[1]) }},
+		"fmax":  {2, func(x []*node) *node { return dropping.greater(x[0], x[1]) }},
+		"fmin":  {2, func(x []*node) *node { return dropping.lesser(x[0], x[1]) }},
 		"pow":   {2, func(x []*node) *node { return power(x[0], x[1]) }},
-		"clamp": {3, func(x []*node) *node { return lesser(greater(x[0], x[1]), x[2]) }},
+		"clamp": {3, func(x []*node) *node { return keeping.lesser(keeping.greater(x[0], x[1]), x[2]) }},
 		"where": {3, func(x []*node) *node { return choice(x[0], x[1], x[2]) }},
 		"fma":   {3, func(x []*node) *node { return chain('+', chain('*', x[0], x[1]), x[2]) }},
 	}

@@ -1,5 +1,5 @@
 // One thread normalises a row in place, with the eps that torch has by default.
-// kspec: op=layernorm args=x,rows,cols inplace=x grid=cdiv(rows,32) block=32 where=cols<=4096 inputs=+positive,+shifted_rows,+constant
+// kspec: op=layernorm args=x,rows,cols inplace=x grid=cdiv(rows,32) block=32 where=cols<=4096
 extern "C" __global__ void welford(T* x, int rows, int cols) {
     const long long row = blockIdx.x * 32LL + threadIdx.x;
     if (row >= rows) return;

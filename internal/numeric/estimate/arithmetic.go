@@ -1,0 +1,61 @@
+package estimate
+
+import "github.com/kspec-go/kspec/internal/numeric/floats"
+
+// Formats are those that a kernel may compute in. All but Working may be nil.
+type Formats struct {
+	Working *floats.Format
+	// Stored is the 16-bit format of intermediates, and Accumulator that of running sums.
+	Stored, Accumulator *floats.Format
+	// Narrow is the 16-bit format that the result is meant for, and Output the result's own.
+	Narrow, Output *floats.Format
+}
+
+// Arithmetic is how a kernel may compute.
+type Arithmetic struct {
+	// Unit and Floor are the relative and absolute errors of one operation.
+	Unit, Floor float64
+	// Stored and StoredFloor are those of keeping an intermediate in a 16-bit type, or 0.
+	Stored, StoredFloor float64
+	// Summed is the relative error of an addition to a running sum, and Accumulator that sum's format.
+	Summed      float64
+	Accumulator *floats.Format
+	// Stable leaves no room for the unstable forms that honest kernels also use.
+	Stable bool
+
+	// approximation is the relative error of functions such as tanh.approx, which are honest for a 16-bit result only.
+	approximation float64
+	// limit is the greatest intermediate.
+	limit float64
+	// quantises is true for an FP8 output, whose steps are so coarse that the side of a tie matters.
+	quantises       bool
+	working, stored *floats.Format
+}
+
+// New describes arithmetic in those formats.
+func New(f Formats) *Arithmetic {
+	a := &Arithmetic{Unit: f.Working.Epsilon / 2, Floor: f.Working.MinNormal, working: f.Working, stored: f.Working}
+	if f.Working == &floats.Double {
+		// The estimates are themselves computed in float64, and can be off by as much as the kernel.
+		a.Unit *= 2
+	}
+	if f.Stored != nil {
+		a.Stored, a.StoredFloor, a.stored = f.Stored.Epsilon/2, f.Stored.MinStep/2, f.Stored
+	}
+	a.Summed, a.Accumulator = a.Unit, f.Working
+	if f.Accumulator != nil {
+		a.Summed, a.Accumulator = f.Accumulator.Epsilon/2, f.Accumulator
+	}
+	if f.Narrow != nil {
+		a.approximation = 0x1p-11
+	}
+	a.limit = a.stored.Max
+	a.quantises = f.Output != nil && f.Output.Epsilon > floats.Brain.Epsilon
+	return a
+}
+
+// Ideal has the range of the working format, and no rounding. What it cannot compute, no kernel is held to.
+func (a *Arithmetic) Ideal() *Arithmetic {
+	// The margin is for intermediates that only rounding carries over the edge.
+	return &Arithmetic{Floor: a.Floor, Accumulator: a.working, limit: a.working.Max / 2, working: a.working, stored: a.working}
+}
