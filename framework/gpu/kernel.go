@@ -5,18 +5,18 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/launch"
 )
 
 // Kernel says where a kernel comes from and how to build it. It is read and compiled at its first launch, which
 // reports any error. Its methods return changed copies, so one Kernel can be declared once and shared.
 type Kernel struct {
 	origin    *origin
-	name      string
-	element   fixtures.DType
+	options   launch.Options
 	constants Constants
-	includes  []string
-	libraries []string
-	sources   map[string]string
+	// defined names the constants that Define set, and that so are meant for this very kernel.
+	defined []string
+	sources map[string]string
 }
 
 // Constants are the values of compile-time constants, by name.
@@ -33,31 +33,44 @@ func FromPTX(file, text string) *Kernel { return &Kernel{origin: textOrigin(file
 
 // Named picks one of several kernels: by its C++ name in source, such as "ops::softmax<T,TILE>", or by its entry's name in PTX.
 func (k Kernel) Named(name string) *Kernel {
-	k.name = name
+	k.options.Kernel = name
 	return &k
 }
 
 // Of makes T an alias of the dtype's C++ type. It does not change PTX.
 func (k Kernel) Of(dtype fixtures.DType) *Kernel {
-	k.element = dtype
+	k.options.Element = dtype
 	return &k
 }
 
 // Define sets a compile-time constant. PTX is already compiled, so there it only gives GridOf the value.
 func (k Kernel) Define(name string, value int) *Kernel {
 	k.constants = with(k.constants, name, value)
+	k.defined = append(slices.Clip(k.defined), name)
 	return &k
 }
 
 // Include adds folders in which to look for headers.
 func (k Kernel) Include(folders ...string) *Kernel {
-	k.includes = slices.Concat(k.includes, folders)
+	k.options.IncludePaths = slices.Concat(k.options.IncludePaths, folders)
 	return &k
 }
 
 // Link adds device libraries: the paths of CUDA files that define functions which the source only declares.
 func (k Kernel) Link(libraries ...string) *Kernel {
-	k.libraries = slices.Concat(k.libraries, libraries)
+	k.options.Libraries = slices.Concat(k.options.Libraries, libraries)
+	return &k
+}
+
+// Arch compiles for an architecture such as "sm_80" or "sm_90a", in place of the device's own.
+func (k Kernel) Arch(name string) *Kernel {
+	k.options.Arch = name
+	return &k
+}
+
+// FastMath compiles as nvcc's --use_fast_math does.
+func (k Kernel) FastMath() *Kernel {
+	k.options.FastMath = true
 	return &k
 }
 
@@ -69,8 +82,8 @@ func (k Kernel) WithSource(file, text string) *Kernel {
 
 // Defaults returns the kernel with T and the constants set, wherever it does not set them itself.
 func (k Kernel) Defaults(dtype fixtures.DType, constants Constants) *Kernel {
-	if k.element == 0 {
-		k.element = dtype
+	if k.options.Element == 0 {
+		k.options.Element = dtype
 	}
 	for name, value := range constants {
 		if _, set := k.constants[name]; !set {

@@ -56,6 +56,9 @@ func (d *Device) run(ctx context.Context, k *Kernel, args []any) launch.Record {
 		return launch.Record{Err: err}
 	}
 	plan, err := prepare(kernel, k.constants, args)
+	if err == nil && !slices.ContainsFunc(args, readsConstants) {
+		err = k.checkDefined(kernel)
+	}
 	if err != nil {
 		return launch.Record{Kernel: kernel, Err: err}
 	}
@@ -68,6 +71,11 @@ func (d *Device) run(ctx context.Context, k *Kernel, args []any) launch.Record {
 		record.Err = &Fault{outcome.Findings}
 	}
 	return record
+}
+
+func readsConstants(arg any) bool {
+	option, _ := arg.(Option)
+	return option.readsConstants
 }
 
 func prepare(kernel *launch.Kernel, constants Constants, args []any) (*launch.Plan, error) {

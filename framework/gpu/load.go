@@ -9,46 +9,34 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/launch"
-	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 // origin is the text that the variants of a kernel share, and what has been loaded from it.
 type origin struct {
-	file string
-	read func() (string, error)
-	// parse is nil for CUDA source.
-	parse func() (*ptx.Module, error)
+	file       string
+	isCompiled bool
+	source     func() (*launch.Source, error)
 
 	mu     sync.Mutex
 	loaded map[string]*launch.Kernel
 }
 
 func fileOrigin(path string) *origin {
-	return newOrigin(path, directive.IsCompiled(path), sync.OnceValues(func() (string, error) {
-		data, err := os.ReadFile(path)
-		return string(data), err
-	}))
+	return newOrigin(path, directive.IsCompiled(path), func() ([]byte, error) { return os.ReadFile(path) })
 }
 
-func textOrigin(file, text string, isPTX bool) *origin {
-	return newOrigin(file, isPTX, func() (string, error) { return text, nil })
+func textOrigin(file, text string, isCompiled bool) *origin {
+	return newOrigin(file, isCompiled, func() ([]byte, error) { return []byte(text), nil })
 }
 
-func newOrigin(file string, isPTX bool, read func() (string, error)) *origin {
-	o := &origin{file: file, read: read, loaded: map[string]*launch.Kernel{}}
-	if isPTX {
-		o.parse = sync.OnceValues(func() (*ptx.Module, error) {
-			text, err := read()
-			if err != nil {
-				return nil, err
-			}
-			return launch.ParseModule(file, text)
-		})
-	}
-	return o
+func newOrigin(file string, isCompiled bool, read func() ([]byte, error)) *origin {
+	source := sync.OnceValues(func() (*launch.Source, error) {
+		text, err := read()
+		return launch.NewSource(file, string(text), isCompiled), err
+	})
+	return &origin{file: file, isCompiled: isCompiled, source: source, loaded: map[string]*launch.Kernel{}}
 }
 
 // load builds each variant once, so that devices can keep what they derive from its module.
@@ -56,24 +44,14 @@ func (k *Kernel) load(ctx context.Context, arch int) (*launch.Kernel, error) {
 	if k == nil || k.origin == nil {
 		return nil, errors.New("there is no kernel to launch; make one with FromFile, FromSource or FromPTX")
 	}
-	key := fmt.Sprintf("%q %d %v %q %q %d", k.name, k.element, k.constants, k.includes, k.libraries, arch)
-	k.origin.mu.Lock()
-	defer k.origin.mu.Unlock()
-	loaded := k.origin.loaded[key]
-	if loaded == nil {
-		var err error
-		if k.origin.parse != nil {
-			loaded, err = k.loadPTX()
-		} else {
-			loaded, err = k.compile(ctx, arch)
-		}
-		if err != nil {
-			return nil, err
-		}
-		k.origin.loaded[key] = loaded
+	options := k.options
+	options.DeviceArch, options.Constants = arch, map[string]int64{}
+	for name, value := range k.constants {
+		options.Constants[name] = int64(value)
 	}
-	if k.sources == nil {
-		return loaded, nil
+	loaded, err := k.origin.load(ctx, options)
+	if err != nil || k.sources == nil {
+		return loaded, err
 	}
 	quoted := *loaded
 	quoted.Sources = maps.Clone(k.sources)
@@ -81,73 +59,39 @@ func (k *Kernel) load(ctx context.Context, arch int) (*launch.Kernel, error) {
 	return &quoted, nil
 }
 
-func (k *Kernel) loadPTX() (*launch.Kernel, error) {
-	if len(k.includes)+len(k.libraries) > 0 {
-		return nil, fmt.Errorf("%s is PTX, which is already compiled; Include and Link need CUDA source", k.origin.file)
+func (o *origin) load(ctx context.Context, options launch.Options) (*launch.Kernel, error) {
+	if o.isCompiled && (len(options.IncludePaths)+len(options.Libraries) > 0 || options.FastMath || options.Arch != "") {
+		return nil, fmt.Errorf("%s is PTX, which is already compiled; Include, Link, Arch and FastMath need CUDA source", o.file)
 	}
-	module, err := k.origin.parse()
+	source, err := o.source()
 	if err != nil {
 		return nil, err
 	}
-	return pick(module, k.origin.file, k.name)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	key := fmt.Sprintf("%#v", options)
+	if o.loaded[key] == nil {
+		o.loaded[key], err = launch.Load(ctx, source, options)
+	}
+	if choice, ok := errors.AsType[*launch.ChoiceError](err); ok {
+		err = fmt.Errorf("%s %s", o.file, choice.Explain(`Named("NAME")`))
+	}
+	return o.loaded[key], err
 }
 
-func (k *Kernel) compile(ctx context.Context, arch int) (*launch.Kernel, error) {
-	source, err := k.origin.read()
-	if err != nil {
-		return nil, err
+// checkDefined refuses a constant of Define that the source never mentions, which is likely to be misspelt.
+func (k *Kernel) checkDefined(loaded *launch.Kernel) error {
+	if k.origin.isCompiled {
+		return nil
 	}
-	compiler, err := compile.Find()
-	if err != nil {
-		return nil, err
+	for _, name := range k.defined {
+		isMentioned := strings.Contains(k.options.Kernel, name)
+		for _, text := range loaded.Sources {
+			isMentioned = isMentioned || strings.Contains(text, name)
+		}
+		if !isMentioned {
+			return fmt.Errorf("Define(%q) has no effect: %s does not mention it, and the launch has no GridOf", name, k.origin.file)
+		}
 	}
-	output, err := compiler.Compile(ctx, k.request(source, arch))
-	if err != nil {
-		return nil, err
-	}
-	module, err := ptx.Parse(k.origin.file+".ptx", output.PTX)
-	if err != nil {
-		return nil, err
-	}
-	entry := ""
-	if k.name != "" {
-		entry = output.Entries[0]
-	}
-	kernel, err := pick(module, k.origin.file, entry)
-	if err != nil {
-		return nil, err
-	}
-	if k.name != "" {
-		kernel.Name = k.name
-	}
-	kernel.Sources, kernel.Compiler = output.Sources, output.Describe(kernel.Entry.Name)
-	return kernel, nil
-}
-
-func (k *Kernel) request(source string, arch int) compile.Request {
-	request := compile.Request{
-		Name: k.origin.file, Source: source, Element: compile.ElementTypes[k.element.String()], Constants: map[string]int64{},
-		IncludePaths: k.includes, Libraries: k.libraries, Arch: arch,
-	}
-	for name, value := range k.constants {
-		request.Constants[name] = int64(value)
-	}
-	if k.name != "" {
-		request.Kernels = []string{k.name}
-	}
-	return request
-}
-
-// pick finds the entry of that name, or the only one.
-func pick(module *ptx.Module, file, name string) (*launch.Kernel, error) {
-	entry, names := launch.FindEntry(module, name)
-	switch {
-	case entry != nil:
-		return launch.NewKernel(module, entry), nil
-	case names == nil:
-		return nil, fmt.Errorf("%s has no kernel; a template becomes one only through Named, as in Named(\"softmax<T>\")", file)
-	case name == "":
-		return nil, fmt.Errorf("%s has several kernels (%s); choose one with Named", file, strings.Join(names, ", "))
-	}
-	return nil, fmt.Errorf("%s has no kernel %q; it has %s", file, name, strings.Join(names, ", "))
+	return nil
 }

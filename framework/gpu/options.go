@@ -11,28 +11,30 @@ import (
 // Option configures a launch. Options may stand anywhere among its arguments.
 type Option struct {
 	apply func(*launch.Config, Constants) error
+	// readsConstants is true if a constant may be there for this option alone.
+	readsConstants bool
 }
 
 // Grid sets the number of blocks in x and, if given, y and z. Every launch needs Grid or GridOf.
 func Grid(extents ...int) Option {
-	return GridOf(func(Constants) []int { return extents })
+	return Option{apply: func(c *launch.Config, _ Constants) error { return setExtents(&c.Grid, "Grid", extents) }}
 }
 
 // GridOf computes the grid from the kernel's compile-time constants.
 func GridOf(grid func(Constants) []int) Option {
-	return Option{func(c *launch.Config, constants Constants) error {
+	return Option{readsConstants: true, apply: func(c *launch.Config, constants Constants) error {
 		return setExtents(&c.Grid, "Grid", grid(constants))
 	}}
 }
 
 // Block sets the threads of a block in x and, if given, y and z. A launch needs it unless the PTX requires one size.
 func Block(extents ...int) Option {
-	return Option{func(c *launch.Config, _ Constants) error { return setExtents(&c.Block, "Block", extents) }}
+	return Option{apply: func(c *launch.Config, _ Constants) error { return setExtents(&c.Block, "Block", extents) }}
 }
 
 // Cluster sets the blocks of a cluster in x and, if given, y and z. The default is the kernel's own, or none.
 func Cluster(extents ...int) Option {
-	return Option{func(c *launch.Config, _ Constants) error { return setExtents(&c.Cluster, "Cluster", extents) }}
+	return Option{apply: func(c *launch.Config, _ Constants) error { return setExtents(&c.Cluster, "Cluster", extents) }}
 }
 
 // Shared sets the bytes of dynamic shared memory. More than 48 KiB needs no further step.
@@ -54,7 +56,7 @@ func Timeout(limit time.Duration) Option {
 func CeilDiv(n, size int) int { return (n + size - 1) / size }
 
 func setting(set func(*launch.Config)) Option {
-	return Option{func(c *launch.Config, _ Constants) error {
+	return Option{apply: func(c *launch.Config, _ Constants) error {
 		set(c)
 		return nil
 	}}

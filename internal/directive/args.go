@@ -60,6 +60,9 @@ func (r *reader) arg(text string) (arg Arg, err error) {
 		return Arg{Kind: ScalarArg, Name: name}, nil
 	case name == "null" || name == "nullptr":
 		return Arg{Kind: NullArg}, nil
+	case isStruct && inner == "":
+		// C++ gives an empty struct one byte.
+		return r.arg("{0}")
 	case isStruct:
 		arg.Kind = StructArg
 		arg.Fields, err = list(inner, r.arg)

@@ -9,7 +9,7 @@ import (
 )
 
 // finish fills in defaults, and checks what no one key can.
-func (r *reader) finish() error {
+func (r *reader) finish(written []field) error {
 	for _, tensor := range r.Op.Tensors() {
 		if !slices.ContainsFunc(Leaves(r.Args), func(a Arg) bool { return a.Kind == TensorArg && a.Name == tensor }) {
 			return fmt.Errorf("args: %s needs the tensor %s", r.Op.Name, tensor)
@@ -19,6 +19,9 @@ func (r *reader) finish() error {
 		if slices.Contains(r.Deny, k) {
 			return fmt.Errorf("%s is both allowed and denied", k)
 		}
+	}
+	if err := r.idleScalar(written); err != nil {
+		return err
 	}
 	if err := r.defaultDTypes(); err != nil {
 		return err
@@ -30,6 +33,18 @@ func (r *reader) finish() error {
 		}
 	}
 	return r.orderConstants()
+}
+
+// idleScalar refuses a factor of a tensor that the kernel does not take, unless the kernel is given the factor.
+func (r *reader) idleScalar(written []field) error {
+	const factor, tensor = "beta", "c"
+	_, isOptional := r.Op.Operands[tensor]
+	isStated := slices.ContainsFunc(written, func(f field) bool { return f.key == factor })
+	isPassed := slices.ContainsFunc(Leaves(r.Args), func(a Arg) bool { return a.Name == factor })
+	if isStated && r.Scalars[factor] != 0 && isOptional && !slices.Contains(r.Op.Inputs, tensor) && !isPassed {
+		return fmt.Errorf("%s has no effect, since args has neither it nor the tensor %s; if the kernel adds to its output, write inplace=%[2]s", factor, tensor)
+	}
+	return nil
 }
 
 func (r *reader) defaultDTypes() error {

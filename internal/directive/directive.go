@@ -1,6 +1,6 @@
 // Package directive reads the comment line that tells kspec what a kernel computes and how to launch it.
 //
-// scan.go finds the lines, fields.go cuts them into keys and values, and values.go and args.go read those.
+// scan.go finds the lines, kernels.go pairs them with kernels, fields.go cuts them into keys and values, and values.go and args.go read those.
 package directive
 
 import (
@@ -52,6 +52,8 @@ type Directive struct {
 	Allow, Deny []result.Kind
 	// Numbers are those of the saved case that stands for the operation, if one does.
 	Numbers map[string]int64
+	// LeftOut names the kernels of the file that no directive is for.
+	LeftOut []string
 }
 
 // Constant is a compile-time constant: values to sweep, or one expression that may depend on the sizes.
@@ -59,6 +61,8 @@ type Constant struct {
 	Name   string
 	Values []int64
 	Expr   *Expr
+	// InLaunch is true if another key than kernel uses it, and IsSet if it comes from Input.Set and not from the file.
+	InLaunch, IsSet bool
 }
 
 // Input is a file, and what the user says beside it.
@@ -84,10 +88,7 @@ func IsCompiled(file string) bool { return IsPTX(file) || isCubin(file) }
 func isCubin(file string) bool { return strings.HasSuffix(strings.ToLower(file), ".cubin") }
 
 // IsIn reports whether a text has a directive.
-func IsIn(text string) bool {
-	comments, _ := scan(text)
-	return comments != nil
-}
+func IsIn(text string) bool { return scan(text).comments != nil }
 
 // Parse returns the directives of a file, in order. An error starts with the file and line.
 func Parse(in Input) ([]*Directive, error) {
@@ -103,26 +104,57 @@ func Parse(in Input) ([]*Directive, error) {
 	if err != nil {
 		return nil, err
 	}
-	comments, code := scan(in.Text)
-	switch {
-	case len(comments) > maxDirectives:
-		return nil, fmt.Errorf("%s: the file has %d directives; the most is %d", in.File, len(comments), maxDirectives)
-	case len(comments) == 0 && lookup(set, "op") == "" && lookup(set, refKey) == "" && lookup(set, outputsKey) == "":
-		return nil, fmt.Errorf("%s: %w; add a line such as\n  // kspec: op=softmax args=x,y,rows,cols grid=rows block=256\nor give the keys with --set", in.File, ErrNone)
-	case len(comments) == 0:
-		comments = []comment{{}}
+	file := scan(in.Text)
+	kernels := kernelsIn(in.File, file.code)
+	all, err := file.described(in.File, set, kernels)
+	if err != nil {
+		return nil, err
 	}
-	if comments, err = chosen(comments, lookup(set, "kernel")); err != nil {
+	comments, onlyChooses, err := chosen(all, lookup(set, "kernel"))
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.File, err)
 	}
+	if onlyChooses {
+		set = slices.DeleteFunc(set, func(f field) bool { return strings.EqualFold(f.key, "kernel") })
+	}
+	var names []string
 	directives := make([]*Directive, len(comments))
 	for i, c := range comments {
 		directives[i] = &Directive{File: in.File, Line: c.line}
-		if err := (&reader{Directive: directives[i], in: in, code: code}).read(c, set); err != nil {
+		if err := (&reader{Directive: directives[i], in: in, code: file.code}).read(c, set); err != nil {
 			return nil, fmt.Errorf("%s: %w", directives[i].Place(), err)
 		}
+		names = append(names, directives[i].Kernel)
+	}
+	for _, c := range all {
+		if name := c.kernel(); name != "" {
+			names = append(names, name)
+		}
+	}
+	for _, d := range directives {
+		d.LeftOut = leftOut(kernels, names)
 	}
 	return directives, nil
+}
+
+// described returns a file's directives, or an empty one if all of its keys are set.
+func (s *scanned) described(file string, set []field, kernels []definition) ([]comment, error) {
+	isSet := lookup(set, "op")+lookup(set, refKey)+lookup(set, outputsKey) != ""
+	if s.stray == nil && s.comments == nil && !isSet {
+		s.stray = s.unmarked
+	}
+	switch {
+	case s.stray != nil:
+		return nil, fmt.Errorf("%s:%d: %s", file, s.stray.line, s.stray.text)
+	case len(s.comments) > maxDirectives:
+		return nil, fmt.Errorf("%s: the file has %d directives; the most is %d", file, len(s.comments), maxDirectives)
+	case s.comments == nil && !isSet:
+		return nil, &NoneError{file, namesOf(kernels)}
+	case s.comments == nil:
+		return []comment{{}}, nil
+	}
+	attach(s.comments, kernels)
+	return s.comments, nil
 }
 
 // Place is the directive's file and line, as errors start.
@@ -140,17 +172,14 @@ func setFields(pairs []string) ([]field, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--set: %w", err)
 		}
-		for _, f := range fields {
+		for i, f := range fields {
+			if slices.ContainsFunc(fields[:i], func(earlier field) bool { return earlier.key == f.key }) {
+				return nil, fmt.Errorf("--set: %s is given twice", f.key)
+			}
 			set = append(set, field{f.key, f.value, true})
 		}
 	}
 	return set, nil
-}
-
-// fields leaves out a comment that follows the directive.
-func (c comment) fields() ([]field, error) {
-	text, _, _ := strings.Cut(c.text, "//")
-	return splitFields(text)
 }
 
 // lookup returns the last value of a key, in any case.
@@ -161,34 +190,6 @@ func lookup(fields []field, key string) string {
 		}
 	}
 	return ""
-}
-
-// chosen keeps, of several directives, those of one kernel: by its whole name, or else without its template arguments.
-func chosen(comments []comment, kernel string) ([]comment, error) {
-	if kernel == "" || len(comments) == 1 {
-		return comments, nil
-	}
-	var names []string
-	var whole, stems []comment
-	stem := func(name string) string { return strings.TrimSpace(strings.Split(name, "<")[0]) }
-	for _, c := range comments {
-		// A directive that cannot be read is not the one that was asked for.
-		fields, _ := c.fields()
-		name := lookup(fields, "kernel")
-		names = append(names, name)
-		if strings.ReplaceAll(name, " ", "") == strings.ReplaceAll(kernel, " ", "") {
-			whole = append(whole, c)
-		} else if stem(name) == stem(kernel) {
-			stems = append(stems, c)
-		}
-	}
-	switch {
-	case whole != nil:
-		return whole, nil
-	case stems != nil:
-		return stems, nil
-	}
-	return nil, unknown("kernel", kernel, names)
 }
 
 // Exprs lists the expressions of the launch: its extents, its shared memory, its arguments and its computed constants.

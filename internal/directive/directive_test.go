@@ -108,7 +108,7 @@ func TestSetGivesOverridesAndChooses(t *testing.T) {
 	if d := one(t, kernel, plain); d.Line != 0 || d.Op.Name != "softmax" {
 		t.Errorf("got %+v", d)
 	}
-	if d := one(t, "// kspec: "+plain+kernel, "TILE=8", "where=", "BLOCK=3"); d.Where != nil || len(d.Block) != 2 || fmt.Sprint(d.Constants) != "[{TILE [8] <nil>} {BLOCK [3] <nil>}]" {
+	if d := one(t, "// kspec: "+plain+kernel, "TILE=8", "where=", "BLOCK=3"); d.Where != nil || len(d.Block) != 2 || fmt.Sprint(d.Constants) != "[{TILE [8] <nil> true false} {BLOCK [3] <nil> false true}]" {
 		t.Errorf("got %v, %v, %v", d.Where, d.Block, d.Constants)
 	}
 	two := "// kspec: kernel=a<T,1> " + plain + "\n// kspec: kernel=b<T> " + plain

@@ -104,7 +104,7 @@ func unquote(text string) string {
 	return text
 }
 
-// merge gives keys their proper case, and lets the fields that were set replace the file's.
+// merge gives keys their proper case, and lets the fields that were set replace the file's, or take them away if they are empty.
 func merge(fields []field) ([]field, error) {
 	var merged []field
 	for _, f := range fields {
@@ -112,6 +112,13 @@ func merge(fields []field) ([]field, error) {
 			f.key = strings.ToLower(f.key)
 		}
 		switch i := slices.IndexFunc(merged, func(other field) bool { return other.key == f.key }); {
+		case f.set && f.value == "" && i >= 0:
+			merged = slices.Delete(merged, i, i+1)
+		case f.set && f.value == "":
+			// There is nothing to take away, unless the key is misspelt.
+			if near := slices.IndexFunc(merged, func(other field) bool { return isSlip(f.key, other.key) }); near >= 0 && !isKey(f.key) {
+				return nil, fmt.Errorf("--set: %w", unknown("key", f.key, []string{merged[near].key}))
+			}
 		case i < 0:
 			merged = append(merged, f)
 		case f.set:

@@ -1,49 +1,158 @@
 package directive
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
-)
 
-var (
-	// Literals are matched only so that what looks like a comment inside one is passed over.
-	commentOrLiteral = regexp.MustCompile(`//[^\n]*|/\*(?s:.*?)(?:\*/|$)|R"\((?s:.*?)\)"|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'`)
-	marker           = regexp.MustCompile(`(?i)^(?://+|/\*+)?[\s*!\x{a0}]*kspec(?:\s*:(.*)|\s+(\w+\s*=.*))`)
-	lineEnds         = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 // comment is the text of a directive after "kspec:".
 type comment struct {
 	line int
 	text string
+	// codeLine is the line of the first code after it.
+	codeLine int
 }
 
-// continuation is a comment line that goes on with the keys of the directive above it.
-var continuation = regexp.MustCompile(`^[/*\s]*((?:op|ref|args|grid|block|shared|dtypes|kernel|where|inputs|range|tol|allow|deny)=.*)`)
+// scanned is what a file's text holds.
+type scanned struct {
+	comments []comment
+	// code is the text without comments and with empty literals, on the same lines.
+	code string
+	// stray is the first line that was surely meant for kspec, but that is no part of a directive. Its text says why.
+	// unmarked is the first that has a directive's keys, but no word like kspec.
+	stray, unmarked *comment
 
-// scan returns the directives of a file, and its code without comments and literals.
-func scan(text string) (found []comment, code string) {
-	text = lineEnds.Replace(text)
-	var rest strings.Builder
-	line, at, ends := 1, 0, 0
-	for _, span := range commentOrLiteral.FindAllStringIndex(text, -1) {
-		before, inside := text[at:span[0]], text[span[0]:span[1]]
-		rest.WriteString(before + " ")
-		line += strings.Count(before, "\n")
-		if inside[0] == '/' {
-			for i, part := range strings.Split(strings.TrimSuffix(inside, "*/"), "\n") {
-				if match := marker.FindStringSubmatch(part); match != nil && !strings.HasPrefix(match[1], ":") {
-					found = append(found, comment{line + i, match[1] + match[2]})
-					ends = line + i
-				} else if more := continuation.FindStringSubmatch(part); more != nil && len(found) > 0 && line+i == ends+1 {
-					found[len(found)-1].text += " " + more[1]
-					ends++
-				}
+	// run is the last line of the comments that follow a directive without a gap, and ends the directive's own last line.
+	run, ends int
+}
+
+const lead = `^(?://+|/\*+)?[\s*!\x{a0}]*`
+
+var (
+	marker     = regexp.MustCompile(`(?i)` + lead + `kspec(?:\s*:(.*)|\s+(\w+\s*=.*))`)
+	decoration = regexp.MustCompile(lead)
+	// labelled is at most two words before a key. A directive that is turned off with a second // does not match.
+	labelled  = regexp.MustCompile(`^([^\w/=]*(?:[\w-]+[^\w/=]+){0,2}?)[A-Za-z_]\w*\s*=[^=]`)
+	pair      = regexp.MustCompile(`(?:^|[\s:;,\x{a0}])([A-Za-z_]\w*)\s*=[^=]`)
+	firstPair = regexp.MustCompile(`^([A-Za-z_]\w*)(\s*)=\s*([^=].*)`)
+	numbers   = regexp.MustCompile(`^\[?(?:[-+]?\.?\d[\w.+-]*[ ,]*)+\]?(?:$|\s*//|\s+\w+=)`)
+	function  = regexp.MustCompile(`^(?:cdiv|pow2ceil|min|max)\(`)
+	// An open line ends, or the next one starts, in the middle of a value.
+	openEnd   = regexp.MustCompile(`[,&|]$`)
+	openStart = regexp.MustCompile(`^(?:&&|\|\||,)`)
+)
+
+func scan(text string) *scanned {
+	text = cxx.Normalise(text)
+	s, code := &scanned{}, []byte(text)
+	line, at, waiting := 1, 0, 0
+	for token := range cxx.Tokens(text) {
+		line, at = line+strings.Count(text[at:token.Start], "\n"), token.Start
+		if token.IsComment() {
+			for i, part := range strings.Split(strings.TrimSuffix(token.Text, "*/"), "\n") {
+				s.read(line+i, part)
 			}
+		} else {
+			for ; waiting < len(s.comments); waiting++ {
+				s.comments[waiting].codeLine = line
+			}
+			s.run, s.ends = 0, 0
 		}
-		line, at = line+strings.Count(inside, "\n"), span[1]
+		if token.IsComment() {
+			cxx.Erase(code[token.Start:token.End()])
+		} else if token.IsLiteral() {
+			cxx.Erase(code[token.Start+1 : token.End()-1])
+		}
 	}
-	return found, rest.String() + text[at:]
+	s.code = string(code)
+	if match := uncommented.FindStringIndex(s.code); match != nil && s.stray == nil {
+		s.stray = &comment{line: 1 + strings.Count(s.code[:match[1]], "\n"), text: `a directive must be in a comment, as in "// kspec: op=..."`}
+	}
+	return s
+}
+
+var uncommented = regexp.MustCompile(`(?m)^[ \t]*(?:[#/;]|#[ \t]*pragma)?[ \t]*kspec[: \t]+\w+[ \t]*=`)
+
+// read takes one line of a comment.
+func (s *scanned) read(line int, text string) {
+	if match := marker.FindStringSubmatch(text); match != nil && !strings.HasPrefix(match[1], ":") {
+		s.comments = append(s.comments, comment{line: line, text: withoutRemark(match[1] + match[2])})
+		s.run, s.ends = line, line
+		return
+	}
+	text = strings.TrimSpace(text[len(decoration.FindString(text)):])
+	if s.run > 0 && line <= s.run+1 {
+		s.run = line
+		last := &s.comments[len(s.comments)-1]
+		if line <= s.ends+1 && continues(last.text, text) {
+			last.text, s.ends = last.text+" "+withoutRemark(text), line
+			return
+		}
+		if key := firstPair.FindStringSubmatch(text); key != nil && key[2] == "" && isKey(key[1]) && !slices.Contains(keysIn(last.text), key[1]) {
+			s.note(&s.stray, line, fmt.Sprintf("%s= has no effect here; put it straight after the directive on line %d", key[1], last.line))
+		}
+	}
+	match := labelled.FindStringSubmatch(text)
+	keys := slices.DeleteFunc(keysIn(text), func(key string) bool { return !isKey(key) })
+	if match == nil || len(keys) == 0 {
+		return
+	}
+	label := strings.TrimSpace(match[1])
+	if slices.ContainsFunc(strings.Fields(label), isNearMarker) {
+		s.note(&s.stray, line, fmt.Sprintf("a directive starts with \"kspec:\", not %q", label))
+	} else if len(keys) > 2 && slices.Contains(keys, "args") {
+		s.note(&s.unmarked, line, `a directive starts with "kspec:"`)
+	}
+}
+
+func (*scanned) note(first **comment, line int, text string) {
+	if *first == nil {
+		*first = &comment{line: line, text: text}
+	}
+}
+
+// withoutRemark leaves out a comment that follows the keys, and a backslash that ends their line.
+func withoutRemark(text string) string {
+	text, _, _ = strings.Cut(text, "//")
+	return strings.TrimRight(text, " \t\\")
+}
+
+func isKey(word string) bool { return slices.Contains(Keys(), strings.ToLower(word)) }
+
+func keysIn(text string) (keys []string) {
+	for _, match := range pair.FindAllStringSubmatch(text, -1) {
+		keys = append(keys, match[1])
+	}
+	return keys
+}
+
+func isNearMarker(word string) bool {
+	word = strings.ToLower(strings.TrimFunc(word, func(r rune) bool { return r < 'A' || r > 'z' || r == '[' || r == ']' }))
+	return len(word) < 2*len("kspec") && distance(word, "kspec") <= 2
+}
+
+// continues tells a line of further keys, even misspelt ones, from prose such as "y = a + b".
+func continues(directive, line string) bool {
+	if line != "" && openEnd.MatchString(directive) || openStart.MatchString(line) {
+		return true
+	}
+	match := firstPair.FindStringSubmatch(line)
+	if match == nil {
+		return false
+	}
+	key, isTight, value := match[1], match[2] == "", match[3]
+	isNamed := slices.Contains(wordPattern.FindAllString(directive, -1), key)
+	switch {
+	case slices.ContainsFunc(keysIn(line), isKey) || len(key) > 2 && slices.ContainsFunc(Keys(), func(known string) bool { return isSlip(key, known) }):
+		return true
+	case constantPattern.MatchString(key):
+		return numbers.MatchString(value) && (isTight || isNamed || len(key) > 1) || function.MatchString(value) && len(key) > 1 || isTight && isNamed
+	}
+	return numbers.MatchString(value) && len(key) > 1 && (isTight || isNamed) || isTight && len(key) > 3 && !strings.Contains(value, " ")
 }
 
 var (

@@ -6,18 +6,38 @@ import (
 	"strings"
 )
 
-// unknown is the error for a word that is none of those known. It names the nearest, if any is near.
-func unknown(what, word string, known []string) error {
-	lower := strings.ToLower(word)
-	if len(known) > 0 {
-		nearest := slices.MinFunc(known, func(a, b string) int {
-			return distance(lower, strings.ToLower(a)) - distance(lower, strings.ToLower(b))
-		})
-		if distance(lower, strings.ToLower(nearest)) <= max(len(word), len(nearest))/2 {
-			return fmt.Errorf("unknown %s %q; did you mean %s?", what, word, nearest)
-		}
+// UnknownError is the error for a word that is none of those known.
+type UnknownError struct {
+	// What is the sort of word, such as "key" or "name".
+	What, Word string
+	Known      []string
+}
+
+func unknown(what, word string, known []string) error { return &UnknownError{what, word, known} }
+
+func (e *UnknownError) Error() string {
+	if nearest := Nearest(e.Word, e.Known); nearest != "" {
+		return fmt.Sprintf("unknown %s %q; did you mean %s?", e.What, e.Word, nearest)
 	}
-	return fmt.Errorf("unknown %s %q; use one of %s", what, word, strings.Join(known, ", "))
+	return fmt.Sprintf("unknown %s %q; use one of %s", e.What, e.Word, strings.Join(e.Known, ", "))
+}
+
+// Nearest returns the known word that is most like a word, or "" if none is near.
+func Nearest(word string, known []string) string {
+	if len(known) == 0 {
+		return ""
+	}
+	away := func(other string) int { return distance(strings.ToLower(word), strings.ToLower(other)) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return away(a) - away(b) })
+	if away(nearest) > max(len(word), len(nearest))/2 {
+		return ""
+	}
+	return nearest
+}
+
+// isSlip reports whether a word is one slip of the fingers from another.
+func isSlip(word, meant string) bool {
+	return len(word) <= len(meant)+1 && distance(strings.ToLower(word), strings.ToLower(meant)) <= 1
 }
 
 // distance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.

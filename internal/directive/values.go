@@ -22,14 +22,15 @@ type reader struct {
 
 var examples = [][2]string{{"op", "softmax"}, {"args", "x,y,rows,cols"}, {"grid", "rows"}, {"block", "256"}}
 
-func (r *reader) read(c comment, set []field) error {
-	fields, err := c.fields()
+func (r *reader) read(own comment, set []field) error {
+	fields, err := splitFields(own.text)
 	if err != nil {
 		return err
 	}
 	if fields, err = merge(append(fields, set...)); err != nil {
 		return err
 	}
+	written := slices.Clone(fields)
 	if fields, err = r.fitOperation(fields); err != nil {
 		return err
 	}
@@ -57,7 +58,13 @@ func (r *reader) read(c comment, set []field) error {
 			return fmt.Errorf("the key %s is missing, as in %[1]s=%s", example[0], example[1])
 		}
 	}
-	return r.finish()
+	for i, c := range r.Constants {
+		r.Constants[i].IsSet = !slices.Contains(keysIn(own.text), c.Name)
+		r.Constants[i].InLaunch = slices.ContainsFunc(written, func(f field) bool {
+			return f.key != "kernel" && slices.Contains(wordPattern.FindAllString(f.value, -1), c.Name)
+		})
+	}
+	return r.finish(written)
 }
 
 func missingOp(fields []field) error {
@@ -73,10 +80,6 @@ func (r *reader) field(f field) error {
 	_, isScalar := r.Scalars[f.key]
 	if !isScalar && !slices.Contains(Keys(), f.key) && !constantPattern.MatchString(f.key) {
 		return unknown("key", f.key, slices.Concat(Keys(), slices.Sorted(maps.Keys(r.Scalars)), r.constantNames()))
-	}
-	// Setting a key to nothing takes it away.
-	if f.set && f.value == "" && slices.Contains(Keys()[1:], f.key) {
-		return nil
 	}
 	err := r.value(f.key, f.value)
 	switch {

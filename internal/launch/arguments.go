@@ -42,6 +42,13 @@ func encode(k *Kernel, values []any) (*encoder, error) {
 			return nil, fmt.Errorf("argument %d of %s must be a %v, but %w", i+1, k.Name, k.params[i], err)
 		}
 	}
+	for _, ref := range e.references {
+		if ref.sparse == nil && ref.Role != device.Scratch {
+			if err := k.CheckTensor(ref.arg, ref.Name, ref.Tensor.Tensor.DType); err != nil {
+				return nil, err
+			}
+		}
+	}
 	return e, nil
 }
 

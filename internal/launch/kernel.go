@@ -1,10 +1,15 @@
 package launch
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
+	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -26,7 +31,10 @@ type Kernel struct {
 
 // NewKernel reads the entry's parameters.
 func NewKernel(module *ptx.Module, entry *ptx.Function) *Kernel {
-	return &Kernel{Module: module, Entry: entry, Name: entry.Name, params: parametersOf(entry)}
+	k := &Kernel{Module: module, Entry: entry, Name: entry.Name, params: parametersOf(entry)}
+	signature, _ := cxx.Demangle(entry.Name)
+	k.setPointees(signature.Params)
+	return k
 }
 
 // File is the source file that defines the kernel.
@@ -70,4 +78,17 @@ func lineOf(text string, number int) string {
 		}
 	}
 	return ""
+}
+
+// withAdvice adds to the refusal of a bulk copy, if a library chose it for the architecture, how to get another.
+func (k *Kernel) withAdvice(err error) error {
+	const bulkCopy = "cp.async.bulk"
+	unsupported, ok := errors.AsType[*device.UnsupportedError](err)
+	isChosen := func(in ptx.Instruction) bool {
+		return strings.HasPrefix(in.Mnemonic, bulkCopy) && in.Loc != nil && ptx.IsLibrary(in.Loc.File)
+	}
+	if !ok || k.Compiler == nil || !strings.Contains(unsupported.What, bulkCopy) || !slices.ContainsFunc(k.Entry.Body, isChosen) {
+		return err
+	}
+	return fmt.Errorf("%w; cuda::memcpy_async does without it when compiled with --arch sm_80", err)
 }

@@ -15,6 +15,7 @@ const pointerSize = 8
 type parameter struct {
 	*ptx.Variable
 	pointer bool
+	pointee pointee
 }
 
 func (p parameter) float() bool { return !p.IsArray && (p.Type == "f32" || p.Type == "f64") }
@@ -51,7 +52,7 @@ func parametersOf(entry *ptx.Function) []parameter {
 	}
 	params := make([]parameter, len(entry.Params))
 	for i, v := range entry.Params {
-		params[i] = parameter{v, !v.IsArray && v.Size == pointerSize && (v.IsPointer || pointers[v])}
+		params[i] = parameter{Variable: v, pointer: !v.IsArray && v.Size == pointerSize && (v.IsPointer || pointers[v])}
 	}
 	return params
 }

@@ -57,6 +57,9 @@ func draftEntry(module *ptx.Module, entry *ptx.Function) *Draft {
 		each = block
 	}
 	grid, gridGuess := cover(op, each)
+	if entry.RequiredBlock[0] > 0 {
+		grid, gridGuess = inClusters(grid, gridGuess, entry.RequiredCluster[0])
+	}
 	d.add("grid", grid, gridGuess)
 	d.add("block", block, guess)
 	if slices.ContainsFunc(module.VariablesOf(entry), func(v *ptx.Variable) bool { return v.Space == ptx.Shared && v.Size == 0 }) {

@@ -20,6 +20,7 @@ const warpSize = 32
 // metadata is what Triton's launcher reads from NAME.json.
 type metadata struct {
 	Warps          int `json:"num_warps"`
+	CTAs           int `json:"num_ctas"`
 	Shared         int `json:"shared"`
 	GlobalScratch  int `json:"global_scratch_size"`
 	ProfileScratch int `json:"profile_scratch_size"`
@@ -90,6 +91,7 @@ func draftTriton(path string, k *tritonKernel, meta metadata, entry *ptx.Functio
 	if k.isPersistent {
 		grid, gridGuess = "min("+grid+",sms)", "the kernel strides by the number of programs"
 	}
+	grid, gridGuess = inClusters(grid, gridGuess, meta.CTAs)
 	var params []*param
 	for _, p := range k.params {
 		params = append(params, &p.param)
@@ -108,7 +110,15 @@ func draftTriton(path string, k *tritonKernel, meta metadata, entry *ptx.Functio
 	return d
 }
 
-// hiddenArguments are the scratch buffers that Triton appends. Their sizes are for each program.
+// inClusters is the grid of a kernel with num_ctas, which has a cluster of that many blocks for each program.
+func inClusters(programs, guess string, blocks int) (grid, gridGuess string) {
+	if blocks <= 1 {
+		return programs, guess
+	}
+	return fmt.Sprintf("%s*%d", programs, blocks), fmt.Sprintf("%s, times num_ctas", strings.Replace(guess, "block", "program", 1))
+}
+
+// hiddenArguments are the scratch buffers that Triton appends. Their sizes are for each block.
 func hiddenArguments(count int, meta metadata, grid string) []string {
 	args := slices.Repeat([]string{"null"}, count)
 	for i, size := range []int{meta.GlobalScratch, meta.ProfileScratch} {

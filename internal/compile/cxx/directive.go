@@ -16,11 +16,11 @@ type Directive struct {
 // Directives lists those of code, which has no comments.
 func Directives(code string) (all []Directive) {
 	for _, t := range lex(code) {
-		if t.text[0] != '#' {
+		if t.Text[0] != '#' {
 			continue
 		}
-		if line := pieces(t.text); len(line) > 1 {
-			all = append(all, Directive{Span{t.start, t.end()}, line[1], line[2:]})
+		if line := pieces(t.Text); len(line) > 1 {
+			all = append(all, Directive{Span{t.Start, t.End()}, line[1], line[2:]})
 		}
 	}
 	return all

@@ -45,7 +45,7 @@ func parameter(text string) Param {
 	for i := 0; i < len(s.tokens); i = s.closers[i] + 1 {
 		switch word := s.text(i); {
 		case word == "=":
-			text, p.Default = text[:s.tokens[i].start], strings.TrimSpace(text[s.tokens[i].end():])
+			text, p.Default = text[:s.tokens[i].Start], strings.TrimSpace(text[s.tokens[i].End():])
 			i = len(s.tokens) - 1
 		case isWord(word) && i > 0 && s.text(i-1) != "::" && !isReserved(word) && !slices.Contains(typeWords, word):
 			name = i
@@ -54,7 +54,7 @@ func parameter(text string) Param {
 		}
 	}
 	if name >= 0 {
-		p.Name, text = s.text(name), text[:s.tokens[name].start]+text[s.tokens[name].end():]
+		p.Name, text = s.text(name), text[:s.tokens[name].Start]+text[s.tokens[name].End():]
 	}
 	p.Type = strings.ReplaceAll(strings.Join(strings.Fields(text), " "), " *", "*")
 	return p

@@ -5,20 +5,45 @@
 // Nothing here fails: what is not understood is a declaration without names, and is left to the compiler.
 package cxx
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Normalise removes what editors differ in: a byte-order mark, and the kind of line ending.
 func Normalise(text string) string { return lineEndings.Replace(strings.TrimPrefix(text, "\uFEFF")) }
 
-// token is a word, a number, a literal, a piece of punctuation or a whole preprocessor line.
-type token struct {
-	text  string
-	start int
+// Token is a word, a number, a literal, a comment or a piece of punctuation. From lex, it may be a whole preprocessor line.
+type Token struct {
+	Text  string
+	Start int
 }
 
-func (t token) end() int { return t.start + len(t.text) }
+// End is the offset after the token.
+func (t Token) End() int { return t.Start + len(t.Text) }
+
+// IsComment reports whether the token is a comment, closed or not.
+func (t Token) IsComment() bool { return t.Text[0] == '/' && len(t.Text) > 1 }
+
+// IsLiteral reports whether the token is a string or a character.
+func (t Token) IsLiteral() bool {
+	return len(t.Text) > 1 && (t.Text[0] == '"' || t.Text[0] == '\'' || t.Text[len(t.Text)-1] == '"')
+}
+
+// Tokens cuts any text into tokens. A # is only punctuation.
+func Tokens(text string) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		for at := 0; at < len(text); {
+			n := tokenLength(text[at:])
+			if text[at] > ' ' && text[at] != '\\' && !yield(Token{text[at : at+n], at}) {
+				return
+			}
+			at += n
+		}
+	}
+}
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
@@ -97,12 +122,10 @@ func wordLength(text string) int {
 // WithoutComments turns comments into spaces, so that offsets and lines stay true.
 func WithoutComments(text string) string {
 	code := []byte(text)
-	for at := 0; at < len(text); {
-		n := tokenLength(text[at:])
-		if text[at] == '/' && n > 1 {
-			blankComment(code[at : at+n])
+	for t := range Tokens(text) {
+		if t.IsComment() {
+			blankComment(code[t.Start:t.End()])
 		}
-		at += n
 	}
 	return string(code)
 }
@@ -120,15 +143,15 @@ func blankComment(comment []byte) {
 }
 
 // lex cuts code, which has no comments, into tokens.
-func lex(code string) []token {
-	var tokens []token
+func lex(code string) []Token {
+	var tokens []Token
 	for at := 0; at < len(code); {
 		n := tokenLength(code[at:])
 		if code[at] == '#' {
 			n = lineLength(code[at:])
 		}
 		if code[at] > ' ' && code[at] != '\\' {
-			tokens = append(tokens, token{code[at : at+n], at})
+			tokens = append(tokens, Token{code[at : at+n], at})
 		}
 		at += n
 	}
@@ -136,34 +159,31 @@ func lex(code string) []token {
 }
 
 // pieces is lex for text inside a preprocessor line, where # is only punctuation.
-func pieces(code string) []string {
-	var texts []string
-	for at := 0; at < len(code); {
-		n := tokenLength(code[at:])
-		if code[at] > ' ' && code[at] != '\\' {
-			texts = append(texts, code[at:at+n])
-		}
-		at += n
+func pieces(code string) (texts []string) {
+	for t := range Tokens(code) {
+		texts = append(texts, t.Text)
 	}
 	return texts
+}
+
+// Erase turns text into spaces, but for its line ends, so that offsets and lines stay true.
+func Erase(text []byte) {
+	for i, b := range text {
+		if b != '\n' {
+			text[i] = ' '
+		}
+	}
 }
 
 // Blank turns a span of text into spaces, but for its line ends and for preprocessor lines other than includes.
 // code is the text without comments.
 func Blank(text []byte, code string, span Span) {
 	at := span.Start
-	blankTo := func(end int) {
-		for ; at < end; at++ {
-			if text[at] != '\n' {
-				text[at] = ' '
-			}
-		}
-	}
 	for _, t := range lex(code[span.Start:span.End]) {
-		if t.text[0] == '#' && !strings.HasPrefix(strings.TrimSpace(t.text[1:]), "include") {
-			blankTo(span.Start + t.start)
-			at = span.Start + t.end()
+		if t.Text[0] == '#' && !strings.HasPrefix(strings.TrimSpace(t.Text[1:]), "include") {
+			Erase(text[at : span.Start+t.Start])
+			at = span.Start + t.End()
 		}
 	}
-	blankTo(span.End)
+	Erase(text[at:span.End])
 }

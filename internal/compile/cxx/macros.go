@@ -74,18 +74,18 @@ type branch struct {
 
 // withoutDirectives drops preprocessor lines, what is under #if 0, and the later branches of an #if
 // whose first one leaves a bracket open or closes one, as they would count that bracket again.
-func withoutDirectives(tokens []token) []token {
-	var kept []token
+func withoutDirectives(tokens []Token) []Token {
+	var kept []Token
 	var open []branch
 	depth, skipped := 0, false
 	for _, t := range tokens {
-		if t.text[0] != '#' {
+		if t.Text[0] != '#' {
 			if !skipped {
-				kept, depth = append(kept, t), depth+nesting(t.text)
+				kept, depth = append(kept, t), depth+nesting(t.Text)
 			}
 			continue
 		}
-		line, top := append(pieces(t.text), ""), len(open)-1
+		line, top := append(pieces(t.Text), ""), len(open)-1
 		switch {
 		case line[1] == "if" || line[1] == "ifdef" || line[1] == "ifndef":
 			open = append(open, branch{depth: depth, outside: skipped})

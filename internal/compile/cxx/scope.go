@@ -64,7 +64,7 @@ func (f *finder) walk(open, end, depth int, isGlobal, isHidden bool) (hides bool
 			declaration.IsGlobal = isGlobal || declaration.IsConstexpr && f.isEnumBody(open) && depth == 1
 			f.found, hides = append(f.found, declaration), hides || declaration.Role != Constant
 		case f.mayExpand(text) && (f.text(i-1) == "::" || !isHidden && !hides && !inHead):
-			f.found = append(f.found, Occurrence{At: f.tokens[i].start})
+			f.found = append(f.found, Occurrence{At: f.tokens[i].Start})
 		}
 	}
 	return hides
@@ -104,9 +104,9 @@ func (f *finder) isEnumBody(open int) bool {
 }
 
 func (f *finder) declarator(at, statement, open, end int) Occurrence {
-	o := Occurrence{Role: Variable, At: f.tokens[at].start, Value: f.initialiser(at+1, min(end, len(f.tokens)))}
+	o := Occurrence{Role: Variable, At: f.tokens[at].Start, Value: f.initialiser(at+1, min(end, len(f.tokens)))}
 	says := func(word string) bool {
-		return slices.ContainsFunc(f.tokens[statement:at], func(t token) bool { return t.text == word })
+		return slices.ContainsFunc(f.tokens[statement:at], func(t Token) bool { return t.Text == word })
 	}
 	o.IsConstexpr = says("constexpr") || f.isEnumBody(open)
 	switch {

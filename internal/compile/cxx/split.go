@@ -42,7 +42,7 @@ type Declaration struct {
 const maxDepth = 64
 
 type splitter struct {
-	tokens []token
+	tokens []Token
 	macros Macros
 	// closers has, for each opening bracket, the index of its partner, or else the number of tokens.
 	closers []int
@@ -60,9 +60,9 @@ func newSplitter(code string, macros Macros) *splitter {
 	var open []int
 	for i, t := range s.tokens {
 		switch s.closers[i] = i; {
-		case nesting(t.text) > 0:
+		case nesting(t.Text) > 0:
 			s.closers[i], open = len(s.tokens), append(open, i)
-		case nesting(t.text) < 0 && len(open) > 0:
+		case nesting(t.Text) < 0 && len(open) > 0:
 			s.closers[open[len(open)-1]], open = i, open[:len(open)-1]
 		}
 	}
@@ -76,18 +76,18 @@ func (s *splitter) pairAngles() {
 	for i, t := range s.tokens {
 		open := &levels[len(levels)-1]
 		switch before := s.text(i - 1); {
-		case t.text == "<" && isWord(before) && before != "operator":
+		case t.Text == "<" && isWord(before) && before != "operator":
 			*open = append(*open, i)
-		case t.text == ">" && len(*open) > 0 && before != "operator":
+		case t.Text == ">" && len(*open) > 0 && before != "operator":
 			s.closers[(*open)[len(*open)-1]], *open = i, (*open)[:len(*open)-1]
-		case t.text == ";":
+		case t.Text == ";":
 			*open = nil
-		case nesting(t.text) > 0:
-			if t.text == "{" && before == ")" {
+		case nesting(t.Text) > 0:
+			if t.Text == "{" && before == ")" {
 				*open = nil
 			}
 			levels = append(levels, nil)
-		case nesting(t.text) < 0 && len(levels) > 1:
+		case nesting(t.Text) < 0 && len(levels) > 1:
 			levels = levels[:len(levels)-1]
 		}
 	}
@@ -97,12 +97,12 @@ func (s *splitter) text(i int) string {
 	if i < 0 || i >= len(s.tokens) {
 		return ""
 	}
-	return s.tokens[i].text
+	return s.tokens[i].Text
 }
 
 // span covers the tokens from first to last.
 func (s *splitter) span(first, last int) Span {
-	return Span{s.tokens[first].start, s.tokens[min(last, len(s.tokens)-1)].end()}
+	return Span{s.tokens[first].Start, s.tokens[min(last, len(s.tokens)-1)].End()}
 }
 
 func (s *splitter) scope(at, end int, names []string, inClass bool) []*Declaration {

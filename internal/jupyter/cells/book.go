@@ -1,6 +1,7 @@
 package cells
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -19,6 +20,9 @@ func (c *Cell) identity() string {
 	}
 	return "text " + c.Text
 }
+
+// Clone returns a book that later changes to this one leave alone.
+func (b *Book) Clone() Book { return Book{slices.Clone(b.cells), maps.Clone(b.places)} }
 
 // Put adds a cell in place of its earlier version.
 func (b *Book) Put(c *Cell) {

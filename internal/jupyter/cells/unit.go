@@ -2,6 +2,7 @@ package cells
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -13,6 +14,8 @@ import (
 type Unit struct {
 	// File is the name under which the engine gets the Text. It never changes from run to run, since the compiler's cache goes by it.
 	File, Text string
+	// Kernel, if set, is the one of the cell's kernels after which messages name the unit.
+	Kernel string
 	// Cell is the last of Cells.
 	Cell  *Cell
 	Cells []*Cell
@@ -38,7 +41,7 @@ func (u *Unit) Locate(line int) (cell string, cellLine int) {
 // name stands for the whole unit.
 func (u *Unit) name() string {
 	if u.Cell.Kernels != nil {
-		return u.Cell.Kernels[0]
+		return cmp.Or(u.Kernel, u.Cell.Kernels[0])
 	}
 	return u.Cell.Name
 }
