@@ -2,6 +2,8 @@ package judge
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -84,6 +86,9 @@ func (c *Comparison) Accuracy() result.Accuracy {
 
 // String returns a short report, of one line for a match.
 func (c *Comparison) String() string {
+	if c.Compared == 0 && c.Skipped > 0 {
+		return "no element was compared: " + strings.Join(slices.Sorted(maps.Keys(c.notCompared)), "; ")
+	}
 	if c.OK() {
 		return fmt.Sprintf("all %d compared elements are within %s (%v)", c.Compared, c.Rule, c.Stats)
 	}
