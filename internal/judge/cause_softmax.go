@@ -20,7 +20,7 @@ func (ev *evidence) wrongRows(t *fixtures.Tensor, start int) (rows [][]float64) 
 		if len(seen) == mostRows || slices.Contains(seen, first) || first < 0 || first+cols > t.Len() || values.Err() != nil {
 			continue
 		}
-		row := fixtures.NewExpected(t.DType, cols)
+		row := fixtures.Expected{Value: make([]float64, cols)}
 		values.Eval(first, row)
 		seen, rows = append(seen, first), append(rows, row.Value)
 	}

@@ -31,6 +31,14 @@ func ComparePart(got *fixtures.Tensor, start int, want *fixtures.Reference, rule
 	return (&job{got: got, want: want, rule: rule, start: start, part: true}).run()
 }
 
+// PieceLen is how many elements of a reference are computed at a time: a few thousand, in whole rows if need be.
+func PieceLen(r *fixtures.Reference) int {
+	if r.ByRow {
+		return parallel.PieceOfRows(r.Shape.Cols())
+	}
+	return parallel.Piece
+}
+
 // job is one comparison. Positions count from got's first element, which is number start of the reference.
 type job struct {
 	got        *fixtures.Tensor
@@ -47,7 +55,7 @@ func (j *job) run() (*Comparison, error) {
 	if err := j.prepare(); err != nil {
 		return nil, fmt.Errorf("cannot compare: %w", err)
 	}
-	n, length := j.got.Len(), j.want.PieceLen()
+	n, length := j.got.Len(), PieceLen(j.want)
 	tallies := make([]tally, (n+length-1)/length)
 	var (
 		lock     sync.Mutex

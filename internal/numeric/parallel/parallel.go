@@ -10,6 +10,12 @@ import (
 // leastShare is the fewest elements that are worth a goroutine.
 const leastShare = 16384
 
+// Piece is the number of elements to handle at a time: few enough to stay in the cache.
+const Piece = 4096
+
+// PieceOfRows is about Piece elements, in whole rows of that many columns.
+func PieceOfRows(cols int) int { return max(Piece/max(cols, 1), 1) * max(cols, 1) }
+
 // Ranges covers elements 0 to n-1 with ranges of that length, in any order. Each worker calls begin once,
 // for a function that may keep scratch space of its own. The ranges do not depend on the number of cores.
 func Ranges(n, length int, begin func() func(start, end int)) {
