@@ -98,7 +98,7 @@ func (c *Compiler) job(p *program, trimmed *trimmer, options []string) job {
 	headers := maps.Clone(ownHeaders())
 	maps.Copy(headers, p.Headers)
 	maps.Copy(headers, trimmed.texts())
-	headers[standardHeader] = standardLibrary(trimmed.mentioned)
+	headers[standardHeader] = standardLibrary(c.kit, trimmed.mentioned)
 	headers[cubHeader] = cubPrimitives(c.kit, trimmed.mentioned) + headers[cubHeader]
 	source := strings.Join([]string{include(preludeHeader), include(standardHeader), p.Main}, "")
 	folder, _ := os.Getwd() // Without one, only absolute paths could have been read.

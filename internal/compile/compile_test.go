@@ -72,6 +72,14 @@ func TestTAndConstantsReachTheKernel(t *testing.T) {
 		{"the file's own typedef T", "typedef double T;\n" + storing("sizeof(T) * 1111"), "8888"},
 		{"the file's own struct T", "struct T { double v; };\n" + storing("sizeof(T) * 1111"), "8888"},
 		{"the file's own constant T", "constexpr int T = 8;\n" + storing("T * 1111"), "8888"},
+		{"one of several declarators", "__device__ int f() { constexpr int a = 1000, N = 4; return a * N; }\n" + storing("f()"), "77000"},
+		{"an expression in braces", "struct S { static constexpr int N{2 << 1}; };\n" + storing("S::N * 1000"), "77000"},
+		{"an enumerator", "enum : int { A = 1000, N = 4 };\n" + storing("A * N"), "77000"},
+		{"a constant in an unnamed namespace", "namespace { const int N = 2 * 2; }\n" + storing("N * 1000"), "77000"},
+		{"a constant in a macro", "#define F(name) __device__ int name##1() { const int N = 4; return N; }\nF(f)\n" + storing("f1() * 1000"), "77000"},
+		{"a #define over two lines", "#define N (2 * \\\n 2)\n" + storing("N * 1000"), "77000"},
+		{"a computed constant that agrees", "constexpr int a = 7;\nconstexpr auto N = a * 11;\n" + storing("N * 1000"), "77000"},
+		{"a value that only the launch knows", "__device__ int f(int a) { const int N = a + 1; return N; }\n" + storing("f(4) * 1000"), "5000"},
 		{"past 32 bits", storing("BIG"), "-1099511627776"},
 	} {
 		t.Run(c.reason, func(t *testing.T) {
@@ -144,9 +152,13 @@ func TestErrorsHaveTheCompilersLines(t *testing.T) {
 func TestBadRequestsAreRefused(t *testing.T) {
 	compiler := workspace(t, nil)
 	for want, request := range map[string]compile.Request{
-		"UTF-16":         {Source: "\xff\xfei\x00n\x00t\x00"},
-		"C identifier":   {Constants: map[string]int64{"A B": 1}},
-		"device library": {Libraries: []string{"absent.cu"}},
+		"UTF-16":          {Source: "\xff\xfei\x00n\x00t\x00"},
+		"C identifier":    {Constants: map[string]int64{"A B": 1}},
+		"include folder":  {IncludePaths: []string{"absent"}},
+		"two values":      {Defines: []string{"A=1", "A=2"}},
+		"NAME=VALUE":      {Defines: []string{"A 1"}},
+		"both a constant": {Defines: []string{"A=1"}, Constants: map[string]int64{"A": 1}},
+		"device library":  {Libraries: []string{"absent.cu"}},
 	} {
 		_, err := compiler.Compile(t.Context(), request)
 		wantIn(t, fmt.Sprint(err), want)
@@ -246,8 +258,24 @@ func TestCache(t *testing.T) {
 
 	request.Name, request.Source = "sub/k.cu", "#if __has_include(\"optional.h\")\n"+storing("5555")+"#else\n"+storing("6666")+"#endif"
 	expect("without an optional header", false, "6666")
+	expect("without it again", true, "6666")
 	write(t, "sub/optional.h", "")
 	expect("with it", false, "5555")
+
+	write(t, "first/op.h", "#include_next <op.h>")
+	write(t, "last/op.h", "#define VALUE 1111")
+	write(t, "middle/other.h", "")
+	request.IncludePaths, request.Source = []string{"first", "middle", "last"}, "#  include \\\n \"op.h\"\n"+storing("VALUE")
+	expect("with #include_next", false, "1111")
+	expect("with it again", true, "1111")
+	write(t, "last/op.h", "#define VALUE 2222")
+	expect("after the next header changed", false, "2222")
+	write(t, "middle/op.h", "#define VALUE 3333")
+	expect("after a new header came before it", false, "3333")
+	write(t, "sub/op.h", "#if __has_include(<more.h>)\n#define VALUE 5555\n#else\n#define VALUE 6666\n#endif")
+	expect("after one came beside the source", false, "6666")
+	write(t, "last/more.h", "")
+	expect("after one came that it asks for", false, "5555")
 
 	t.Setenv("KSPEC_CACHE", "inner.h")
 	request.Source = storing("4444")

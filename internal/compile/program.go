@@ -15,7 +15,7 @@ import (
 // mainName is NVRTC's name for the text that joins the prelude, the source and the libraries.
 const mainName = "kspec.cu"
 
-var halfPattern = regexp.MustCompile(`\b(?:__half|half|(?:__)?nv_bfloat16)(?:2|_raw|2_raw)?\b|__\w*(?:half|bfloat16)`)
+var halfPattern = regexp.MustCompile(`\b(?:__half|(?:(?:__)?nv_)?half|(?:__)?nv_bfloat16)(?:2|_raw|2_raw)?\b|__\w*(?:half|bfloat16)`)
 
 var torchElements = map[string]string{"__half": "c10::Half", "__nv_bfloat16": "c10::BFloat16"}
 
@@ -96,7 +96,7 @@ func newProgram(request Request, kit *toolkit.Toolkit) (p *program, err error) {
 
 // These need options that cost time, or that could break other files.
 var (
-	cpp20Pattern  = regexp.MustCompile(`\bconcept\s+\w+\s*=|[>)]\s*requires\b|\bconst(?:eval|init)\s|<=>|\[[=&]?\]\s*<|\bstd::(?:bit_cast|numbers|span|same_as|integral|floating_point)\b`)
+	cpp20Pattern  = regexp.MustCompile(`\bconcept\s+\w+\s*=|[>)]\s*requires\b|\bconst(?:eval|init)\s|<=>|[{,]\s*\.[A-Za-z_]\w*\s*=[^=]|\[[=&]?\]\s*<|\bstd::(?:same_as|integral|floating_point)\b`)
 	int128Pattern = regexp.MustCompile(`\b__u?int128`)
 )
 

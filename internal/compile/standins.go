@@ -32,7 +32,7 @@ var (
 	// NVRTC has what kernels take from these built in.
 	builtInHeaders = strings.Fields("cuda_runtime_api.h cuda_device_runtime_api.h device_functions.h math_functions.h common_functions.h host_defines.h")
 	cppHeaders     = strings.Fields(`cassert cfloat cinttypes climits cmath cstdarg cstddef cstdint cstdio cstdlib cstring
-		algorithm array functional initializer_list limits tuple type_traits utility`)
+		algorithm array functional initializer_list limits tuple type_traits utility bit concepts optional`)
 )
 
 var ownHeaders = sync.OnceValue(func() map[string]string {
@@ -65,6 +65,10 @@ var replacements = []struct {
 	{torchInclude, include(torchHeader)},
 	{regexp.MustCompile(`^ATen/cuda/DeviceUtils|^THC/THCDeviceUtils`), include(ownFolder + "torch_warp.h")},
 	{regexp.MustCompile(`^ATen/cuda/(?:Atomic|CUDAApplyUtils)|^THC/THCAtomics`), include(ownFolder + "torch_atomic.h")},
+	{
+		regexp.MustCompile(`^ATen/(?:ceil_div|NumericUtils|native/cuda/|cuda/detail/)|^c10/cuda/CUDAMathCompat`),
+		include(ownFolder + "torch_utilities.h"),
+	},
 	{regexp.MustCompile(`^cub/|^ATen/cuda/cub`), include(cubHeader)},
 	{regexp.MustCompile(`^mma\.h$`), "namespace nvcuda { namespace wmma {} }\n"},
 	// Most libraries include cuda.h, and a file may choose its code by this.
@@ -119,15 +123,18 @@ var standardNames = map[string]*regexp.Regexp{
 	"array":            regexp.MustCompile(`^array$`),
 	"tuple":            regexp.MustCompile(`^(?:tuple(?:_size|_element)?(?:_[tv])?|make_tuple|tie)$`),
 	"functional":       regexp.MustCompile(`^(?:plus|minus|multiplies|divides|less|greater|equal_to|invoke)$`),
+	"bit":              regexp.MustCompile(`^bit_cast$`),
+	"optional":         regexp.MustCompile(`^(?:optional|nullopt)$`),
+	"concepts":         regexp.MustCompile(`^(?:same_as|integral|floating_point)$`),
 	"initializer_list": regexp.MustCompile(`^initializer_list$`),
 }
 
 // standardLibrary brings into std what the code mentions, whether or not it includes that itself:
 // it may count on a header that was stubbed.
-func standardLibrary(mentioned map[string]bool) string {
+func standardLibrary(kit *toolkit.Toolkit, mentioned map[string]bool) string {
 	text, names := "", slices.Collect(maps.Keys(mentioned))
 	for _, header := range slices.Sorted(maps.Keys(standardNames)) {
-		if slices.ContainsFunc(names, standardNames[header].MatchString) {
+		if slices.ContainsFunc(names, standardNames[header].MatchString) && kit.HasHeader("cuda/std/"+header) {
 			text += include("cuda/std/" + header)
 		}
 	}

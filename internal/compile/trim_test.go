@@ -40,6 +40,13 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		"traits that a stub hid":       "#include <vector>\n" + storing("(std::is_same_v<int, std::conditional_t<true, int, char>> * 4242)"),
 		"a macro of nvcc's":            "#if defined(__NVCC__) && CUDART_VERSION >= 12000\n" + plain + "#endif",
 		"CUDA_VERSION":                 "#include <torch/all.h>\n#if CUDA_VERSION >= 12000\n" + plain + "#endif",
+		"marked lambdas":               "#define BOTH __host__ __device__\n" + storing("[] __device__ (int v) { return v; }(4000) + [] BOTH () { return 242; }()"),
+		"a variable for both sides":    "template <class V> __host__ __device__ static constexpr V v = V(4242);\n" + storing("v<int>"),
+		"C++20":                        "template <class V> concept Small = sizeof(V) < 8;\nstruct P { int a; };\n" + storing("(Small<int> * P{.a = 4242}.a)"),
+		"128 bits":                     storing("(__int128(4242) << 64) >> 64"),
+		"int64_t as long":              "using namespace std;\n" + storing("min(int64_t(4242), 5000L) + std::max(0UL, uint64_t(0))"),
+		"GNU's typeof":                 "struct P { int a, b; };\n__device__ int f(int* v) { typeof(*v) w = *v; w++; return *v; }\n" + storing("[] { int v = 4238; return f(&v); }() + offsetof(P, b)"),
+		"PyTorch's helpers":            "#include <ATen/ceil_div.h>\n" + storing("at::round_up(4241, 2) * c10::cuda::compat::max(1, 0)"),
 		"dependent launches":           "#include <cuda_runtime_api.h>\n" + storing("(cudaGridDependencySynchronize(), 4242)"),
 		"an overload for an absent type": "__device__ int f(absent::Type t) { return 1; }\n__device__ int f(int) { return 4242; }\n" +
 			"template <class> struct S { static const int v = 0; };\ntemplate <> struct S<Absent> {};\n" + storing("f(0) + S<int>::v"),

@@ -38,21 +38,23 @@ func meaning(d *Directive) string {
 func TestSpellingsMeanTheSame(t *testing.T) {
 	want := meaning(one(t, "// kspec: "+plain+kernel))
 	for reason, text := range map[string]string{
-		"CRLF and a BOM":   "\ufeff// kspec: " + plain + "\r\n" + kernel,
-		"CR alone":         "// kspec: " + plain + "\rT x;",
-		"Latin-1":          "// caf\xe9\n// kspec: " + plain + kernel,
-		"tabs":             "\t//\tkspec:\t" + strings.ReplaceAll(plain, " ", "\t \u00a0") + kernel,
-		"no colon":         "// kspec check k.cu --set TILE=1\n// kspec " + plain + kernel,
-		"continued":        "// kspec: " + strings.Replace(plain, " where=", "\n//   where=", 1) + "\n// A softmax, where=fast." + kernel,
-		"no space":         "//kspec:" + plain + kernel,
-		"block comment":    "/* kspec: " + plain + " */" + kernel,
-		"in a doc comment": "/**\n * Softmax.\n * KSpec: " + plain + "\n */" + kernel,
-		"after code":       `const char* s = "// kspec: no"; /// kspec: ` + plain + " // why" + kernel,
-		"disabled":         "// // kspec: op=add\n// kspec::run is no directive\n// kspec: " + plain + kernel,
-		"spaces":           `// kspec : op = softmax args=x, y, rows, cols grid=cdiv( rows, TILE ) block=[32, TILE] TILE=4, 16 where=cols <= 64 && rows > 1` + kernel,
-		"quotes":           "// kspec: " + strings.Replace(plain, "where=cols<=64&&rows>1", `where="cols<=64 && rows>1"`, 1) + kernel,
-		"case":             "// kspec: OP=Softmax Args=X,Y,Rows,cols GRID=CDiv(rows,TILE) BLOCK=32,TILE TILE=4,16 WHERE=cols<=64&&rows>1" + kernel,
-		"dtypes":           "// kspec: " + plain + " dtypes=half,BF16,float,fp32",
+		"CRLF and a BOM":            "\ufeff// kspec: " + plain + "\r\n" + kernel,
+		"CR alone":                  "// kspec: " + plain + "\rT x;",
+		"Latin-1":                   "// caf\xe9\n// kspec: " + plain + kernel,
+		"tabs":                      "\t//\tkspec:\t" + strings.ReplaceAll(plain, " ", "\t \u00a0") + kernel,
+		"no colon":                  "// kspec check k.cu --set TILE=1\n// kspec " + plain + kernel,
+		"continued":                 "// kspec: " + strings.Replace(plain, " where=", "\n//   where=", 1) + "\n// A softmax, where=fast." + kernel,
+		"continued with a constant": "// kspec: " + strings.Replace(plain, " TILE=", " // tiles\n// TILE = ", 1) + "\n// y = exp(x) / s, N=5" + kernel,
+		"continued in a value":      "/* kspec: " + strings.NewReplacer("4,", "4,\n *  ", "&&", " \\\n *  &&").Replace(plain) + "\n * C=A*B */" + kernel,
+		"no space":                  "//kspec:" + plain + kernel,
+		"block comment":             "/* kspec: " + plain + " */" + kernel,
+		"in a doc comment":          "/**\n * Softmax.\n * KSpec: " + plain + "\n */" + kernel,
+		"after code":                `const char* s = "// kspec: no"; /// kspec: ` + plain + " // why" + kernel,
+		"disabled":                  "// // kspec: op=add\n// kspec::run is no directive\n// kspec: " + plain + kernel,
+		"spaces":                    `// kspec : op = softmax args=x, y, rows, cols grid=cdiv( rows, TILE ) block=[32, TILE] TILE=4, 16 where=cols <= 64 && rows > 1` + kernel,
+		"quotes":                    "// kspec: " + strings.Replace(plain, "where=cols<=64&&rows>1", `where="cols<=64 && rows>1"`, 1) + kernel,
+		"case":                      "// kspec: OP=Softmax Args=X,Y,Rows,cols GRID=CDiv(rows,TILE) BLOCK=32,TILE TILE=4,16 WHERE=cols<=64&&rows>1" + kernel,
+		"dtypes":                    "// kspec: " + plain + " dtypes=half,BF16,float,fp32",
 	} {
 		if got := meaning(one(t, text)); got != want {
 			t.Errorf("%s: got %s, want %s", reason, got, want)
@@ -79,6 +81,9 @@ func TestErrorsNameThePlaceAndTheRemedy(t *testing.T) {
 		{"TILE=4,16", "TILE=4 allow=race deny=race", "both allowed and denied"},
 		{"TILE=4,16", "TILE=4 range=[2,1]", "lo at most hi"},
 		{"TILE=4,16", "TILE=4 tol=troch", "did you mean torch?"},
+		{"where=", "\n// wehre=", "did you mean where?"},
+		{"where=", "\n// eps=1e-3 where=", `unknown key "eps"`},
+		{"where=", "\n// Block = 8 where=", "block is given twice"},
 		{"x,y,", "x,", "needs the tensor y"},
 		{"x,y,", "x,y,x.stride2,", "did you mean x.stride0?"},
 		{"[32,TILE]", "[32,TILE", "lacks a closing ]"},
@@ -117,6 +122,57 @@ func TestSetGivesOverridesAndChooses(t *testing.T) {
 	}
 	if d := one(t, two, "kernel=a<T,2>"); d.Line != 1 || d.Kernel != "a<T,2>" {
 		t.Errorf("chose %s of line %d", d.Kernel, d.Line)
+	}
+}
+
+func TestWhatWasMeantForKspecIsNotPassedOver(t *testing.T) {
+	for text, want := range map[string]string{
+		"// kpsec: " + plain:                               `k.cu:1: a directive starts with "kspec:", not "kpsec:"`,
+		"/* @kspec " + plain + " */":                       `not "@kspec"`,
+		"// k-spec - " + plain:                             `not "k-spec -"`,
+		"// kspec\uff1a" + plain:                           `starts with "kspec:"`,
+		"// kspec: " + plain + "\nint a;\n// spec: op=add": "k.cu:3: a directive starts",
+		"// " + plain:                                      `k.cu:1: a directive starts with "kspec:"`,
+		"\n# kspec: " + plain:                              "k.cu:2: a directive must be in a comment",
+		"// kspec: " + plain + "\n//\n// tol=torch":        "k.cu:3: tol= has no effect here",
+		"// // kspec: " + plain:                            "no kspec directive",
+		"// kspec check k.cu --set 'op=add args=a grid=1'\n// spec: n=4\n// grid=rows block=8": "no kspec directive",
+	} {
+		if _, err := parse(text + kernel); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestDirectivesAndKernelsArePaired(t *testing.T) {
+	const line = "// kspec: " + plain + " dtypes=f32"
+	text := line + "\n__global__ void a() {}\nnamespace n {\n" + line + "\n\n__global__ void b() {}\n" +
+		line + " kernel=n::c<T>\ntemplate <class E> __global__ void c() {}\n}\nextern \"C\" { __global__ void d() {} }"
+	for name, want := range map[string]string{"a": "a", "b": "n::b", "c": "n::c<T>", "n::c<int>": "n::c<int>"} {
+		if d := one(t, text, "kernel="+name); d.Kernel != want || !slices.Equal(d.LeftOut, []string{"d"}) {
+			t.Errorf("%s chose %s, and left out %q", name, d.Kernel, d.LeftOut)
+		}
+	}
+	if _, err := parse(text, "kernel=d"); err == nil {
+		t.Error("d borrowed a directive")
+	}
+	if d := one(t, line+kernel+"template <int> __global__ void other() {}"); !slices.Equal(d.LeftOut, []string{"other"}) {
+		t.Errorf("left out %q", d.LeftOut)
+	}
+	_, err := parse(kernel)
+	if none, ok := errors.AsType[*NoneError](err); !ok || !slices.Equal(none.Kernels, []string{"k"}) {
+		t.Errorf("got %#v", err)
+	}
+}
+
+func TestScalarsTakeEffectOrAreTakenAway(t *testing.T) {
+	const gemm = "// kspec: op=matmul args=a,b,y,m,n,k,{} grid=1 block=1 dtypes=f32 "
+	one(t, gemm, "beta=", "TILE=", "tol=")
+	one(t, gemm+"beta=2", "beta=")
+	for set, want := range map[string]string{"beta=2": "beta has no effect", "blcok=": "did you mean block?", "grid=1 grid=2": "given twice"} {
+		if _, err := parse(gemm, set); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", set, err, want)
+		}
 	}
 }
 

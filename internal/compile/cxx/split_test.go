@@ -62,6 +62,40 @@ __device__ void helper() {}`)
 	}
 }
 
+// Each occurrence of N is written as its role's letter, with g if it is global, and its value.
+func TestOccurrences(t *testing.T) {
+	for text, want := range map[string]string{
+		"constexpr int a = 1, N = a < 2 ? 3 : 4, b = N;":                      "Cg(a < 2 ? 3 : 4) U()",
+		"namespace n { static const size_t N{4}; } enum { A, N = 2 };":        "Cg(4) Cg(2)",
+		"void f(int N) { return N; } int g(P p) { return p.N + N; }":          "P() U()",
+		"template <int N = 2> struct S { int v[N]; }; S<N> s;":                "T(2) U()",
+		"void f() { { int N = 3; g(N); } for (int N = 0; N < 2;) { N; } N; }": "V(3) P(0) U()",
+		"#define M(N) N\n#define TWICE (2 * N)\nint a = M(1), b = TWICE;":     "U()",
+	} {
+		var got []string
+		code, _, macros := split(text)
+		for _, o := range cxx.Occurrences(code, "N", macros) {
+			global := map[bool]string{true: "g"}[o.IsGlobal]
+			got = append(got, fmt.Sprintf("%c%s(%s)", "UCVPT"[o.Role], global, code[o.Value.Start:o.Value.End]))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s\n got %v\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestSymbolsReadAsTheSourceDoes(t *testing.T) {
+	for symbol, want := range map[string]string{
+		"plain": "plain", "_ZN27_INTERNAL_00000000_4_k_cu_b1n1dE": "n::d",
+		"_ZN2ns4reluIfLi4EEEN4cuda3std3__49enable_ifIXaagtT0_Li0Esr2ns5KnownIT_EE3yesEvE4typeEPKS5_PS5_i": "ns::relu<float, 4>(float const*, float*, int)",
+		"_Z1kIfENSt9enable_ifIXsr5KnownIT_EE3yesEvE4typeEPS1_":                                            "k<float>(float*)",
+	} {
+		if got := cxx.Readable(symbol); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func FuzzSplit(f *testing.F) {
 	for text := range splits {
 		f.Add(text)
@@ -69,6 +103,11 @@ func FuzzSplit(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		code, declarations, macros := split(text)
 		cxx.Kernels(code, macros)
+		cxx.Occurrences(code, "a", macros)
+		for _, c := range cxx.Conditionals(code) {
+			c.Default()
+		}
+		cxx.Readable(text)
 		blanked := []byte(text)
 		var visit func(within cxx.Span, declarations []*cxx.Declaration)
 		visit = func(within cxx.Span, declarations []*cxx.Declaration) {

@@ -11,6 +11,12 @@ typedef unsigned int uint32_t;
 typedef unsigned long long uint64_t;
 typedef long long intptr_t;
 typedef unsigned long long uintptr_t;
+typedef long long intmax_t;
+typedef unsigned long long uintmax_t;
+typedef uint8_t u_int8_t;
+typedef uint16_t u_int16_t;
+typedef uint32_t u_int32_t;
+typedef uint64_t u_int64_t;
 typedef long ssize_t;
 typedef unsigned short ushort;
 typedef unsigned int uint;
@@ -21,7 +27,29 @@ typedef unsigned long ulong;
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #endif
 
+// nvcc has these from its host compiler.
 #define __extension__
+#define register
+template <class Value> struct kspec_plain { using type = Value; };
+template <class Value> struct kspec_plain<Value&> { using type = Value; };
+#define __typeof__(...) typename kspec_plain<decltype(__VA_ARGS__)>::type
+#define typeof __typeof__
+#define __builtin_inff() INFINITY
+#define __builtin_huge_valf() INFINITY
+#define __builtin_nanf(payload) NAN
+#define offsetof(Struct, member) ((size_t)__INTADDR__(&((Struct*)0)->member))
+
+// With nvcc int64_t is long, so files mix the two.
+namespace kspec_mixed {
+template <class A, class B> struct Either {};
+template <> struct Either<long, long long> { using type = long long; };
+template <> struct Either<long long, long> { using type = long long; };
+template <> struct Either<unsigned long, unsigned long long> { using type = unsigned long long; };
+template <> struct Either<unsigned long long, unsigned long> { using type = unsigned long long; };
+template <class A, class B> __device__ constexpr typename Either<A, B>::type min(A a, B b) { return b < a ? b : a; }
+template <class A, class B> __device__ constexpr typename Either<A, B>::type max(A a, B b) { return a < b ? b : a; }
+}
+using kspec_mixed::min, kspec_mixed::max;
 
 // CUDA 13 no longer has these built in. As templates they give way where they are.
 template <class = void> __device__ void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
@@ -59,6 +87,7 @@ template <class = void> __device__ void cudaTriggerProgrammaticLaunchCompletion(
 #define INT64_MIN LLONG_MIN
 #define INT64_MAX LLONG_MAX
 #define UINT64_MAX ULLONG_MAX
+#define PTRDIFF_MAX LONG_MAX
 #define INT32_C(value) value
 #define UINT32_C(value) value##U
 #define INT64_C(value) value##LL
@@ -69,6 +98,11 @@ template <class = void> __device__ void cudaTriggerProgrammaticLaunchCompletion(
 #define FLT_TRUE_MIN 0x1p-149f
 #define FLT_EPSILON 0x1p-23f
 #define FLT_MANT_DIG 24
+#define FLT_DIG 6
+#define FLT_RADIX 2
+#define FLT_MIN_EXP (-125)
+#define FLT_MAX_EXP 128
+#define MAXFLOAT FLT_MAX
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define DBL_EPSILON 0x1p-52
@@ -86,6 +120,7 @@ template <class = void> __device__ void cudaTriggerProgrammaticLaunchCompletion(
 #define M_LN2 0.6931471805599453
 #define M_LN10 2.302585092994046
 #define M_PI 3.141592653589793
+#define M_PIf 3.14159265f
 #define M_PI_2 1.5707963267948966
 #define M_PI_4 0.7853981633974483
 #define M_1_PI 0.3183098861837907
@@ -103,6 +138,10 @@ using ::floor, ::ceil, ::trunc, ::round, ::rint, ::nearbyint, ::lround, ::lrint,
 using ::exp, ::exp2, ::expm1, ::log, ::log2, ::log10, ::log1p, ::pow, ::sqrt, ::cbrt, ::hypot, ::erf, ::erfc;
 using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh, ::asinh, ::acosh, ::atanh;
 using ::lgamma, ::tgamma, ::expf, ::logf, ::powf, ::sqrtf, ::sinf, ::cosf, ::tanhf, ::fabsf, ::fminf, ::fmaxf;
+using kspec_mixed::min, kspec_mixed::max;
+using ::remainder, ::scalbn, ::nextafter, ::fdim, ::llround, ::llrint, ::ilogb, ::logb, ::intmax_t, ::uintmax_t;
+using ::erff, ::erfcf, ::exp2f, ::expm1f, ::log2f, ::log10f, ::log1pf, ::floorf, ::ceilf, ::truncf, ::roundf, ::rintf, ::nearbyintf;
+using ::fmaf, ::fmodf, ::copysignf, ::tanf, ::atanf, ::atan2f, ::sinhf, ::coshf, ::cbrtf, ::hypotf, ::ldexpf;
 
 // These compare as the standard says, which treats NaN otherwise than CUDA's ::min and ::max.
 template <class Value> __device__ constexpr const Value& min(const Value& a, const Value& b) { return b < a ? b : a; }

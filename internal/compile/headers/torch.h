@@ -8,6 +8,7 @@
 #define C10_DEVICE __device__
 #define C10_HOST __host__
 #define C10_ALWAYS_INLINE __forceinline__
+#define C10_NOINLINE __noinline__
 #define C10_RESTRICT __restrict__
 #define C10_UNUSED [[maybe_unused]]
 #define C10_LIKELY(condition) (condition)
@@ -55,21 +56,46 @@ KSPEC_NARROW(Half, __half, __float2half, __half2float, __half_as_ushort, __ushor
 #define KSPEC_CONVERSION explicit
 KSPEC_NARROW(BFloat16, __nv_bfloat16, __float2bfloat16, __bfloat162float, __bfloat16_as_ushort, __ushort_as_bfloat16)
 
-#define KSPEC_FP8(Name)                                                     \
+// An 8-bit float with a code for its greatest finite value, for NaN, and for what lies beyond the greatest.
+// Where NaN takes the code of -0, zero has no sign.
+template <int mantissa, int bias, unsigned greatest, unsigned notANumber, unsigned beyond> struct Float8Format {
+  __device__ static float widen(unsigned char bits) {
+    const unsigned code = bits & 0x7f, exponent = code >> mantissa, fraction = code & ((1 << mantissa) - 1);
+    if (bits == notANumber || code > greatest && code != beyond) return NAN;
+    const float unit = __int_as_float((127 + (exponent ? exponent : 1) - bias - mantissa) << 23);
+    const float size = code > greatest ? INFINITY : unit * (exponent ? fraction + (1 << mantissa) : fraction);
+    return bits & 0x80 ? -size : size;
+  }
+
+  __device__ static unsigned char narrow(float value) {
+    const unsigned sign = __float_as_uint(value) >> 24 & 0x80;
+    if (value != value) return sign | notANumber;
+    const float size = fminf(fabsf(value), 0x1p20f);
+    const int exponent = max((__float_as_int(size) >> 23) - 127, 1 - bias);
+    const unsigned code = ((exponent + bias - 1) << mantissa) + __float2int_rn(size * __int_as_float((127 + mantissa - exponent) << 23));
+    return code == 0 && notANumber == 0x80 ? 0 : sign | (code > greatest ? beyond : code);
+  }
+};
+
+#define KSPEC_FP8(Name, ...)                                                \
   struct Name {                                                             \
     unsigned char x;                                                        \
+    using Format = Float8Format<__VA_ARGS__>;                               \
     struct from_bits_t {};                                                  \
     __device__ static constexpr from_bits_t from_bits() { return {}; }      \
     Name() = default;                                                       \
     __device__ constexpr Name(unsigned char bits, from_bits_t) : x(bits) {} \
-    __device__ Name(float);                                                 \
-    __device__ operator float() const;                                      \
-  };
+    __device__ Name(float value) : x(Format::narrow(value)) {}              \
+    __device__ operator float() const { return Format::widen(x); }          \
+    __device__ bool isnan() const { return float(*this) != float(*this); }  \
+  };                                                                        \
+  __device__ inline Name operator-(const Name& a) { return -float(a); }     \
+  KSPEC_OPERATOR(Name, +) KSPEC_OPERATOR(Name, -) KSPEC_OPERATOR(Name, *) KSPEC_OPERATOR(Name, /)
 
-// These only hold bits. Their conversions are not defined, so a kernel that needs one does not compile.
-KSPEC_FP8(Float8_e4m3fn)
-KSPEC_FP8(Float8_e4m3fnuz)
-KSPEC_FP8(Float8_e5m2)
+KSPEC_FP8(Float8_e4m3fn, 3, 7, 0x7e, 0x7f, 0x7e)
+KSPEC_FP8(Float8_e5m2, 2, 15, 0x7b, 0x7f, 0x7c)
+KSPEC_FP8(Float8_e4m3fnuz, 3, 8, 0x7f, 0x80, 0x80)
+KSPEC_FP8(Float8_e5m2fnuz, 2, 16, 0x7f, 0x80, 0x80)
 
 }  // namespace c10
 
@@ -85,6 +111,16 @@ KSPEC_FP8(Float8_e5m2)
   };
 KSPEC_NARROW_LIMITS(Half, 0x0400, 0x7bff, 0x1400, 0x7c00)
 KSPEC_NARROW_LIMITS(BFloat16, 0x0080, 0x7f7f, 0x3c00, 0x7f80)
+#define KSPEC_FP8_LIMITS(Narrow, least, most, step, notANumber)                                               \
+  template <> struct std::numeric_limits<c10::Narrow> {                                                       \
+    static constexpr bool is_specialized = true, is_signed = true, is_integer = false;                        \
+    KSPEC_LIMIT(Narrow, min, least) KSPEC_LIMIT(Narrow, max, most) KSPEC_LIMIT(Narrow, lowest, most | 0x80)   \
+    KSPEC_LIMIT(Narrow, epsilon, step) KSPEC_LIMIT(Narrow, quiet_NaN, notANumber) KSPEC_LIMIT(Narrow, denorm_min, 1) \
+  };
+KSPEC_FP8_LIMITS(Float8_e4m3fn, 0x08, 0x7e, 0x20, 0x7f)
+KSPEC_FP8_LIMITS(Float8_e5m2, 0x04, 0x7b, 0x34, 0x7f)
+KSPEC_FP8_LIMITS(Float8_e4m3fnuz, 0x08, 0x7f, 0x28, 0x80)
+KSPEC_FP8_LIMITS(Float8_e5m2fnuz, 0x04, 0x7f, 0x38, 0x80)
 #endif
 
 namespace at {
