@@ -13,6 +13,8 @@ Tensors = dict[str, torch.Tensor]
 
 def matmul(t: Tensors, s: dict[str, float], b: torch.Tensor) -> list[torch.Tensor]:
     torch.backends.cuda.matmul.allow_tf32 = bool(s["tf32"])
+    torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
     if "c" in t:
         return [torch.addmm(t["c"], t["a"], b, alpha=s["alpha"], beta=s["beta"])]
     return [t["a"] @ b]

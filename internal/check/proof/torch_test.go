@@ -42,7 +42,11 @@ func newTorchCase(t *testing.T, path string, op fixtures.Operation, dtype fixtur
 		t.Fatal(err)
 	}
 	write(t, path+".json", text)
-	c.want = op.References(inputs, op.Scalars)
+	// An operation is one kernel, which computes in float32. A formula is several, with 16-bit tensors between them.
+	_, notBuiltIn := fixtures.ParseOperation(op.Name)
+	for _, want := range op.References(inputs, op.Scalars) {
+		c.want = append(c.want, want.For(fixtures.Arithmetic{Wide: notBuiltIn == nil}))
+	}
 	return c
 }
 
@@ -53,7 +57,7 @@ func write(t *testing.T, path string, data []byte) {
 }
 
 func torchOperations(t *testing.T) (all []fixtures.Operation) {
-	add := func(name string, scalars map[string]float64, more ...fixtures.Family) {
+	add := func(name string, scalars map[string]float64) {
 		op, err := fixtures.ParseOperation(name)
 		if err != nil {
 			if op, err = fixtures.Elementwise(name, nil); err != nil {
@@ -61,7 +65,7 @@ func torchOperations(t *testing.T) (all []fixtures.Operation) {
 			}
 		}
 		maps.Copy(op.Scalars, scalars)
-		op.Families = append(op.Families, more...)
+		op.Families = append(op.Families, "nan")
 		all = append(all, op)
 	}
 	for _, name := range []string{
@@ -71,8 +75,10 @@ func torchOperations(t *testing.T) (all []fixtures.Operation) {
 		add(name, nil)
 	}
 	add("scaled_softmax", map[string]float64{"scale": 0.3})
-	add("layernorm", nil, fixtures.Positive, fixtures.ShiftedRows, fixtures.Constant)
+	add("layernorm", nil)
+	add("layernorm", map[string]float64{"eps": 1e-8})
 	add("matmul", map[string]float64{"tf32": 1})
+	add("matmul", map[string]float64{"alpha": -1.5, "beta": 0})
 	add("matmul", map[string]float64{"alpha": 0.3, "beta": 0.7})
 	return all
 }
