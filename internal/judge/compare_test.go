@@ -117,6 +117,24 @@ func TestEmptyAndSkippedElementsAreNotCounted(t *testing.T) {
 	}
 }
 
+func TestSkippedElementsAreCountedByReason(t *testing.T) {
+	// In turn: undefined, beyond int8, and through an intermediate that overflows.
+	want := f.Formula("sqrt(a)*b/b", vector(f.Float32, -1, 1e6, 4, 4), vector(f.Float32, 1, 1, 3e38, 1)).As(f.Int8)
+	c := compare(t, vector(f.Int8, 0, 0, 0, 2), want, judge.Rule{})
+	if counts := c.Accuracy().NotCompared; !c.OK() || c.Compared != 1 || len(counts) != 3 {
+		t.Errorf("%v, and not %v", c, counts)
+	}
+}
+
+func TestAnErrorWithNoBoundPassesAnythingButNaN(t *testing.T) {
+	want := f.RMSNorm(vector(f.Float16, 0, 0), nil, 1e-12)
+	for _, rule := range []judge.Rule{{}, judge.WithinULP(1), judge.BitForBit()} {
+		if c := compare(t, vector(f.Float16, 0, math.NaN()), want, rule); c.Mismatches != 1 || c.Skipped != 1 {
+			t.Errorf("%d skipped: %v", c.Skipped, c)
+		}
+	}
+}
+
 func TestWhereTheErrorsLie(t *testing.T) {
 	matrix, flat := f.Shape{60, 781}, f.Shape{9000}
 	for _, test := range []struct {
