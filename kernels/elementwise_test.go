@@ -33,7 +33,7 @@ func TestElementwiseKernelsMatchTheReference(t *testing.T) {
 			}
 			onEachDevice(t, func(t *testing.T, device *gpu.Device) {
 				for _, dtype := range c.dtypes {
-					for _, family := range []fixtures.Family{fixtures.Uniform, fixtures.AnyBits, fixtures.Special} {
+					for _, family := range []fixtures.Family{"uniform", fixtures.AnyBits, "special"} {
 						inputs := make([]*fixtures.Tensor, len(op.Inputs))
 						for i := range inputs {
 							inputs[i] = fixtures.MakeTensor(dtype, fixtures.Shape{3, 431}, fixtures.From(family), fixtures.Position(i))

@@ -71,7 +71,7 @@ func TestFastIsRightAtEachNarrowWidth(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, device *gpu.Device) {
 		for cols := 1; cols <= 150; cols++ {
 			for _, dtype := range []fixtures.DType{fixtures.Float16, fixtures.Float32} {
-				expectFast(t, device, device.Info(), fixtures.MakeTensor(dtype, fixtures.Shape{regimeRows, cols}), fixtures.Uniform)
+				expectFast(t, device, device.Info(), fixtures.MakeTensor(dtype, fixtures.Shape{regimeRows, cols}), "uniform")
 			}
 		}
 	})

@@ -22,14 +22,14 @@ func TestOperationsMatchTheirReferences(t *testing.T) {
 			data := func(family fixtures.Family, position int, shape ...int) *fixtures.Tensor {
 				return fixtures.MakeTensor(dtype, shape, fixtures.From(family), fixtures.Position(position), fixtures.InLayout(fixtures.Padded))
 			}
-			all := data(fixtures.Exhaustive, 0, 1<<16)
+			all := data("exhaustive", 0, 1<<16)
 			expectMatch(t, forward(t, device, kernels.Gelu(), all), fixtures.Gelu(all))
 			expectMatch(t, forward(t, device, kernels.GeluTanh(), all), fixtures.GeluTanh(all))
 			expectMatch(t, forward(t, device, kernels.Silu(), all), fixtures.Silu(all))
 			expectMatch(t, forward(t, device, kernels.Relu(), all), fixtures.Relu(all))
 			expectMatch(t, forward(t, device, kernels.Exp(), all), fixtures.Exp(all))
 
-			x, mask := data(fixtures.RowScales, 0, 37, 301), data(fixtures.Mask, 1, 37, 301)
+			x, mask := data(fixtures.RowScales, 0, 37, 301), data("mask", 1, 37, 301)
 			weight, bias, b := data(fixtures.Normal, 1, 301), data(fixtures.Normal, 2, 301), data(fixtures.Normal, 1, 301, 19)
 			expectMatch(t, forward(t, device, kernels.LogSoftmax(), x), fixtures.LogSoftmax(x))
 			expectMatch(t, must(kernels.ScaledSoftmax(ctx, device, x, mask, 0.3)), fixtures.ScaledSoftmax(x, mask, 0.3))

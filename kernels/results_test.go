@@ -19,7 +19,7 @@ var updateTable = flag.Bool("update-table", false, "rewrite the table of speeds 
 
 const (
 	speedPage  = "../docs/kernels.md"
-	tableStart = "| Shape | Target |"
+	tableStart = "| Shape |"
 	// slack is added to every target, in nanoseconds.
 	slack = 300
 )
@@ -41,70 +41,78 @@ func targetOf(shape fixtures.Shape) target {
 	return target{peer: 1.03}
 }
 
-func (t target) String() string {
-	var bounds []string
-	if t.peer > 0 {
-		bounds = append(bounds, fmt.Sprintf("%.2f peer", t.peer))
-	}
-	if t.copy > 0 {
-		bounds = append(bounds, fmt.Sprintf("%.2f copy", t.copy))
-	}
-	return strings.Join(bounds, ", ")
+// medians are the times of fast, of the best peer and of the copy, and the peer's initial.
+type medians struct {
+	fast, peer, copy float64
+	initial          string
 }
 
-// cells are the times of fast, the best peer and the copy. The first is marked where it misses the target.
-func (t target) cells(b *result.Benchmark) string {
-	fast, peer, copied, initial := math.Inf(1), math.Inf(1), stats.Summarise(b.Copy).Median, ""
+func mediansOf(b *result.Benchmark) medians {
+	times := medians{fast: math.Inf(1), peer: math.Inf(1), copy: stats.Summarise(b.Copy).Median}
 	for _, m := range b.Providers {
 		if median := stats.Summarise(m.Samples).Median; m.Provider == "fast" {
-			fast = median
-		} else if median < peer {
-			peer, initial = median, map[string]string{"triton": "T", "torch.softmax": "S", "torch.compile": "C"}[m.Provider]
+			times.fast = median
+		} else if median < times.peer {
+			times.peer, times.initial = median, map[string]string{"triton": "T", "torch.softmax": "S", "torch.compile": "C"}[m.Provider]
 		}
 	}
-	mark := ""
-	if t.peer > 0 && fast > t.peer*peer+slack || t.copy > 0 && fast > t.copy*copied+slack {
-		mark = " **missed**"
-	}
-	return fmt.Sprintf(" %.2f%s | %.2f %s | %.2f |", fast/1e3, mark, peer/1e3, initial, copied/1e3)
+	return times
 }
 
-func speedTable(t *testing.T, report *result.Report) string {
-	lines := []string{tableStart, "| --- | --- |"}
+func (t target) isMet(m medians) bool {
+	return (t.peer == 0 || m.fast <= t.peer*m.peer+slack) && (t.copy == 0 || m.fast <= t.copy*m.copy+slack)
+}
+
+func measured(t *testing.T) []result.Case {
+	t.Helper()
+	report, err := reporters.ReadFile("../docs/results/h100-softmax.json")
+	if err != nil || len(report.Cases) == 0 {
+		t.Fatal(err)
+	}
+	return report.Cases
+}
+
+func speedTable(cases []result.Case) string {
+	lines := []string{tableStart, "| --- |"}
 	for _, dtype := range fixtures.Floats {
 		lines[0] += fmt.Sprintf(" %s `fast` | peer | copy |", dtype)
 		lines[1] += " ---: | ---: | ---: |"
-		for _, c := range report.Cases {
-			shape, err := fixtures.ParseShape(c.Benchmark.Shape)
-			if err != nil || c.Status != result.Pass {
-				t.Fatal(c.Name, c.Status, err)
-			}
+		for _, c := range cases {
 			if c.Benchmark.DType != dtype.String() {
 				continue
 			}
-			head := fmt.Sprintf("| %s | %s |", shape, targetOf(shape))
+			head := fmt.Sprintf("| %s |", c.Benchmark.Shape)
 			at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, head) })
 			if at < 0 {
 				at, lines = len(lines), append(lines, head)
 			}
-			lines[at] += targetOf(shape).cells(c.Benchmark)
+			m := mediansOf(c.Benchmark)
+			lines[at] += fmt.Sprintf(" %.2f | %.2f %s | %.2f |", m.fast/1e3, m.peer/1e3, m.initial, m.copy/1e3)
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-func TestTheManualShowsTheMeasuredSpeeds(t *testing.T) {
-	report, err := reporters.ReadFile("../docs/results/h100-softmax.json")
-	if err != nil {
-		t.Fatal(err)
+func TestTheMeasuredSpeedsMeetTheirTargets(t *testing.T) {
+	for _, c := range measured(t) {
+		shape, err := fixtures.ParseShape(c.Benchmark.Shape)
+		if err != nil || c.Status != result.Pass {
+			t.Fatal(c.Name, c.Status, err)
+		}
+		if times := mediansOf(c.Benchmark); !targetOf(shape).isMet(times) {
+			t.Errorf("%s: %+v misses %+v", c.Name, times, targetOf(shape))
+		}
 	}
+}
+
+func TestTheManualShowsTheMeasuredSpeeds(t *testing.T) {
 	page, err := os.ReadFile(speedPage)
 	if err != nil {
 		t.Fatal(err)
 	}
 	before, rest, _ := strings.Cut(string(page), tableStart)
 	shown, after, _ := strings.Cut(tableStart+rest, "\n\n")
-	switch want := speedTable(t, report); {
+	switch want := speedTable(measured(t)); {
 	case shown == want:
 	case *updateTable:
 		if err := os.WriteFile(speedPage, []byte(before+want+"\n\n"+after), 0o644); err != nil {
@@ -115,13 +123,13 @@ func TestTheManualShowsTheMeasuredSpeeds(t *testing.T) {
 	}
 }
 
-func TestAMissedTargetIsMarked(t *testing.T) {
+func TestAMissedTargetIsSeen(t *testing.T) {
 	for fast, missed := range map[int64]bool{10600: false, 10601: true} {
 		b := &result.Benchmark{Copy: []int64{20000}, Providers: []result.Measurement{
 			{Provider: "fast", Samples: []int64{fast}}, {Provider: "torch.softmax", Samples: []int64{30000}}, {Provider: "triton", Samples: []int64{10000}},
 		}}
-		if got := targetOf(fixtures.Shape{4096, 4096}).cells(b); strings.Contains(got, "missed") != missed {
-			t.Errorf("%d ns gives %s", fast, got)
+		if targetOf(fixtures.Shape{4096, 4096}).isMet(mediansOf(b)) == missed {
+			t.Errorf("%d ns: want missed to be %v", fast, missed)
 		}
 	}
 }

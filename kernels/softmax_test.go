@@ -11,8 +11,8 @@ import (
 
 // hardRows are the inputs that most often break a softmax.
 var hardRows = []fixtures.Family{
-	fixtures.Normal, fixtures.Large, fixtures.Lowest, fixtures.PeakLast, fixtures.PeakFirst, fixtures.Peaked,
-	fixtures.Ascending, fixtures.NegInfPrefix, fixtures.NegInfRagged, fixtures.NegInfSuffix, fixtures.Spread,
+	fixtures.Normal, fixtures.Large, "lowest", fixtures.PeakLast, "peak_first", fixtures.Peaked,
+	fixtures.Ascending, fixtures.NegInfPrefix, fixtures.NegInfRagged, "neginf_suffix", "spread",
 }
 
 func TestSoftmaxesMatchTheReference(t *testing.T) {

@@ -8,5 +8,6 @@ extern "C" __global__ void elementwise_gelu_tanh(const T* a, T* y, long long n) 
     const long long i = (long long)blockIdx.x * BLOCK + threadIdx.x;
     if (i >= n) return;
     const float x = float(a[i]);
-    y[i] = T(0.5f * x * (1.0f + tanhf(0.79788456f * (x + 0.044715f * x * x * x))));
+    // At -inf the formula gives NaN, and its limit is 0.
+    y[i] = T(x == -INFINITY ? 0.0f : 0.5f * x * (1.0f + tanhf(0.79788456f * (x + 0.044715f * x * x * x))));
 }

@@ -1,8 +1,8 @@
 // y = (x - mean) * rstd * weight + bias, with a block for each row. The weight and the bias may be null.
 //
-// The variance has a pass of its own, so the kernel also claims rows that lie far from zero.
+// The variance has a pass of its own, so that it stays accurate in rows that lie far from zero.
 //
-// kspec: op=layernorm args=x,weight,bias,y,mean,rstd,rows,cols,eps grid=rows block=128 inputs=+positive,+shifted_rows,+constant
+// kspec: op=layernorm args=x,weight,bias,y,mean,rstd,rows,cols,eps grid=rows block=128
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 

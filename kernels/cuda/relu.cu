@@ -8,5 +8,5 @@ extern "C" __global__ void elementwise_relu(const T* a, T* y, long long n) {
     const long long i = (long long)blockIdx.x * BLOCK + threadIdx.x;
     if (i >= n) return;
     const float x = float(a[i]);
-    y[i] = T(fmaxf(x, 0.0f));
+    y[i] = T(x < 0.0f ? 0.0f : x);  // fmaxf would drop a NaN.
 }

@@ -56,5 +56,8 @@ func (l *Library) read(key Key) (*gpu.Kernel, error) {
 	for name, source := range sources {
 		kernel = kernel.WithSource(path.Join(l.folder.Path, name), source)
 	}
-	return kernel.Defaults(key.DType, gpu.Constants(key.Constants)), nil
+	for name, value := range key.Constants {
+		kernel = kernel.Define(name, value)
+	}
+	return kernel, nil
 }
