@@ -29,7 +29,7 @@ func fromCUDA(path, text string) []*Draft {
 			d.add("kernel", name, "")
 		}
 		op, params := d.guessOperation(k.Name, k.Body, len(kernels) == 1), sourceParams(k)
-		guessArguments(op, params)
+		d.guessArguments(op, params)
 		d.addArguments(params)
 		d.addLaunch(op, k, findLaunch(code, k, params, op))
 		if !isGeneric {
@@ -94,8 +94,6 @@ func instantiate(k cxx.Kernel, launched map[int]string) (name string, isGeneric 
 			args = append(args, "false")
 		case p.IsInteger() && hasWord(p.Name, "block", "threads", "blocksize"):
 			args = append(args, usualBlock)
-		case p.IsInteger():
-			args = append(args, "4")
 		default:
 			args = append(args, unknown)
 		}
@@ -118,7 +116,11 @@ var dtypes = map[string]string{
 
 // addDType adds the key dtypes, from the type of the output.
 func (d *Draft) addDType(declared []cxx.Param, params []*param) {
-	i := slices.IndexFunc(params, func(p *param) bool { return p.arg == "y" })
+	output := "y"
+	if at := slices.IndexFunc(d.Fields, func(f Field) bool { return f.Key == "inplace" }); at >= 0 {
+		output = d.Fields[at].Value
+	}
+	i := slices.IndexFunc(params, func(p *param) bool { return p.arg == output })
 	if i < 0 {
 		d.add("dtypes", "float32", "the kernel has no output")
 	} else if dtype, ok := dtypes[elementOf(declared[i])]; ok {
@@ -154,6 +156,9 @@ func (d *Draft) addLaunch(op fixtures.Operation, k cxx.Kernel, own hostLaunch) {
 		each = "1"
 	case rowOfAWarp.MatchString(k.Body):
 		each = block + "/32"
+	}
+	if own.block == "" && len(op.Sizes) > 2 {
+		block, blockGuess = unknown, "the file does not launch the kernel"
 	}
 	grid, gridGuess := cover(op, cmp.Or(strings.Split(strings.Trim(each, "[]"), ",")[0], "1"))
 	if own.grid != "" && own.block != "" {

@@ -43,7 +43,7 @@ func draftEntry(module *ptx.Module, entry *ptx.Function) *Draft {
 	for i := len(params) - 1; i >= 0 && i >= len(op.Tensors()) && params[i].kind == pointer && entry.RequiredBlock[0] > 0; i-- {
 		params[i].arg = "null"
 	}
-	guessArguments(op, params)
+	d.guessArguments(op, params)
 	d.addArguments(params)
 
 	block, guess := usualBlock, "a usual size"

@@ -11,6 +11,8 @@ import (
 
 var wordPattern = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
 
+var matmulName = regexp.MustCompile(`(?i)gemm|matrix_?mul`)
+
 // words cuts a name in any style into small words: "rowSoftMax_f32" gives row, soft, max, f.
 func words(name string) []string {
 	return strings.Fields(strings.ToLower(strings.Join(wordPattern.FindAllString(name, -1), " ")))
@@ -48,7 +50,8 @@ func (d *Draft) guessOperation(kernel, body string, isAlone bool) fixtures.Opera
 		i := slices.IndexFunc(operations, func(op fixtures.Operation) bool {
 			// A variant such as gelu_tanh shows in the body.
 			base, variant, _ := strings.Cut(op.Name, "_")
-			return spells(source[0], op.Name) || variant == "tanh" && spells(source[0], base) && strings.Contains(body, variant)
+			return spells(source[0], op.Name) || op.Name == "matmul" && matmulName.MatchString(source[0]) ||
+				variant == "tanh" && spells(source[0], base) && strings.Contains(body, variant)
 		})
 		if i >= 0 && !hasWord(kernel+" "+source[0], "backward", "back", "bwd", "grad") {
 			d.add("op", operations[i].Name, "from "+source[1])

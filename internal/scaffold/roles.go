@@ -64,10 +64,23 @@ func called(name string) func(*param) bool {
 }
 
 // guessArguments fills in each parameter's arg, by its name where that tells and else by its place.
-func guessArguments(op fixtures.Operation, params []*param) {
-	guessTensors(op, choose(params, pointer, readOnlyPointer))
+func (d *Draft) guessArguments(op fixtures.Operation, params []*param) {
+	pointers := choose(params, pointer, readOnlyPointer)
+	for _, name := range op.Inputs {
+		// A tensor that is scaled and added, as matmul's c is, seldom has a pointer of its own.
+		if factor := op.Operands[name].ScaledBy; factor != "" && len(pointers) < len(op.Tensors()) {
+			op.Inputs = slices.DeleteFunc(slices.Clone(op.Inputs), func(other string) bool { return other == name })
+			if slices.ContainsFunc(choose(params, float), called(factor)) {
+				op.Outputs = []string{name}
+				d.add("inplace", name, "the kernel takes "+factor)
+			}
+		}
+	}
+	guessTensors(op, pointers)
 	guessStrides(op, params)
-	guessSizes(op, choose(params, integer))
+	if integers := choose(params, integer); op.Name != "" || len(integers) == 1 {
+		guessSizes(op, integers)
+	}
 	for _, byName := range []bool{true, false} {
 		for _, name := range slices.Sorted(maps.Keys(op.Scalars)) {
 			if !takes(params, name) {
@@ -76,7 +89,7 @@ func guessArguments(op fixtures.Operation, params []*param) {
 		}
 	}
 	rest := map[kind]string{
-		integer: "1", float: "1.0", readOnlyPointer: "null", pointer: "scratch(8*" + op.Sizes[0] + ")", structure: "{" + unknown + "}",
+		integer: unknown, float: unknown, readOnlyPointer: unknown, pointer: "scratch(8*" + op.Sizes[0] + ")", structure: "{" + unknown + "}",
 	}
 	for _, p := range params {
 		p.arg = cmp.Or(p.arg, rest[p.kind])
@@ -164,6 +177,9 @@ func (d *Draft) addArguments(params []*param, hidden ...string) {
 
 // cover is the grid in which each block takes so many of the operation's rows, or of its elements.
 func cover(op fixtures.Operation, each string) (grid, guess string) {
+	if len(op.Sizes) > 2 {
+		return unknown, "it depends on the kernel's tiles"
+	}
 	what := "elements"
 	if len(op.Sizes) > 1 {
 		what = "rows"

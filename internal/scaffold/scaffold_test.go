@@ -51,9 +51,16 @@ var sources = map[string]string{
 	`#define BS 128
 	template <class E, int B, int U> __global__ void softmax(const E* x, E* y, int cols) {}
 	void run(int u) { softmax<float, BS, u><<<3, BS>>>(0, 0, 9); }`: "" +
-		"kernel=softmax<T,128,4> op=softmax args=x,y,cols grid=rows block=128",
+		"kernel=softmax<T,128,?> op=softmax args=x,y,cols grid=rows block=128",
 	`__global__ void gelu(const double* x, double* y, int n) { tanh(x); } int a = b; int b = a; void run() { gelu<<<8, a + b>>>(0, 0, 9); }`: "" +
 		"op=gelu_tanh args=a,y,n grid=cdiv(n,256) block=256 dtypes=float64",
+	`template <int BM, int BN> __global__ void sgemmTiled(int M, int N, int K, float alpha, half* A, half* B, float beta, half* C) {}`: "" +
+		"kernel=sgemmTiled<?,?> op=matmul inplace=c args=m,n,k,alpha,a,b,beta,c grid=? block=? dtypes=float16",
+	`__global__ void gemm(const half* A, const half* B, half* C, int M, int N, int K) {}
+	void run(int m, int n, int k) { gemm<<<dim3(CEIL_DIV(n, 16), CEIL_DIV(m, 16)), dim3(16, 16)>>>(0, 0, 0, m, n, k); }`: "" +
+		"op=matmul args=a,b,y,m,n,k grid=[cdiv(n,16),cdiv(m,16)] block=[16,16] dtypes=float16",
+	`__global__ void layernorm_backward(float* dx, const float* dy, const float* x, const float* mean, const float* rstd, int rows, int cols) {}`: "" +
+		"op=? args=y,a,b,c,?,?,? grid=cdiv(n,256) block=256 dtypes=float32",
 	`__global__ void softmax_backward(const float* x, float* y, Sizes sizes) {}`: "" +
 		"op=? args=a,y,{?} grid=cdiv(n,256) block=256 dtypes=float32",
 }
@@ -98,6 +105,13 @@ func run(t *testing.T, file string, set ...string) result.Case {
 		t.Fatal(err)
 	}
 	return cases[0].Run(t.Context(), []device.Device{emu.New(emu.Config{})})[0]
+}
+
+func TestTritonsProgramsMayBeClusters(t *testing.T) {
+	d := read(t, "testdata/triton-clusters")[0]
+	if got := run(t, d.File, d.Directive()+" where=n<=4096"); got.Status != result.Pass || !strings.Contains(d.Directive(), "grid=cdiv(n,1024)*2") {
+		t.Errorf("%s: %s %s %v", d.Directive(), got.Status, got.Reason, got.Findings)
+	}
 }
 
 func TestTritonsCachePassesOnlyWithinItsSpecialisations(t *testing.T) {

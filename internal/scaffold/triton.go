@@ -82,7 +82,7 @@ func fromTriton(path string) ([]*Draft, error) {
 func draftTriton(path string, k *tritonKernel, meta metadata, entry *ptx.Function) *Draft {
 	d := &Draft{File: path, Place: path, Signature: k.signature()}
 	op, declared := d.guessOperation(k.name, "", false), k.declared()
-	guessArguments(op, declared)
+	d.guessArguments(op, declared)
 	each := k.tile
 	if each == 1 && len(op.Sizes) == 1 {
 		each = k.widest
