@@ -16,17 +16,17 @@ import (
 // Device is a GPU or the emulator. Several goroutines may use it at once.
 type Device launch.Handle
 
-// Select splits a comma list of devices into the names to Open. An empty list means auto.
+// Select is going away.
 func Select(list string) ([]string, error) { return devices.Select(list) }
 
 // Open opens auto, emu, cuda or cuda:N. auto is the first GPU if there is one, else the emulator; cuda never falls back.
 func Open(ctx context.Context, name string) (*Device, error) {
-	names, err := Select(name)
+	names, err := devices.Select(name)
 	if err != nil {
 		return nil, err
 	}
 	if len(names) > 1 {
-		return nil, fmt.Errorf("%q names several devices; open each name that Select returns", name)
+		return nil, fmt.Errorf("%q names several devices; open each by itself", name)
 	}
 	dev, err := devices.Open(ctx, names[0])
 	if err != nil {

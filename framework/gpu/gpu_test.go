@@ -2,6 +2,7 @@ package gpu_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -14,6 +15,7 @@ import (
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/testenv"
 )
 
@@ -28,9 +30,10 @@ ret; }
 
 func TestOptionsReachTheDevice(t *testing.T) {
 	fake := &fakeDevice{}
-	kernel := gpu.FromPTX("k.ptx", twoKernels).Define("N", 3).Defaults(fixtures.Float32, gpu.Constants{"N": 9, "M": 4})
+	kernel := gpu.FromPTX("k.ptx", twoKernels).Define("N", 3)
 	grid := gpu.GridOf(func(c gpu.Constants) []int { return []int{c["N"], c["M"]} })
-	err := fake.open().Launch(t.Context(), kernel.Named("fixed"), grid, gpu.Cluster(1, 2), gpu.Shared(100), gpu.Cooperative(), gpu.Timeout(time.Second))
+	err := fake.open().Launch(t.Context(), kernel.Named("fixed"), launch.Defaults{Constants: gpu.Constants{"N": 9, "M": 4}}, grid,
+		gpu.Cluster(1, 2), gpu.Shared(100), gpu.Cooperative(), gpu.Timeout(time.Second))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,7 +65,7 @@ func TestFaultsWarningsAndErrorsStayApart(t *testing.T) {
 		t.Errorf("a race gave %v", err)
 	}
 	_, err = try(&fakeDevice{err: device.ErrTimeout})
-	if _, blamed := errors.AsType[*gpu.Fault](err); blamed || !errors.Is(err, gpu.ErrTimeout) {
+	if _, blamed := errors.AsType[*gpu.Fault](err); blamed || !errors.Is(err, device.ErrTimeout) {
 		t.Errorf("a time-out gave %v", err)
 	}
 }
@@ -82,6 +85,7 @@ func TestMisuseNamesTheRemedy(t *testing.T) {
 		{both.Named("free"), []any{gpu.Returns(fixtures.Float32, 1)}, "use Call"},
 		{gpu.FromFile("missing.PTX"), one, "missing.PTX"},
 		{gpu.FromPTX("bad.ptx", "nonsense"), one, "bad.ptx:1"},
+		{both.Named("free").FastMath(), one, "need CUDA source"},
 		{nil, one, "make one with FromFile"},
 	} {
 		if err := new(fakeDevice).open().Launch(t.Context(), test.kernel, test.args...); err == nil || !strings.Contains(err.Error(), test.want) {
@@ -97,6 +101,27 @@ func TestCUDANeverFallsBack(t *testing.T) {
 	for _, name := range []string{"cuda:999", "emu,cuda"} {
 		if dev, err := gpu.Open(t.Context(), name); err == nil {
 			t.Errorf("%s opened %s", name, dev.Info().ID)
+		}
+	}
+}
+
+func TestSourceIsCompiledAsAsked(t *testing.T) {
+	testenv.Compiler(t)
+	fake, x := &fakeDevice{}, fixtures.MakeTensor(fixtures.Float32, fixtures.Shape{1})
+	kernel := gpu.FromSource("k.cu", "__global__ void k(float* y) { *y = sinf(*y); }")
+	try := func(k *gpu.Kernel, args ...any) string {
+		return fmt.Sprint(fake.open().Launch(t.Context(), k, append([]any{gpu.Grid(1), gpu.Block(1)}, args...)...))
+	}
+	if got := try(kernel.Arch("sm_90a").FastMath(), x); got != "<nil>" || fake.last.Module.Target != "sm_90a" || !strings.Contains(fake.last.Module.Text, "sin.approx") {
+		t.Errorf("got %s, and\n%s", got, fake.last.Module.Text)
+	}
+	for want, got := range map[string]string{
+		`Define("TILE") has no effect`: try(kernel.Define("TILE", 4), x),
+		"<nil>":                        try(kernel.Define("TILE", 4), x, gpu.GridOf(func(c gpu.Constants) []int { return []int{c["TILE"]} })),
+		"which takes float32":          try(kernel, fixtures.MakeTensor(fixtures.Int32, x.Shape)),
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -80,17 +81,20 @@ func (k Kernel) WithSource(file, text string) *Kernel {
 	return &k
 }
 
-// Defaults returns the kernel with T and the constants set, wherever it does not set them itself.
-func (k Kernel) Defaults(dtype fixtures.DType, constants Constants) *Kernel {
-	if k.options.Element == 0 {
-		k.options.Element = dtype
-	}
-	for name, value := range constants {
+// withDefaults returns the kernel with T and the constants set, wherever it does not set them itself.
+func (k Kernel) withDefaults(defaults launch.Defaults) *Kernel {
+	k.options.Element = cmp.Or(k.options.Element, defaults.Element)
+	for name, value := range defaults.Constants {
 		if _, set := k.constants[name]; !set {
 			k.constants = with(k.constants, name, value)
 		}
 	}
 	return &k
+}
+
+// Defaults is going away.
+func (k Kernel) Defaults(dtype fixtures.DType, constants Constants) *Kernel {
+	return k.withDefaults(launch.Defaults{Element: dtype, Constants: constants})
 }
 
 func with[M ~map[string]V, V any](old M, key string, value V) M {

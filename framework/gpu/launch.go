@@ -51,6 +51,11 @@ func (d *Device) notify(record launch.Record) error {
 
 func (d *Device) run(ctx context.Context, k *Kernel, args []any) launch.Record {
 	dev := d.handle().Device()
+	for _, arg := range args {
+		if defaults, ok := arg.(launch.Defaults); ok && k != nil {
+			k = k.withDefaults(defaults)
+		}
+	}
 	kernel, err := k.load(ctx, dev.Info().Arch)
 	if err != nil {
 		return launch.Record{Err: err}
@@ -93,6 +98,7 @@ func prepare(kernel *launch.Kernel, constants Constants, args []any) (*launch.Pl
 			if err := arg.apply(&config, constants); err != nil {
 				return nil, err
 			}
+		case launch.Defaults:
 		case returned:
 			return nil, fmt.Errorf("the launch of %s has a Returns, whose tensor would be lost; use Call", kernel.Name)
 		default:

@@ -35,14 +35,15 @@ func (r *reader) finish(written []field) error {
 	return r.orderConstants()
 }
 
-// idleScalar refuses a factor of a tensor that the kernel does not take, unless the kernel is given the factor.
+// idleScalar refuses the factor of a tensor that the kernel does not take, unless the kernel is given the factor.
 func (r *reader) idleScalar(written []field) error {
-	const factor, tensor = "beta", "c"
-	_, isOptional := r.Op.Operands[tensor]
-	isStated := slices.ContainsFunc(written, func(f field) bool { return f.key == factor })
-	isPassed := slices.ContainsFunc(Leaves(r.Args), func(a Arg) bool { return a.Name == factor })
-	if isStated && r.Scalars[factor] != 0 && isOptional && !slices.Contains(r.Op.Inputs, tensor) && !isPassed {
-		return fmt.Errorf("%s has no effect, since args has neither it nor the tensor %s; if the kernel adds to its output, write inplace=%[2]s", factor, tensor)
+	for tensor, operand := range r.Op.Operands {
+		factor := operand.ScaledBy
+		isStated := r.Scalars[factor] != 0 && slices.ContainsFunc(written, func(f field) bool { return f.key == factor })
+		isPassed := slices.ContainsFunc(Leaves(r.Args), func(a Arg) bool { return a.Name == factor || a.Name == tensor })
+		if isStated && !isPassed {
+			return fmt.Errorf("%s has no effect, since args has neither it nor %s; if the kernel adds to its output, name that %[2]s and write inplace=%[2]s", factor, tensor)
+		}
 	}
 	return nil
 }

@@ -192,7 +192,7 @@ func TestDTypesAreNeededUnlessTheKernelUsesT(t *testing.T) {
 
 func TestDroppingAFamilyDropsItsKin(t *testing.T) {
 	families := one(t, "// kspec: inputs=-neginf_prefix,+nan "+plain+kernel).Families
-	if text := fmt.Sprint(families); strings.Contains(text, "neginf") || !slices.Contains(families, fixtures.Large) || !slices.Contains(families, fixtures.NaNs) {
+	if text := fmt.Sprint(families); strings.Contains(text, "neginf") || !slices.Contains(families, fixtures.Large) || !slices.Contains(families, "nan") {
 		t.Errorf("got %v", text)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,9 @@ type reader struct {
 	// names are those that expressions may use.
 	names []string
 }
+
+// blankArgument is what `kspec init` writes for a template argument that it does not know.
+var blankArgument = regexp.MustCompile(`[<,] ?\? ?[>,]`)
 
 var examples = [][2]string{{"op", "softmax"}, {"args", "x,y,rows,cols"}, {"grid", "rows"}, {"block", "256"}}
 
@@ -115,7 +119,9 @@ func (r *reader) value(key, text string) (err error) {
 	case "dtypes":
 		r.DTypes, err = list(text, r.dtype)
 	case "kernel":
-		r.Kernel = text
+		if r.Kernel = text; blankArgument.MatchString(text) {
+			err = fmt.Errorf("fill in each ? of %s", text)
+		}
 	case "inputs":
 		err = r.inputs(text)
 	case "range":

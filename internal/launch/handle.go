@@ -3,6 +3,7 @@ package launch
 import (
 	"slices"
 
+	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 )
@@ -12,6 +13,12 @@ import (
 type Handle struct {
 	device   device.Device
 	watchers []func(Record)
+}
+
+// Defaults may stand among the arguments of gpu.Device.Launch. It gives T and constants to a kernel that does not set them.
+type Defaults struct {
+	Element   fixtures.DType
+	Constants map[string]int
 }
 
 // Record is how a launch ended.

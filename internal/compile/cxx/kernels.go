@@ -12,9 +12,8 @@ func Kernels(code string, macros Macros) []Kernel {
 		if d.Kind != Function || d.Body == (Span{}) || d.Names == nil || !macros.Mentions(code[d.Start:d.Body.Start])["__global__"] {
 			continue
 		}
-		scope := slices.DeleteFunc(slices.Clone(d.scope), func(name string) bool { return name == "" })
 		kernels = append(kernels, Kernel{
-			Name:     strings.Join(append(scope, d.Names[0]), "::"),
+			Name:     strings.Join(append(namedScopes(d.scope), d.Names[0]), "::"),
 			Template: parameters(code, d.template), Params: parameters(code, d.Arguments),
 			Line: 1 + strings.Count(code[:d.Start], "\n"), Head: code[d.Start:d.Body.Start], Body: code[d.Body.Start:d.Body.End],
 		})

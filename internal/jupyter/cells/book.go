@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
 // Book has the cells with code that have run. The zero value is empty.
@@ -121,7 +123,7 @@ func (b *Book) parts(target *Cell) (parts []*part) {
 		for _, d := range c.definitions {
 			// A second kernel in the unit would make the directive name its own.
 			if replaced[d.key] || d.isKernel && !target.uses[d.name] {
-				blank(code[d.start:d.end])
+				cxx.Erase(code[d.Start:d.End])
 			} else {
 				p.live = append(p.live, d)
 			}

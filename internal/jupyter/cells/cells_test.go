@@ -16,13 +16,13 @@ func TestWhatADeclarationDefines(t *testing.T) {
 	for code, want := range map[string]string{
 		"__device__ float f(const float* __restrict__ a, unsigned int, int n = 3) { return 1; }": "f=f(float *,unsigned int,int)",
 		"template <class Op, int N = (1 > 2)> __device__ Pair<float> f(Op op) { }":               "f=f(Op)",
-		"template <> __device__ float f<float>(float a) { }":                                     "f=f< float >(float)",
+		"template <> __device__ float f<float>(float a) { }":                                     "f=f<float>(float)",
 		`extern "C" __global__ void __launch_bounds__(128) k(int n) { }`:                         "k=k",
 		"struct __align__(16) Pack : Base<int> { float f() { } }; constexpr int kWarp = 32;":     "Pack=Pack kWarp=kWarp",
 		"__device__ float Pack::get(int i) const { }":                                            "Pack=Pack::get(int)",
 		"namespace ops { __device__ void f() { } }\n__constant__ float table[2] = {1, 2};":       "f=ops::f() table=table",
 		"#define SQUARE(x) \\\n  ((x) * (x))\n#include <cmath>\nusing Real = float;":             "SQUARE=SQUARE = Real=Real",
-		"__device__ P operator+(P a, P b) { }\nenum { A, B };\nconst int a = 1, b = 2;":          "=operator +(P,P) =enum =a",
+		"__device__ P operator+(P a, P b) { }\nenum { A, B };\nconst int a = 1, b = 2;":          "=operator+(P,P) =enum A =a",
 		"__device__ float f(float); using namespace ops; // __device__ void g() { }":             "= =",
 	} {
 		var got []string
@@ -57,6 +57,7 @@ func TestJoin(t *testing.T) {
 		"overloads stay":                   {[]cell{{"", "int f(int a) {}"}, {"", "int f(float a) {}"}}, "f()", "int f(int a) {} int f(float a) {}"},
 		"an edit that needs a newer cell":  {[]cell{{"a", "int f() {}"}, {"b", "int g() {}"}, {"a", "int f() { g(); }"}}, "f()", "int g() {} int f() { g(); }"},
 		"running again keeps the order":    {[]cell{{"", "#include <a>"}, {"", "#include <b>"}, {"", "#include <a>"}}, "0", "#include <a> #include <b>"},
+		"an array is another overload":     {[]cell{{"", "int f(int a) {}"}, {"", "int f(int a[1]) {}"}}, "f()", "int f(int a) {} int f(int a[1]) {}"},
 		"kernels are not shared":           {[]cell{{"a", "int f() {}\n" + fmt.Sprintf(kernelCell, "f()")}}, "f()", ""},
 		"other kernels are left out":       {[]cell{{"a", "int f() {} __global__ void other() {}"}}, "f()", "int f() {}"},
 		"a cell that becomes empty is out": {[]cell{{"a", "int f() {}"}, {"a", "// gone"}}, "f()", ""},
