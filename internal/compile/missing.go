@@ -19,7 +19,7 @@ var (
 	libraryHeader = regexp.MustCompile(`^[a-z_]+$|` +
 		`^(?:sys|bits|linux|netinet|arpa|pybind11|nanobind|hip|gtest|glog|gflags|boost|fmt|spdlog|opencv2|GL|cuda|cooperative_groups)/|` +
 		`^(?:unistd|time|errno|ctype|fcntl|signal|memory|malloc|getopt|pthread|dirent|dlfcn|strings|locale|wchar|fenv|complex|omp|mpi|` +
-		`[wW]indows|Python|[a-z0-9]*intrin|cblas|mma|curand_\w+|helper_(?:cuda|functions|timer|string|image|math))\.h$`)
+		`[wW]indows|Python|[a-z0-9]*intrin|cblas|mma|curand_\w+|helper_(?:cuda|functions|timer|string|image))\.h$`)
 	deviceHeader = regexp.MustCompile(`\.(?:cuh?|inl|inc|[it]pp)$`)
 	doubtPattern = regexp.MustCompile(`warning.*(?:` + stubMark + `([^"]+)|` + doubtMark + `(\d+))`)
 )
