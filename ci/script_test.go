@@ -100,6 +100,7 @@ func (p *pipeline) results() *result.Report {
 	for i := range report.Cases {
 		report.Cases[i].Seconds = 0
 	}
+	report.Merged = 0
 	return report
 }
 
@@ -157,6 +158,22 @@ func TestTheBenchmarkGate(t *testing.T) {
 		}
 		for i := range baseline.Cases[0].Benchmark.Providers[0].Lines {
 			baseline.Cases[0].Benchmark.Providers[0].Lines[i].Instructions /= 2
+		}
+	}
+}
+
+func TestTheGateMissesWhatHasGone(t *testing.T) {
+	const both = "SPECS= CHECK=(internal/cli/testdata/kernels/right.ptx) COUNT=(internal/cli/testdata/kernels/right.ptx --shape=8,16)"
+	whole := newPipeline(t, both)
+	whole.expect(0, "ci/kspec-ci run emu 1/1")
+	whole.expect(0, "ci/kspec-ci merge 1 emu")
+	baseline := must(reporters.ReadFile(whole.path("bench/emu.json")))
+	for _, change := range []string{"COUNT[1]=--shape=8", "COUNT[1]=--shape=999", "COUNT=()"} {
+		p := newPipeline(t, both+"; "+change)
+		p.save("baseline/emu.json", reporters.JSON, baseline)
+		_ = p.command("ci/kspec-ci", "run", "emu", "1/1").Run() // Only the merge's verdict counts.
+		if p.expect(2, "ci/kspec-ci merge 1 emu"); p.results().Verdict() != result.Error {
+			t.Errorf("after %s the report says %s", change, p.results().Verdict())
 		}
 	}
 }

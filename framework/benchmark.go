@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/onsi/ginkgo/v2"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench"
 	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/run"
 )
 
 // Provider is one way to compute an operation, in one launch. The shipped kernels are providers. String is its name.
@@ -68,14 +68,10 @@ func (c *Case) benchmark(policy bench.Policy, want *fixtures.Reference, provider
 		fail(unjudged(err).Error())
 	}
 	measured := c.measure(policy, want, providers)
-	switch {
-	case measured.Status == result.Pass:
-	case measured.Status == result.Fail:
+	if measured.Status == result.Fail {
 		err = &gpu.Fault{Findings: measured.Findings}
-	case strings.Contains(measured.Reason, gpu.ErrNoToolkit.Error()):
-		ginkgo.Skip("needs NVRTC: " + measured.Reason)
-	default:
-		err = errors.New(measured.Reason)
+	} else if err = measured.Cause; err != nil {
+		suite.skipIfExcused(err)
 	}
 	update(func(l *ledger) {
 		l.ran, l.entry.Benchmark, l.entry.Compiler = true, measured.Benchmark, measured.Compiler
@@ -90,14 +86,13 @@ func (c *Case) benchmark(policy bench.Policy, want *fixtures.Reference, provider
 }
 
 func (c *Case) measure(policy bench.Policy, want *fixtures.Reference, providers []Provider) result.Case {
-	functions := make([]bench.Function, len(providers))
-	for i, p := range providers {
-		functions[i] = p
+	one := &bench.Case{Op: want.Op, DType: want.DType, Shape: want.Shape}
+	one.Providers = func() (judged []bench.Provider) {
+		examiner := run.NewExaminer(want)
+		for _, p := range providers {
+			judged = append(judged, examiner.Provider(p.String(), p.Forward))
+		}
+		return judged
 	}
-	one := &bench.Case{Op: want.Op, DType: want.DType, Shape: want.Shape, Providers: func() []bench.Provider { return bench.Functions(want, functions...) }}
-	dev := (*launch.Handle)(c.Device).Device()
-	if bench.CanTime(dev) {
-		return one.Time(c.ctx, dev, policy)
-	}
-	return one.Count(c.ctx, dev)
+	return run.Benchmarks{Policy: policy}.Measure(c.ctx, one, (*launch.Handle)(c.Device).Device())
 }

@@ -2,7 +2,6 @@ package framework
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,7 +18,7 @@ import (
 // Case is one point of a matrix on one device.
 //
 // It notes how each launch on its Device ends, whoever makes it. A fault fails the case unless HaveFinding expects it;
-// any other error leaves the case not judged; and source that needs NVRTC, where there is none, skips it.
+// any other error leaves the case not judged.
 type Case struct {
 	Point
 	Device *gpu.Device
@@ -39,28 +38,21 @@ func runCase(ctx context.Context, point Point, device string, body func(*Case)) 
 	suite.current.Store(l)
 	defer func() {
 		suite.current.CompareAndSwap(l, nil)
-		// Ginkgo gets text, because it cannot carry a NaN between processes.
-		if text, err := json.Marshal(l.close()); err == nil {
-			ginkgo.AddReportEntry(entryName, string(text), ginkgo.ReportEntryVisibilityNever)
-		} else {
-			ginkgo.Fail(err.Error())
-		}
+		sendResults(l.close())
 	}()
 	dev, err := open()
 	if err != nil {
 		suite.lackDevice(device, err)
 	}
 	watched := (*launch.Handle)(dev).Watch(func(record launch.Record) {
-		if errors.Is(record.Err, gpu.ErrNoToolkit) {
-			ginkgo.Skip("needs NVRTC: " + record.Err.Error())
-		}
+		suite.skipIfExcused(record.Err)
 		for line := range strings.Lines(plain.Text(record.Printed)) {
 			// The mark stops a CI runner from taking a line for a command.
 			fmt.Fprintln(ginkgo.GinkgoWriter, "|", strings.TrimSuffix(line, "\n"))
 		}
 		l.launched(record)
 	})
-	body(&Case{Point: point, Device: (*gpu.Device)(watched), Seed: suite.settings().seed, ctx: ctx})
+	body(&Case{Point: point, Device: (*gpu.Device)(watched), Seed: suite.settings().Seed, ctx: ctx})
 	if message := l.unexpected(); message != "" {
 		fail(message)
 	}

@@ -1,8 +1,8 @@
 package framework
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -15,18 +15,17 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
-	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/launch"
-	"github.com/kspec-go/kspec/internal/launch/devices"
 	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/internal/view/render"
+	"github.com/kspec-go/kspec/internal/run"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
-// ItConforms declares the search of `kspec check` on a .cu or .ptx file: one spec for each kernel, dtype and value of
+// ItConforms declares the search of `kspec check` on a .cu or .ptx file, or a folder: one spec for each kernel, dtype and value of
 // a swept constant. A relative path starts at the suite's package.
 //
 // The options are that command's flags for the kernel and the search, as in
@@ -54,22 +53,21 @@ func declareChecks(location types.CodeLocation, path string, own []fixtures.Oper
 }
 
 func listChecks(path string, own []fixtures.Operation, args []string) ([]*check.Case, error) {
-	options := check.Options{Seed: suite.settings().seed, Operations: own}
+	options := check.Options{Seed: suite.settings().Seed, Operations: own}
 	set := pflag.NewFlagSet("ItConforms", pflag.ContinueOnError)
 	set.SetOutput(io.Discard)
-	flags.Kernel(set, &options)
-	flags.Search(set, &options)
-	if err := set.Parse(args); err != nil {
+	front.Kernel(set, &options)
+	front.Search(set, &options)
+	if err := cmp.Or(front.Prepare(set, args), set.Parse(args)); err != nil {
 		return nil, err
 	}
 	if set.NArg() > 0 {
 		return nil, fmt.Errorf("%q is not a flag; write options as in --set=TILE=4", set.Arg(0))
 	}
-	cases, err := check.List(path, options)
-	if err == nil && len(cases) == 0 {
-		err = fmt.Errorf("%s has no case of the dtypes of --dtype", path)
-	}
-	return cases, err
+	listing := run.List([]string{path}, options)
+	suite.listed.Files = append(suite.listed.Files, listing.Files...)
+	suite.listed.LeftOut = append(suite.listed.LeftOut, listing.LeftOut...)
+	return listing.Cases(), cmp.Or(listing.Err(), listing.Verify([]string{path}))
 }
 
 func checkLabels(c *check.Case) ginkgo.Labels {
@@ -78,86 +76,56 @@ func checkLabels(c *check.Case) ginkgo.Labels {
 	for _, axis := range slices.Sorted(maps.Keys(c.Axes)) {
 		labels = append(labels, label(strings.ToLower(axis), c.Axes[axis]))
 	}
-	for _, name := range suite.settings().devices {
+	for _, name := range suite.settings().Devices {
 		labels = append(labels, label(deviceLabel, name))
 	}
 	return labels
 }
 
 func runCheck(ctx context.Context, c *check.Case, ownOperation bool) {
-	report := checkOnDevices(ctx, c)
+	checks := run.Checks{Devices: suite.checkDevices(), Replay: anchoredCommand}
 	if ownOperation {
-		replayBySpec(report.Cases)
+		// Only the suite knows the operation, so the command cannot replay it.
+		bySpec := suite.replay(suite.nameOf(ginkgo.CurrentSpecReport()), strings.Join(suite.settings().Devices, ","))
+		checks.Replay = func(string, string, check.Options) string { return bySpec }
 	}
-	for i, c := range report.Cases {
-		if c.Status == result.Error && strings.Contains(c.Reason, gpu.ErrNoToolkit.Error()) {
-			report.Cases[i].Status, report.Cases[i].Reason = result.Skip, "needs NVRTC: "+c.Reason
+	report := &result.Report{Devices: checks.Devices.Describe(), Cases: checks.Run(ctx, []run.Kernel{{Cases: []*check.Case{c}}})}
+	for i := range report.Cases {
+		if one := &report.Cases[i]; one.Status == result.Error && one.Cause != nil {
+			judge.Conclude(one, suite.excuse(one.Cause))
 		}
 	}
-	entry, err := json.Marshal(report)
-	if err != nil {
-		ginkgo.Fail(err.Error())
-	}
-	ginkgo.AddReportEntry(checkEntryName, string(entry), ginkgo.ReportEntryVisibilityNever)
+	sendResults(report)
 	if report.Count(result.Skip) == len(report.Cases) {
 		ginkgo.Skip(report.Cases[0].Reason)
 	}
 	var shown strings.Builder
-	_ = render.CheckConsole{}.Kernel(&shown, report.Cases) // A Builder cannot fail.
+	_ = view.CheckConsole{}.Kernel(&shown, report.Cases) // A Builder cannot fail.
 	if report.Verdict() != result.Pass {
 		ginkgo.Fail(strings.TrimSpace(shown.String()))
 	}
 	fmt.Fprint(ginkgo.GinkgoWriter, shown.String())
 }
 
-// checkOnDevices judges on the devices that open, and leaves the others not judged.
-func checkOnDevices(ctx context.Context, c *check.Case) *result.Report {
-	report := &result.Report{}
-	var opened []device.Device
-	for _, name := range suite.settings().devices {
-		open := suite.devices[name]
+// checkDevices are the suite's devices, which stay open.
+func (s *suiteState) checkDevices() *run.Devices {
+	all := &run.Devices{}
+	for _, name := range s.settings().Devices {
+		open := s.devices[name]
 		if open == nil {
 			ginkgo.AbortSuite("ItConforms needs RunKernelSpecs in place of RunSpecs")
 		}
-		dev, err := open()
-		if err != nil {
-			report.Cases = append(report.Cases, result.Case{Name: c.Name, Device: name, Kernel: c.Kernel, Axes: c.Axes,
-				Status: result.Error, Reason: fmt.Sprintf("cannot open the device %s: %v", name, err)})
-			continue
+		if dev, err := open(); err != nil {
+			all.Add(name, nil, err)
+		} else {
+			all.Add(name, (*launch.Handle)(dev).Device(), nil)
 		}
-		if name == devices.Auto && dev.Info().ID != devices.Emulator {
-			emulator, _ := devices.Open(ctx, devices.Emulator) // It always opens.
-			defer emulator.Close()
-			opened = append(opened, emulator)
-			report.Devices = append(report.Devices, result.Device(emulator.Info()))
-		}
-		opened = append(opened, (*launch.Handle)(dev).Device())
 	}
-	if len(opened) > 0 {
-		report.Cases = append(c.Run(ctx, opened), report.Cases...)
-	}
-	anchorReplays(report.Cases)
-	return report
+	return all
 }
 
-// anchorReplays makes commands work from any folder, since `go test` is seldom typed in the one that it runs in.
-func anchorReplays(cases []result.Case) {
+// anchoredCommand works from any folder, since `go test` is seldom typed in the one that it runs in.
+func anchoredCommand(file, device string, options check.Options) string {
 	folder, _ := filepath.Abs(".")
-	for _, c := range cases {
-		for i, f := range c.Findings {
-			if f.Replay != "" {
-				c.Findings[i].Replay = fmt.Sprintf("(cd %s && %s)", plain.Quote(folder), f.Replay)
-			}
-		}
-	}
-}
-
-// replayBySpec is for an operation that only the suite knows, and so the command cannot replay.
-func replayBySpec(cases []result.Case) {
-	replay := suite.replay(suite.identify(ginkgo.CurrentSpecReport()))
-	for _, c := range cases {
-		for i := range c.Findings {
-			c.Findings[i].Replay = replay
-		}
-	}
+	return fmt.Sprintf("(cd %s && %s)", plain.Quote(folder), front.CheckCommand(file, device, options))
 }

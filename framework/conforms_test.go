@@ -28,4 +28,16 @@ func TestItConforms(t *testing.T) {
 	failed := r.Cases[3]
 	run(t, nil, "sh", "-c", failed.Replay).expect(t, false, failed.Findings[0].Message, "0 passed, 1 failed")
 	run(t, nil, "go", "test", "-vet=off", "../conforms", "-ginkgo.label-filter=kernel:right").expect(t, true)
+	run(t, nil, "go", "test", "-vet=off", "../conforms", "-ginkgo.focus=right.cu|is plain").
+		expect(t, false, "1 passed", "no kernel was judged")
+}
+
+// `go test` would not see a change to a kernel outside the module.
+func TestAPassIsNeverCached(t *testing.T) {
+	for range 2 {
+		r := run(t, []string{"KSPEC_OUT=", "KSPEC_CUDA=/none"}, "go", "test", "-vet=off", "../scheduled")
+		if r.expect(t, true); strings.Contains(r.output, "(cached)") {
+			t.Error(r.output)
+		}
+	}
 }

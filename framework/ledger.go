@@ -2,12 +2,14 @@ package framework
 
 import (
 	"errors"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/launch"
 )
 
@@ -21,6 +23,8 @@ type ledger struct {
 	open  []error
 	// file is the source of the latest kernel, to which mismatches are attributed.
 	file string
+	// sources are the files of all kernels that were launched.
+	sources []string
 	// ran is true once a launch has been tried.
 	ran bool
 	// benchmarked is the device of the entry's benchmark.
@@ -42,6 +46,7 @@ func (l *ledger) launched(record launch.Record) {
 	l.ran = true
 	if record.Kernel != nil {
 		l.file = record.Kernel.File()
+		l.sources = slices.AppendSeq(append(l.sources, l.file), maps.Keys(record.Kernel.Sources))
 		if record.Kernel.Compiler != nil {
 			l.entry.Compiler = record.Kernel.Compiler
 		}
@@ -78,12 +83,12 @@ func (l *ledger) settle(expected error) {
 	l.open = slices.DeleteFunc(l.open, func(err error) bool { return errors.Is(expected, err) })
 }
 
-// problems splits the open errors into the kernel's faults and the reasons why it was not judged.
-func (l *ledger) problems() (faults []result.Finding, reasons []string) {
+// problems splits the open errors into the kernel's faults and the reason why it was not judged.
+func (l *ledger) problems() (faults []result.Finding, reason error) {
 	for _, err := range l.open {
 		fault, ok := errors.AsType[*gpu.Fault](err)
 		if !ok {
-			reasons = append(reasons, err.Error())
+			reason = errors.Join(reason, err)
 			continue
 		}
 		for _, f := range fault.Findings {
@@ -92,7 +97,7 @@ func (l *ledger) problems() (faults []result.Finding, reasons []string) {
 			}
 		}
 	}
-	return faults, reasons
+	return faults, reason
 }
 
 // explain completes the message of a failure. One that comes before any launch cannot be the kernel's.
@@ -102,8 +107,8 @@ func (l *ledger) explain(message string) string {
 	if !l.ran && len(l.open) == 0 {
 		l.note(errors.New("the spec failed before any launch\n" + message))
 	}
-	if faults, reasons := l.problems(); len(faults) == 0 && len(reasons) > 0 {
-		message = "not judged: " + strings.Join(reasons, "\n")
+	if faults, reason := l.problems(); judge.Status(faults, reason) == result.Error {
+		message = "not judged: " + reason.Error()
 	}
 	return message + replayPrefix + l.replay
 }
@@ -118,21 +123,16 @@ func (l *ledger) unexpected() string {
 	return errors.Join(l.open...).Error() + "\nThe spec went on after this. If it is meant to happen, expect it with HaveFinding."
 }
 
-// close gives the case's result. Its status is set only where the ledger, and not Ginkgo, knows it.
-func (l *ledger) close() result.Case {
+// close gives the case's result. A pass is only the ledger's view: Ginkgo may know of an assertion that failed.
+func (l *ledger) close() *result.Report {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	entry := l.entry
-	faults, reasons := l.problems()
-	entry.Findings, entry.Reason = append(faults, entry.Findings...), strings.Join(reasons, "\n")
+	faults, reason := l.problems()
+	entry.Findings = append(faults, entry.Findings...)
 	for i := range entry.Findings {
 		entry.Findings[i].Replay = l.replay
 	}
-	switch {
-	case len(faults) > 0:
-		entry.Status = result.Fail
-	case len(reasons) > 0:
-		entry.Status = result.Error
-	}
-	return entry
+	judge.Conclude(&entry, reason)
+	return &result.Report{Cases: []result.Case{entry}, Digests: front.Digests(l.sources)}
 }

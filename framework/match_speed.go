@@ -11,7 +11,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench/compare"
-	"github.com/kspec-go/kspec/internal/view/render"
+	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -19,7 +19,8 @@ import (
 // a file of results from a run of specs or of `kspec bench`, with a benchmark of the same operation, dtype and shape.
 // A percentage, if one is given, is the least change that counts, in place of 1.5.
 //
-// The case is not judged if the baseline lacks the benchmark or is from another device, or if no provider can be compared.
+// The case is not judged if the baseline lacks the benchmark or is from another device, if a provider that this
+// spec had there has gone, or if no provider can be compared.
 func BeNoSlowerThan(baseline string, percentage ...float64) types.GomegaMatcher {
 	return &speedMatcher{baseline: baseline, percentage: percentage}
 }
@@ -81,6 +82,11 @@ func keepAlike(baseline *result.Report, b *result.Benchmark, name string) error 
 	case at >= 0:
 		baseline.Cases = alike[at : at+1]
 	case len(alike) == 1:
+		// Another spec, or `kspec bench`, may have measured more providers than this spec ever had.
+		old := alike[0].Benchmark
+		old.Providers = slices.DeleteFunc(old.Providers, func(m result.Measurement) bool {
+			return !slices.ContainsFunc(b.Providers, func(own result.Measurement) bool { return own.Provider == m.Provider })
+		})
 		baseline.Cases = alike
 	default:
 		kind := map[result.Cache]string{"": "counts", result.Cold: "cold times", result.Hot: "hot times"}[b.Cache]
@@ -90,9 +96,7 @@ func keepAlike(baseline *result.Report, b *result.Benchmark, name string) error 
 }
 
 func (m *speedMatcher) table() string {
-	var text strings.Builder
-	_ = render.WriteTables(&text, render.ComparisonTables(m.compared)) // A Builder cannot fail.
-	return strings.TrimSpace(text.String())
+	return strings.TrimSpace(view.TablesText(view.ComparisonTables(m.compared)))
 }
 
 func (m *speedMatcher) FailureMessage(any) string {

@@ -53,6 +53,9 @@ func (m *tensorMatcher) Match(actual any) (bool, error) {
 	if m.comparison, err = m.compare(actual); err != nil {
 		return false, unjudged(err)
 	}
+	if m.comparison.Compared == 0 && m.comparison.Skipped > 0 {
+		return false, unjudged(fmt.Errorf("no element could be compared: %v", m.comparison))
+	}
 	if m.comparison.OK() {
 		update(m.record)
 	}

@@ -60,7 +60,7 @@ func (s Sweep) It(text string, body func(c *Case), decorators ...any) {
 		suite.refuse(fmt.Errorf("%s: %w", location, s.err))
 		return
 	}
-	devices := suite.settings().devices
+	devices := suite.settings().Devices
 	for _, point := range s.points {
 		for _, device := range devices {
 			name := text + point.suffix()

@@ -2,7 +2,6 @@ package framework
 
 import (
 	"fmt"
-	"regexp"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -15,9 +14,9 @@ const replayPrefix = "\nreplay: "
 
 // replay is a shell command that runs one case alone, from any folder of the suite's module. It leaves the run's reports as they are.
 func (s *suiteState) replay(name, device string) string {
-	focus := "^" + regexp.QuoteMeta(s.description+" "+name) + "$"
+	focus := "^" + plain.Pattern(s.description+" "+name) + "$"
 	return fmt.Sprintf("KSPEC_DEVICE=%s KSPEC_SEED=%d KSPEC_OUT= go test %s -run %s -ginkgo.focus %s",
-		device, s.settings().seed, testPackage(), plain.Quote("^"+s.test+"$"), plain.Quote(focus))
+		device, s.settings().Seed, testPackage(), plain.Quote("^"+s.test+"$"), plain.Quote(focus))
 }
 
 // testPackage is the arguments with which go test builds this program again.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,152 +15,140 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/front/publish"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/run"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
-const (
-	// entryName marks the report entry in which a case's result travels to the process that writes the reports.
-	entryName = "kspec"
-	// checkEntryName marks the entry that carries a check's results, one for each device.
-	checkEntryName = "kspec check"
-)
+// entryName marks the report entry in which a spec's results travel to the process that writes the reports.
+const entryName = "kspec"
 
-type reportFile struct {
-	name   string
-	format reporters.Format
+// sendResults gives Ginkgo text, because it cannot carry a NaN between processes.
+func sendResults(results *result.Report) {
+	text, err := json.Marshal(results)
+	if err != nil {
+		ginkgo.Fail(err.Error())
+	}
+	ginkgo.AddReportEntry(entryName, string(text), ginkgo.ReportEntryVisibilityNever)
 }
 
-var reportFiles = []reportFile{{"results.json", reporters.JSON}, {"junit.xml", reporters.JUnit}, {"report.html", reporters.HTML}}
+// resultsOf is what a spec sent in its last attempt. A plain spec, and one that ended early, has one blank case.
+func resultsOf(spec ginkgo.SpecReport) *result.Report {
+	results := &result.Report{Cases: []result.Case{{Status: result.Pass}}}
+	for _, entry := range spec.ReportEntries {
+		if entry.Name != entryName {
+			continue
+		}
+		if err := json.Unmarshal([]byte(entry.StringRepresentation()), results); err != nil {
+			results.Cases = []result.Case{{Status: result.Error, Reason: "its result was damaged: " + err.Error()}}
+		}
+	}
+	return results
+}
 
 // clearReports makes sure that a run which dies does not leave an earlier run's verdict standing.
-func (s *suiteState) clearReports() error {
-	if s.folder == "" || ginkgo.GinkgoParallelProcess() != 1 {
-		return nil
+func (s *suiteState) clearReports() (err error) {
+	s.reports = &front.Reports{}
+	if s.folder != "" && ginkgo.GinkgoParallelProcess() == 1 {
+		s.reports, err = front.FolderReports(s.folder)
 	}
-	for _, file := range slices.Concat(reportFiles, benchmarkFiles) {
-		path := filepath.Join(s.folder, file.name)
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-			if err := os.Remove(path); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return err
 }
 
-func (s *suiteState) report(run ginkgo.Report) {
-	if run.SuiteConfig.DryRun {
+func (s *suiteState) report(ran ginkgo.Report) {
+	if ran.SuiteConfig.DryRun {
 		return
 	}
-	report := s.convert(run)
-	fmt.Print("\n\n")
-	publish.AttachSources(report, moduleRoot())
-	errs := []error{reporters.Console(os.Stdout, report), publish.GitHub(os.Stdout, report, moduleRoot())}
-	for _, file := range reportFiles {
-		if s.folder != "" {
-			errs = append(errs, reporters.WriteFile(filepath.Join(s.folder, file.name), file.format, report))
-		}
+	report := s.convert(ran)
+	fmt.Fprint(s.console, "\n\n")
+	front.AttachSources(report, moduleRoot())
+	err := errors.Join(view.Console(s.console, report), front.GitHub(s.console, report, moduleRoot()), s.reports.Write(report))
+	switch {
+	case !ran.SuiteSucceeded || report.Verdict() == result.Pass:
+	case report.Count(result.Fail)+report.Count(result.Error) > 0:
+		err = errors.Join(err, errors.New("a case was skipped after a fault or an error that it did not expect; the reports have it"))
+	default:
+		err = errors.Join(err, errors.New("no kernel was judged: every case that has one was skipped"))
 	}
-	errs = append(errs, s.saveBenchmarks(report))
-	if run.SuiteSucceeded && report.Count(result.Fail)+report.Count(result.Error) > 0 {
-		errs = append(errs, errors.New("a case was skipped after a fault or an error that it did not expect; the reports have it"))
-	}
-	if err := errors.Join(errs...); err != nil {
+	if err != nil {
 		ginkgo.Fail(err.Error())
 	}
 }
 
-func (s *suiteState) convert(run ginkgo.Report) *result.Report {
-	report := &result.Report{Name: s.description, Seed: s.settings().seed, Seconds: result.Number(run.RunTime.Seconds())}
+func (s *suiteState) convert(ran ginkgo.Report) *result.Report {
+	report := &result.Report{Name: s.description, Seed: s.settings().Seed, Seconds: result.Number(ran.RunTime.Seconds())}
 	var columns []string
-	for _, name := range s.settings().devices {
+	for _, name := range s.settings().Devices {
 		columns = append(columns, s.column(name))
 		if dev, err := s.devices[name](); err == nil {
 			report.Devices = append(report.Devices, dev.Info())
 		}
 	}
-	s.settings().split.Record(report, columns)
+	s.settings().Split.Record(report, columns)
 	root := moduleRoot()
-	for _, spec := range run.SpecReports {
+	report.Digests = s.digests(root)
+	report.LeftOut = slices.Compact(slices.Sorted(slices.Values(s.listed.LeftOut)))
+	for _, spec := range ran.SpecReports {
 		if spec.Failed() || spec.LeafNodeType == types.NodeTypeIt && s.planned[spec.FullText()] {
 			earlier := len(report.Cases)
 			s.add(report, spec, root)
 			placeInPool(report, report.Cases[earlier:], spec)
 		}
 	}
+	digests := map[string]string{}
+	for file, digest := range report.Digests {
+		digests[relative(root, file)] = digest
+	}
+	report.Digests = digests
 	// Ginkgo shuffles its containers, and reports are diffed.
 	slices.SortFunc(report.Cases, func(a, b result.Case) int { return a.Compare(&b) })
 	return report
 }
 
-// add gives the report a spec's case. A check has one for each device, which it may have opened itself.
-func (s *suiteState) add(report *result.Report, spec ginkgo.SpecReport, root string) {
-	own, checked := s.caseOf(spec, root), checkResults(spec)
-	if checked == nil {
-		report.Cases = append(report.Cases, own)
-		return
+// digests hashes the files that the specs name in advance. A run that is to be merged adds the module's device code
+// and the suite's Go files, since it does not see which of them the other shards will read.
+func (s *suiteState) digests(root string) map[string]string {
+	files := s.listed.Files
+	if split := s.settings().Split; split.Shard.Count > 0 || split.Lane != "" {
+		own, _ := filepath.Glob("*.go")
+		files = slices.Concat(files, own, run.Sources(root))
 	}
-	for _, dev := range checked.Devices {
+	return front.Digests(files)
+}
+
+// add gives the report a spec's cases. A check has one for each device, and names those itself.
+func (s *suiteState) add(report *result.Report, spec ginkgo.SpecReport, root string) {
+	results := resultsOf(spec)
+	for _, dev := range results.Devices {
 		if !slices.Contains(report.Devices, dev) {
 			report.Devices = append(report.Devices, dev)
 		}
 	}
-	for _, c := range checked.Cases {
-		c.Name, c.Kernel, c.Axes, c.File, c.Line, c.Replay = own.Name, own.Kernel, own.Axes, own.File, own.Line, ""
-		if checked.Verdict() == result.Pass && own.Status != result.Pass {
-			// A node after the check failed, such as an AfterEach.
-			c.Status, c.Reason = own.Status, own.Reason
+	maps.Copy(report.Digests, results.Digests)
+	name, device := s.identify(spec)
+	for _, c := range results.Cases {
+		// Ginkgo knows of assertions, skips, and nodes after the spec's own, such as an AfterEach.
+		if results.Verdict() == result.Pass && spec.State != types.SpecStatePassed {
+			c.Status, c.Reason = statusOf(spec)
 		}
-		if c.Status != result.Pass {
-			c.Replay = s.replay(c.Name, strings.Join(s.settings().devices, ","))
+		replayOn := device
+		if c.Device != "" {
+			replayOn = strings.Join(s.settings().Devices, ",")
+		}
+		c.Name, c.Device, c.Axes, c.Replay = name, cmp.Or(c.Device, device), axesOf(spec), ""
+		delete(c.Axes, deviceLabel)
+		c.Kernel = cmp.Or(c.Axes[kernelLabel], cmp.Or(spec.ContainerHierarchyTexts...), s.description)
+		c.File, c.Line = relative(root, spec.LeafNodeLocation.FileName), spec.LeafNodeLocation.LineNumber
+		c.Seconds = cmp.Or(c.Seconds, result.Number(spec.RunTime.Seconds()))
+		if c.Device != result.Host && c.Status != result.Pass {
+			c.Replay = s.replay(name, replayOn)
+			c.Reason = strings.TrimSuffix(c.Reason, replayPrefix+c.Replay)
 		}
 		for i := range c.Findings {
 			c.Findings[i].File = relative(root, c.Findings[i].File)
 		}
 		report.Cases = append(report.Cases, c)
 	}
-}
-
-// checkResults is what a spec of ItConforms reported, or nil for any other spec and one that ended early.
-func checkResults(spec ginkgo.SpecReport) *result.Report {
-	for _, entry := range slices.Backward(spec.ReportEntries) {
-		var report result.Report
-		if entry.Name == checkEntryName && json.Unmarshal([]byte(entry.StringRepresentation()), &report) == nil {
-			return &report
-		}
-	}
-	return nil
-}
-
-func (s *suiteState) caseOf(spec ginkgo.SpecReport, root string) result.Case {
-	var c result.Case
-	for _, entry := range spec.ReportEntries {
-		if entry.Name == entryName {
-			// Of several attempts, the last counts.
-			c = result.Case{}
-			if err := json.Unmarshal([]byte(entry.StringRepresentation()), &c); err != nil {
-				c.Status, c.Reason = result.Error, "its result was damaged: "+err.Error()
-			}
-		}
-	}
-	if c.Status == "" {
-		c.Status, c.Reason = statusOf(spec)
-	}
-	c.Axes = axesOf(spec)
-	c.Name, c.Device = s.identify(spec)
-	c.Kernel = cmp.Or(c.Axes[kernelLabel], cmp.Or(spec.ContainerHierarchyTexts...), s.description)
-	c.File, c.Line = relative(root, spec.LeafNodeLocation.FileName), spec.LeafNodeLocation.LineNumber
-	c.Seconds = result.Number(spec.RunTime.Seconds())
-	if c.Device != result.Host && c.Status != result.Pass {
-		c.Replay = s.replay(c.Name, c.Device)
-		c.Reason = strings.TrimSuffix(c.Reason, replayPrefix+c.Replay)
-	}
-	for i := range c.Findings {
-		c.Findings[i].File = relative(root, c.Findings[i].File)
-	}
-	delete(c.Axes, deviceLabel)
-	return c
 }
 
 // identify gives a spec's name, which does not depend on the devices that were selected, and its device.
@@ -191,8 +180,6 @@ func axesOf(spec ginkgo.SpecReport) map[string]string {
 func statusOf(spec ginkgo.SpecReport) (result.Status, string) {
 	message := spec.Failure.Message
 	switch {
-	case spec.State == types.SpecStatePassed:
-		return result.Pass, ""
 	case spec.State == types.SpecStatePending:
 		return result.Skip, "pending"
 	case spec.State == types.SpecStateSkipped && message != "":

@@ -3,7 +3,9 @@ package framework
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -18,17 +20,26 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/run"
 )
 
 // suite is global because Ginkgo is: a process runs one suite, and one spec at a time.
-var suite = &suiteState{settings: sync.OnceValue(readSettings)}
+var suite = &suiteState{}
 
 type suiteState struct {
-	settings func() settings
 	// refusals are the faults in the declarations of the specs.
 	refusals []error
 
 	description, test, folder string
+	// optionalNVRTC skips the cases that need a compiler which is not there.
+	optionalNVRTC bool
+	reports       *front.Reports
+	console       io.Writer
+	// listed has the files of ItConforms, and what it left out of them.
+	listed run.Listing
 	// devices has a function for each selected name, which waits until it is open.
 	devices map[string]func() (*gpu.Device, error)
 	// planned has the name of each spec that the filters let through.
@@ -38,6 +49,14 @@ type suiteState struct {
 	current atomic.Pointer[ledger]
 }
 
+var readSettings = sync.OnceValues(func() (front.Settings, error) { return front.ReadSettings(os.Getenv) })
+
+// settings are what the environment asks of the run. They are zero if it is wrong, which RunKernelSpecs reports.
+func (s *suiteState) settings() front.Settings {
+	settings, _ := readSettings()
+	return settings
+}
+
 // SuiteOption configures RunKernelSpecs.
 type SuiteOption func(*suiteState)
 
@@ -45,17 +64,37 @@ type SuiteOption func(*suiteState)
 // A relative path starts at the suite's package.
 func ReportFolder(path string) SuiteOption { return func(s *suiteState) { s.folder = path } }
 
+// OptionalNVRTC skips the cases that compile CUDA C++ where there is no NVRTC. Without it they are not judged.
+func OptionalNVRTC() SuiteOption { return func(s *suiteState) { s.optionalNVRTC = true } }
+
+// excuse makes a skip of an error that only says that NVRTC is missing, if the suite can do without that.
+func (s *suiteState) excuse(err error) error {
+	if s.optionalNVRTC && errors.Is(err, gpu.ErrNoToolkit) {
+		return judge.Skip(fmt.Errorf("needs NVRTC: %w", err))
+	}
+	return err
+}
+
+// skipIfExcused ends the running spec if excuse makes a skip of the error.
+func (s *suiteState) skipIfExcused(err error) {
+	if err := s.excuse(err); judge.Status(nil, err) == result.Skip {
+		ginkgo.Skip(err.Error())
+	}
+}
+
 // RunKernelSpecs runs the package's specs, in place of RegisterFailHandler and RunSpecs.
-// It then prints the error statistics and writes the reports. A run that matches no spec fails.
+// It then prints the error statistics and writes the reports. A run in which no kernel was judged fails.
 func RunKernelSpecs(t *testing.T, description string, options ...SuiteOption) {
 	t.Helper()
 	suite.configure(t.Name(), description, options)
 	if err := suite.clearReports(); err != nil {
 		t.Fatal(err)
 	}
-	if err := suite.settings().err; err != nil {
+	if _, err := readSettings(); err != nil {
 		t.Fatal(err)
 	}
+	refuseCaching()
+	suite.console = front.OutliveReader(os.Stdout)
 	defer suite.openDevices(t)()
 
 	gomega.RegisterFailHandler(fail)
@@ -85,12 +124,20 @@ func (s *suiteState) configure(test, description string, options []SuiteOption) 
 	}
 }
 
+// refuseCaching keeps `go test` from repeating a pass after a kernel has changed. It watches no file outside the
+// module, nor any that NVRTC opens, and it saves no result without the log of what a test has read.
+func refuseCaching() {
+	if log := flag.Lookup("test.testlogfile"); log != nil {
+		os.Remove(log.Value.String())
+	}
+}
+
 // openDevices works in the background, since CUDA takes half a second to start.
 func (s *suiteState) openDevices(t *testing.T) (closeAll func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	process := ginkgo.GinkgoParallelProcess() // The preview changes it for a while.
 	s.devices = map[string]func() (*gpu.Device, error){}
-	for _, name := range s.settings().devices {
+	for _, name := range s.settings().Devices {
 		open := sync.OnceValues(func() (*gpu.Device, error) { return openOwn(ctx, name, process) })
 		s.devices[name] = open
 		go func() { _, _ = open() }()

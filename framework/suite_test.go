@@ -74,7 +74,7 @@ func TestSuite(t *testing.T) {
 }
 
 func testStatuses(t *testing.T, _ string, whole suiteRun) {
-	whole.expect(t, false, "seed 5: 9 passed, 10 failed, 9 not judged, 2 skipped", "device emu: ", "bound used", ">: float32 tensor 32\n", "1 x skipped: needs NVRTC")
+	whole.expect(t, false, "seed 5: 9 passed, 10 failed, 10 not judged, 1 skipped", "device emu: ", "bound used", ">: float32 tensor 32\n", "kspec setup")
 	for _, c := range whole.Cases {
 		if want, _, _ := strings.Cut(c.Name, " "); string(c.Status) != want {
 			t.Errorf("%s: got %s (%s)", c.Name, c.Status, c.Reason)
@@ -83,7 +83,7 @@ func testStatuses(t *testing.T, _ string, whole suiteRun) {
 			t.Errorf("%s has no explanation", c.Name)
 		}
 	}
-	if junit, _ := os.ReadFile(filepath.Join(whole.folder, "junit.xml")); !strings.Contains(string(junit), `tests="30" failures="10" errors="9" skipped="2"`) {
+	if junit, _ := os.ReadFile(filepath.Join(whole.folder, "junit.xml")); !strings.Contains(string(junit), `tests="30" failures="10" errors="10" skipped="1"`) {
 		t.Errorf("junit.xml is:\n%s", junit)
 	}
 }
@@ -113,7 +113,7 @@ func testDetails(t *testing.T, _ string, whole suiteRun) {
 
 func testParallel(t *testing.T, _ string, whole suiteRun) {
 	parallel := run(t, []string{"KSPEC_SEED=5"}, "go", "tool", "ginkgo", "-p", "--procs=2", "--label-filter=!(tile: containsAny 16)", ".")
-	parallel.expect(t, false, "Running in parallel across 2 processes", "7 passed, 10 failed, 9 not judged, 1 skipped")
+	parallel.expect(t, false, "Running in parallel across 2 processes", "7 passed, 10 failed, 10 not judged, 0 skipped")
 	for _, c := range parallel.Cases {
 		want := whole.find(t, c.Name)
 		c.Seconds, c.Reason = want.Seconds, want.Reason // Gomega prints addresses.
@@ -168,6 +168,11 @@ func testSettings(t *testing.T, binary string, whole suiteRun) {
 	if left, _ := os.ReadDir(stale); len(left) > 0 {
 		t.Errorf("an earlier run's reports outlived a run that died: %v", left)
 	}
+	notes := filepath.Join(stale, "benchmarks.txt")
+	if err := os.WriteFile(notes, []byte("my notes"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	run(t, []string{"KSPEC_OUT=" + stale}, binary, "-ginkgo.focus=doubles").expect(t, false, "would replace "+notes)
 }
 
 func TestWrongDeclarationsAreRefused(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/view/render"
+	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -46,7 +46,7 @@ func checkSample() (report *result.Report, kernels [][]result.Case) {
 	return report, kernels
 }
 
-func showCheck(t *testing.T, view render.CheckConsole) string {
+func showCheck(t *testing.T, view view.CheckConsole) string {
 	report, kernels := checkSample()
 	return written(t, func(w io.Writer, report *result.Report) error {
 		err := view.Header(w, report)
@@ -59,7 +59,7 @@ func showCheck(t *testing.T, view render.CheckConsole) string {
 
 func TestCheckConsole(t *testing.T) {
 	const golden = "testdata/check.txt"
-	got := showCheck(t, render.CheckConsole{Width: 60})
+	got := showCheck(t, view.CheckConsole{Width: 60})
 	if *update {
 		if err := os.WriteFile(golden, []byte(got), 0o644); err != nil {
 			t.Fatal(err)
@@ -68,7 +68,7 @@ func TestCheckConsole(t *testing.T) {
 	if want, _ := os.ReadFile(golden); got != string(want) {
 		t.Errorf("the output is not that of %s:\n%s", golden, got)
 	}
-	coloured := showCheck(t, render.CheckConsole{Width: 60, Colour: true})
+	coloured := showCheck(t, view.CheckConsole{Width: 60, Colour: true})
 	if coloured == got || regexp.MustCompile("\x1b\\[[\\d;]+m").ReplaceAllString(coloured, "") != got {
 		t.Errorf("colour changed nothing, or more than the colour: %q", coloured)
 	}

@@ -27,10 +27,8 @@ func ExampleWriteFile() {
 	if err != nil {
 		panic(err)
 	}
-	if err := reporters.Console(os.Stdout, saved); err != nil {
-		panic(err)
-	}
-	// Output: seed 7: 1 passed, 0 failed, 0 not judged, 0 skipped
+	fmt.Println(saved.Seed, saved.Verdict())
+	// Output: 7 pass
 }
 
 // A format of your own is a function. WriteFile takes it like any other.

@@ -9,7 +9,7 @@ import (
 	"github.com/kspec-go/kspec/internal/disk"
 )
 
-// Format writes a report in one format. JSON, JUnit and Console are formats.
+// Format writes a report in one format. JSON, JUnit and HTML are formats.
 type Format func(io.Writer, *result.Report) error
 
 // WriteFile saves a report, making its folder if need be. A reader sees the old file or the whole new one, never a part.

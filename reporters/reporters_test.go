@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -63,7 +64,7 @@ func TestFormats(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, format := range map[string]reporters.Format{
-		"results.json": reporters.JSON, "junit.xml": reporters.JUnit, "console.txt": reporters.Console,
+		"results.json": reporters.JSON, "junit.xml": reporters.JUnit, "console.txt": view.Console,
 		"junit-strict.xml": reporters.StrictJUnit, "summary.md": reporters.Markdown, "annotations.txt": annotations,
 	} {
 		got, path := written(t, format, &saved), filepath.Join("testdata", name)
@@ -96,7 +97,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	if c := parsed.Case; c.Name != want+" on emu" || c.Error != want || len(c.Out) > 100_000 || !strings.HasSuffix(c.Out, "in the JSON report]") {
 		t.Errorf("got name %q, error %q and %d bytes of output", c.Name, c.Error, len(c.Out))
 	}
-	if console := written(t, reporters.Console, report); !strings.Contains(console, want) {
+	if console := written(t, view.Console, report); !strings.Contains(console, want) {
 		t.Errorf("the console got %q", console)
 	}
 }
@@ -125,10 +126,10 @@ func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 
 func TestALinkIsWrittenThrough(t *testing.T) {
 	target, link := filepath.Join(t.TempDir(), "target"), filepath.Join(t.TempDir(), "link")
-	if err := errors.Join(os.Symlink(target, link), reporters.WriteFile(link, reporters.Console, sample())); err != nil {
+	if err := errors.Join(os.Symlink(target, link), reporters.WriteFile(link, view.Console, sample())); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := os.ReadFile(target); string(got) != written(t, reporters.Console, sample()) {
+	if got, err := os.ReadFile(target); string(got) != written(t, view.Console, sample()) {
 		t.Errorf("the target has %q, %v", got, err)
 	}
 }

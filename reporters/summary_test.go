@@ -6,11 +6,11 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	large "github.com/kspec-go/kspec/internal/testenv/sample"
-	"github.com/kspec-go/kspec/internal/view/render"
+	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
 )
 
-var annotations = reporters.Annotations(func(file string) string { return "src/" + file })
+var annotations = view.Annotations(func(file string) string { return "src/" + file })
 
 func TestMarkupStaysText(t *testing.T) {
 	const markup = "<img src=x>|`*[a](b),50%:\r::stop-commands::x\n::error::y\n```\n\x1b[2J"
@@ -29,7 +29,7 @@ func TestMarkupStaysText(t *testing.T) {
 	if strings.Count(command, "\n") != 1 || strings.ContainsAny(command, "\r\x1b") || strings.Count(properties, ",") != 2 || !strings.Contains(properties, "%2C50%25%3A") {
 		t.Errorf("the annotation is %q", command)
 	}
-	if console := written(t, render.Problems, report); strings.Contains(strings.ReplaceAll(console, " ", ""), "\n::") {
+	if console := written(t, view.Problems, report); strings.Contains(strings.ReplaceAll(console, " ", ""), "\n::") {
 		t.Errorf("the console has a command to the runner:\n%s", console)
 	}
 	if page := written(t, reporters.HTML, report); strings.Contains(page, "<img") || strings.Contains(page, "\x1b") {

@@ -9,7 +9,7 @@ import (
 	"github.com/kspec-go/kspec/framework/gpu"
 )
 
-// The kernel is compiled for each dtype and tile, as T and TILE. That needs NVRTC: without it these cases are skipped.
+// The kernel is compiled for each dtype and tile, as T and TILE. That needs NVRTC, which this suite has made optional.
 var _ = Describe("tiled softmax from source", func() {
 	tiled := gpu.FromFile("../kernels/cuda/softmax_tiled.cu")
 

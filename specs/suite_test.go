@@ -7,5 +7,5 @@ import (
 )
 
 func TestSpecs(t *testing.T) {
-	RunKernelSpecs(t, "kspec", ReportFolder("../out"))
+	RunKernelSpecs(t, "kspec", ReportFolder("../out"), OptionalNVRTC())
 }

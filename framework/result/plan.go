@@ -12,6 +12,8 @@ type Plan struct {
 	Own   int `json:"own"`
 	// Digest is a hash of the names of all shards. Shards of one run have the same.
 	Digest string `json:"digest"`
+	// Flags are those that decide the results. Shards of one run have the same.
+	Flags []string `json:"flags,omitempty"`
 	// Devices are the columns that this shard was to fill.
 	Devices []string `json:"devices,omitempty"`
 }

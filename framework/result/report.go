@@ -3,11 +3,18 @@
 // Within a schema, fields are only ever added, and readers ignore those that they do not know.
 package result
 
+import (
+	"path"
+	"slices"
+)
+
 // Schema is the version of the JSON format.
 const Schema = 1
 
 // Report is the result of one run.
 type Report struct {
+	// Merged counts the files that `kspec report` made these results of.
+	Merged int `json:"merged,omitempty"`
 	// Name says what ran: a suite's description, or a command.
 	Name string `json:"name,omitempty"`
 	Seed uint64 `json:"seed"`
@@ -21,6 +28,10 @@ type Report struct {
 	Seconds Number   `json:"seconds,omitempty"`
 	Devices []Device `json:"devices,omitempty"`
 	Cases   []Case   `json:"cases"`
+	// LeftOut says which files and kernels the run passed over, and why.
+	LeftOut []string `json:"left_out,omitempty"`
+	// Digests has a hash of each file that decided the results, by its path. A shard also has those of the other shards.
+	Digests map[string]string `json:"digests,omitempty"`
 	// Sources has the text of files that findings or coverage name.
 	Sources map[string]string `json:"sources,omitempty"`
 }
@@ -58,8 +69,15 @@ func (r *Report) Verdict() Status {
 	switch {
 	case r.Count(Fail) > 0:
 		return Fail
-	case r.Count(Error) > 0 || r.Count(Pass) == 0 && (r.Plan == nil || r.Plan.Own == r.Plan.Total):
+	case r.Count(Error) > 0 || !r.judgedAny() && (r.Plan == nil || r.Plan.Own == r.Plan.Total):
 		return Error
 	}
 	return Pass
+}
+
+// judgedAny reports whether a case passed. Where there are kernels to judge, a plain spec does not count.
+func (r *Report) judgedAny() bool {
+	onDevice := func(c Case) bool { return path.Base(c.Device) != Host }
+	hasKernels := slices.ContainsFunc(r.Cases, onDevice)
+	return slices.ContainsFunc(r.Cases, func(c Case) bool { return c.Status == Pass && onDevice(c) == hasKernels })
 }

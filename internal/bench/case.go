@@ -11,13 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/launch"
 )
 
@@ -45,6 +44,7 @@ type entrant struct {
 	Provider
 	result.Measurement
 	findings []result.Finding
+	err      error
 	kernel   *launch.Kernel
 	recorded recording
 }
@@ -53,16 +53,18 @@ type entrant struct {
 func (e *entrant) try(ctx context.Context, dev device.Device) bool {
 	kernel, findings, err := e.Try(ctx, dev)
 	e.kernel, e.findings = cmp.Or(kernel, e.kernel), findings
-	e.Status, e.Reason = result.Pass, ""
-	switch fault := slices.IndexFunc(findings, func(f result.Finding) bool { return !f.Warning }); {
-	case fault >= 0:
-		e.Status, e.Reason = result.Fail, findings[fault].Headline()
-	case errors.Is(err, check.ErrUnclaimed):
-		e.Status, e.Reason = result.Skip, err.Error()
-	case err != nil:
-		e.Status, e.Reason = result.Error, err.Error()
-	}
+	e.conclude(err)
 	return e.Status == result.Pass
+}
+
+// conclude gives the provider its status, and as the reason its first fault, or else the error.
+func (e *entrant) conclude(err error) {
+	e.Status, e.Reason, e.err = judge.Status(e.findings, err), "", err
+	if fault := slices.IndexFunc(e.findings, func(f result.Finding) bool { return !f.Warning }); fault >= 0 {
+		e.Reason = e.findings[fault].Headline()
+	} else if err != nil {
+		e.Reason = err.Error()
+	}
 }
 
 // run is one case on one device.
@@ -95,7 +97,7 @@ func (r *run) admit(ctx context.Context, count bool) error {
 			continue
 		}
 		if e.recorded = recorder.recording; e.recorded.launch == nil {
-			e.Status, e.Reason = result.Error, "it launched no kernel"
+			e.conclude(errors.New("it launched no kernel"))
 			continue
 		}
 		e.Detail, e.SourceHash = e.recorded.detail(), e.recorded.hash()
@@ -121,7 +123,7 @@ func (r *run) finish(err error) result.Case {
 	b.Providers = []result.Measurement{}
 	for _, e := range r.entrants {
 		if err != nil && e.Status == result.Pass {
-			e.Status, e.Reason = result.Error, err.Error()
+			e.conclude(err)
 		}
 		if e.Status != result.Pass {
 			e.Samples, e.Lines, e.Unsettled = nil, nil, false
@@ -135,26 +137,21 @@ func (r *run) finish(err error) result.Case {
 		}
 		b.Providers = append(b.Providers, e.Measurement)
 	}
-	c.Status, c.Reason = verdict(b.Providers, err)
+	judge.Conclude(&c, cmp.Or(err, r.obstacle()))
 	return c
 }
 
-func verdict(providers []result.Measurement, err error) (result.Status, string) {
-	reasons := map[result.Status][]string{}
-	for _, m := range providers {
-		reasons[m.Status] = append(reasons[m.Status], m.Provider+": "+m.Reason)
+// obstacle is why providers were not judged, or why all were skipped. It is nil if there is neither.
+func (r *run) obstacle() error {
+	errs := map[result.Status][]error{}
+	for _, e := range r.entrants {
+		errs[e.Status] = append(errs[e.Status], fmt.Errorf("%s: %w", e.Name, e.err))
 	}
 	switch {
-	case len(reasons[result.Fail]) > 0:
-		return result.Fail, ""
-	case err != nil:
-		return result.Error, err.Error()
-	case len(reasons[result.Error]) > 0:
-		return result.Error, strings.Join(reasons[result.Error], "\n")
-	case len(reasons[result.Pass]) > 0:
-		return result.Pass, ""
-	case len(providers) == 0:
-		return result.Error, "there is no provider"
+	case len(r.entrants) == 0:
+		return errors.New("there is no provider")
+	case len(errs[result.Skip]) == len(r.entrants):
+		return errors.Join(errs[result.Skip]...)
 	}
-	return result.Skip, strings.Join(reasons[result.Skip], "\n")
+	return errors.Join(errs[result.Error]...)
 }

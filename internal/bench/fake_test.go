@@ -6,16 +6,25 @@ import (
 	"time"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework"
 	"github.com/kspec-go/kspec/internal/bench"
 	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu"
+	"github.com/kspec-go/kspec/internal/run"
 )
 
 func emulator() device.Device { return emu.New(emu.Config{}) }
 
-func caseOf(want *fixtures.Reference, functions ...bench.Function) *bench.Case {
-	return &bench.Case{Op: want.Op, DType: want.DType, Shape: want.Shape, Providers: func() []bench.Provider { return bench.Functions(want, functions...) }}
+func caseOf(want *fixtures.Reference, functions ...framework.Provider) *bench.Case {
+	providers := func() (all []bench.Provider) {
+		examiner := run.NewExaminer(want)
+		for _, f := range functions {
+			all = append(all, examiner.Provider(f.String(), f.Forward))
+		}
+		return all
+	}
+	return &bench.Case{Op: want.Op, DType: want.DType, Shape: want.Shape, Providers: providers}
 }
 
 // fakeGPU computes with the emulator, and takes its times from a script.

@@ -25,7 +25,7 @@ import (
 func BenchmarkGate(b *testing.B) {
 	want := fixtures.Softmax(fixtures.MakeTensor(fixtures.Float16, fixtures.Shape{4096, 4096}, fixtures.From(fixtures.Normal)))
 	slowed := &delayed{cycles: 1440}
-	providers := bench.Functions(want, kernels.Fast(), slowed)
+	providers := caseOf(want, kernels.Fast(), slowed).Providers()
 	run := func(policy bench.Policy, providers ...bench.Provider) *result.Report {
 		dev := testenv.GPU(b)
 		defer dev.Close()

@@ -58,7 +58,7 @@ func (r *run) time(ctx context.Context, policy Policy) error {
 
 func (e *entrant) blame(finding result.Finding) {
 	e.findings = append(e.findings, finding)
-	e.Status, e.Reason = result.Fail, finding.Headline()
+	e.conclude(nil)
 	e.afterwards()
 }
 

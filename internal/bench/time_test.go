@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework"
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench"
@@ -43,7 +44,7 @@ func passed(tb testing.TB, c result.Case) result.Case {
 	return c
 }
 
-func measure(t *testing.T, dev device.Device, want *fixtures.Reference, policy bench.Policy, functions ...bench.Function) result.Case {
+func measure(t *testing.T, dev device.Device, want *fixtures.Reference, policy bench.Policy, functions ...framework.Provider) result.Case {
 	t.Helper()
 	return passed(t, caseOf(want, functions...).Time(t.Context(), dev, policy))
 }

@@ -1,20 +1,16 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"errors"
-	"fmt"
-	"strings"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/check"
-	"github.com/kspec-go/kspec/internal/front/flags"
-	"github.com/kspec-go/kspec/internal/front/publish"
-	"github.com/kspec-go/kspec/internal/view/render"
-	"github.com/kspec-go/kspec/reporters"
+	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/run"
 )
 
 const checkHelp = `Check searches for an input that breaks a kernel, shrinks it and explains it.
@@ -35,12 +31,12 @@ const checkExamples = `  kspec check softmax.cu
   kspec check new.cu --against old.cu
   kspec check kernels/ --baseline known.json`
 
+// kernelExtensions are those that the shell completes.
+var kernelExtensions = []string{"cu", "ptx"}
+
 type checkFlags struct {
-	run      flags.Run
-	split    flags.Split
-	options  check.Options
-	reports  flags.Reports
-	baseline flags.Baseline
+	*front.Check
+	overrides front.Overrides
 }
 
 func checkCommand() *cobra.Command {
@@ -61,60 +57,53 @@ func checkCommand() *cobra.Command {
 	}
 	set := cmd.Flags()
 	set.SortFlags = false
-	f.run.Add(set)
-	f.split.Add(set)
-	flags.Kernel(set, &f.options)
-	flags.Search(set, &f.options)
-	f.baseline.Add(set)
-	f.reports.Add(set)
-	f.reports.AddFormat(set, "coverage", "write the lines that ran to this `file` as lcov", reporters.LCOV)
+	f.overrides = front.NewOverrides(set)
+	f.overrides.AddSplit(set)
+	f.Check = front.NewCheck(set)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("include"), cmd.MarkFlagDirname("save"),
 		cmd.MarkFlagFilename("against", kernelExtensions...), cmd.MarkFlagFilename("baseline", "json")))
 	return cmd
 }
 
-func (f *checkFlags) execute(cmd *cobra.Command, args []string) error {
-	started := time.Now()
-	deviceList, deviceErr := f.run.Device()
-	seed, seedErr := f.run.Seed()
-	known, baselineErr := f.baseline.Read()
-	split, splitErr := f.split.New()
-	if err := errors.Join(deviceErr, seedErr, splitErr, baselineErr); err != nil {
+func (f *checkFlags) execute(cmd *cobra.Command, paths []string) error {
+	started, out := time.Now(), cmd.OutOrStdout()
+	settings, settingsErr := f.overrides.Settings(os.Getenv)
+	known, baselineErr := f.Known()
+	if err := errors.Join(settingsErr, baselineErr); err != nil {
 		return err
 	}
-	out := cmd.OutOrStdout()
-	run := &checkRun{
-		report: &result.Report{Name: "kspec check", Seed: seed},
-		known:  known,
-		out:    out,
-		view:   render.CheckConsole{Colour: wantsColour(out), Width: terminalWidth(out)},
-		bar:    progressBar{out: cmd.ErrOrStderr()},
+	f.Options.Seed = settings.Seed
+	listing := run.List(paths, f.Options)
+	report := &result.Report{
+		Name: cmd.CommandPath(), Seed: settings.Seed,
+		LeftOut: listing.LeftOut, Digests: front.Digests(append(listing.Files, f.Baseline)),
 	}
-	f.options.Seed, f.options.Progress = seed, run.progress
-	var err error
-	if kernels := keepShard(listKernels(args, f.options), split); len(kernels) == 0 && !split.Idle() {
-		err = f.noCase(args)
-	} else {
-		err = run.all(cmd.Context(), kernels, deviceList)
-		run.report.Seconds = result.Number(time.Since(started).Seconds())
-		err = errors.Join(err, run.view.Summary(out, run.report))
+	if err := listing.Verify(paths); err != nil {
+		return errors.Join(err, f.Reports.Write(report))
 	}
-	split.Record(run.report, run.deviceIDs)
-	publish.AttachSources(run.report, ".")
-	return errors.Join(verdict(run.report), err, f.reports.Write(run.report), publish.GitHub(out, run.report, "."))
-}
+	listing.Keep(settings.Split.Take)
+	settings.Split.Flags = front.Args(f.Options)
+	if f.Baseline != "" {
+		settings.Split.Flags = append(settings.Split.Flags, "--baseline", f.Baseline)
+	}
 
-func (f *checkFlags) noCase(args []string) error {
-	if len(f.options.DTypes) > 0 {
-		return fmt.Errorf("no case ran: no `// kspec:` directive in %s has a dtype of --dtype", strings.Join(args, ", "))
+	console, bar := consoleOf(out), progressBar{out: cmd.ErrOrStderr()}
+	bar.show(0, "opening devices")
+	devices := run.OpenDevices(cmd.Context(), settings.Devices)
+	defer devices.Close()
+	bar.clear()
+	report.Devices = devices.Describe()
+	writeErr := console.Header(out, report)
+	checks := run.Checks{Devices: devices, Baseline: known, Replay: front.CheckCommand, Progress: bar.show}
+	checks.Finished = func(kernel []result.Case) {
+		bar.clear()
+		writeErr = cmp.Or(writeErr, console.Kernel(out, kernel))
 	}
-	return fmt.Errorf("no case ran: no .cu or .ptx file in %s has a `// kspec:` directive", strings.Join(args, ", "))
-}
+	report.Cases = checks.Run(cmd.Context(), listing.Kernels)
+	bar.clear()
 
-// interruption is why a run ended early, or nil.
-func interruption(ctx context.Context) error {
-	if ctx.Err() == nil {
-		return nil
-	}
-	return fmt.Errorf("not finished: %w", context.Cause(ctx))
+	report.Seconds = result.Number(time.Since(started).Seconds())
+	settings.Split.Record(report, devices.Columns())
+	front.AttachSources(report, ".")
+	return errors.Join(cmp.Or(writeErr, console.Summary(out, report)), devices.Err(), conclude(cmd, report, f.Reports))
 }

@@ -3,28 +3,29 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench/compare"
-	"github.com/kspec-go/kspec/internal/front/flags"
-	"github.com/kspec-go/kspec/internal/front/publish"
-	"github.com/kspec-go/kspec/internal/view/render"
+	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
 )
 
 const compareHelp = `Compare says of each kernel in two files of benchmarks whether it became faster or slower, stayed the same,
-or is too noisy to tell. It takes times from a GPU, or counts from the emulator, and names the cases that are missing.
+or is too noisy to tell. It takes times from a GPU, or counts from the emulator.
 
-It exits 0 if nothing became slower, 1 if a kernel became slower or wrong, and 2 if kspec could not compare.`
+It exits 0 if nothing became slower, 1 if a kernel became slower or wrong, and 2 if a case has gone or
+kspec could not compare.`
 
 const compareExamples = `  kspec compare old.json new.json
   kspec compare old.json new.json --threshold 5 --junit gate.xml --markdown gate.md`
 
 type compareFlags struct {
 	options compare.Options
-	reports flags.Reports
+	reports *front.Reports
 }
 
 func compareCommand() *cobra.Command {
@@ -45,15 +46,15 @@ func compareCommand() *cobra.Command {
 	}
 	set := cmd.Flags()
 	set.SortFlags = false
-	flags.Comparison(set, &f.options)
-	f.reports.Add(set)
+	front.Thresholds(set, &f.options)
+	f.reports = front.NewReports(set, front.Comparison)
 	return cmd
 }
 
 func (f *compareFlags) execute(cmd *cobra.Command, paths []string) error {
 	before, beforeErr := reporters.ReadFile(paths[0])
 	after, afterErr := reporters.ReadFile(paths[1])
-	if err := errors.Join(beforeErr, afterErr, f.reports.Spare(paths)); err != nil {
+	if err := errors.Join(beforeErr, afterErr); err != nil {
 		return err
 	}
 	report, err := compare.Reports(before, after, f.options)
@@ -63,9 +64,14 @@ func (f *compareFlags) execute(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if report.Count(result.Skip) == len(report.Cases) {
+	switch {
+	case report.Count(result.Skip) == len(report.Cases):
 		err = errors.New("no case could be compared")
+	case len(view.AllTimings(after)) == 0:
+		if err := front.Refuse(cmd.Flags(), "on counts, which have no noise", "floor", "alpha"); err != nil {
+			return err
+		}
 	}
-	return errors.Join(verdict(report), err, render.WriteTables(cmd.OutOrStdout(), render.ComparisonTables(report)),
-		f.reports.Write(report), publish.GitHub(cmd.OutOrStdout(), report, "."))
+	_, writeErr := io.WriteString(cmd.OutOrStdout(), view.TablesText(view.ComparisonTables(report)))
+	return errors.Join(err, writeErr, conclude(cmd, report, f.reports))
 }

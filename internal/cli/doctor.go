@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +16,7 @@ import (
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/disk"
-	"github.com/kspec-go/kspec/internal/front/flags"
-	"github.com/kspec-go/kspec/internal/launch/devices"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/plain"
 )
 
@@ -156,14 +154,11 @@ func examineProcessor() diagnosis {
 }
 
 func examineSettings() diagnosis {
-	var run flags.Run
-	list, deviceErr := run.Device()
-	seed, seedErr := run.Seed()
-	if err := cmp.Or(deviceErr, seedErr); err != nil {
+	settings, err := front.ReadSettings(os.Getenv)
+	if err != nil {
 		return diagnosis{broken, "settings", err.Error(), "correct the variable, or unset it"}
 	}
-	names, _ := devices.Select(list)
-	for _, name := range names {
+	for _, name := range settings.Devices {
 		var ordinal int
 		if _, err := fmt.Sscanf(name, "cuda:%d", &ordinal); err != nil {
 			continue
@@ -172,5 +167,5 @@ func examineSettings() diagnosis {
 			return diagnosis{broken, "settings", "KSPEC_DEVICE asks for " + name + ", which is not here", "set it to auto or emu"}
 		}
 	}
-	return diagnosis{healthy, "settings", fmt.Sprintf("device %s, seed %d", strings.Join(names, ","), seed), ""}
+	return diagnosis{healthy, "settings", fmt.Sprintf("device %s, seed %d", strings.Join(settings.Devices, ","), settings.Seed), ""}
 }

@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/spf13/cobra"
+
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/plain"
+	"github.com/kspec-go/kspec/internal/run"
 )
 
 // The exit codes. Scripts rely on them.
@@ -25,6 +29,12 @@ const (
 	errFailed   verdictError = "a kernel is at fault"
 	errUnjudged verdictError = "not everything was judged"
 )
+
+// conclude writes the reports of a command, and returns the error with which it ends.
+func conclude(cmd *cobra.Command, report *result.Report, reports *front.Reports) error {
+	return errors.Join(verdict(report), run.Interruption(cmd.Context()),
+		reports.Write(report), front.GitHub(cmd.OutOrStdout(), report, "."))
+}
 
 // verdict is the error with which a command ends after it has shown a report.
 func verdict(report *result.Report) error {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/jupyter"
 	"github.com/kspec-go/kspec/internal/jupyter/server"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
@@ -42,9 +41,6 @@ The kernel is this very program, so install it again if you move the program.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("prefix") && prefix == "" {
-				return usageError(cmd, errors.New("--prefix is empty"))
-			}
 			self, err := os.Executable()
 			if err != nil {
 				return err
@@ -79,7 +75,7 @@ func serveKernel(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	s, err := newSession(new(flags.Run))
+	s, err := newSession(nil)
 	if err != nil {
 		return err
 	}
@@ -103,8 +99,7 @@ func whenOrphaned(then func()) {
 	then()
 }
 
-func newSession(run *flags.Run) (*session.Session, error) {
-	deviceList, deviceErr := run.Device()
-	seed, seedErr := run.Seed()
-	return session.New(deviceList, seed), errors.Join(deviceErr, seedErr)
+func newSession(overrides front.Overrides) (*session.Session, error) {
+	settings, err := overrides.Settings(os.Getenv)
+	return session.New(settings), err
 }

@@ -12,16 +12,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/jupyter/notebook"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
 	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 type notebookFlags struct {
-	run     flags.Run
-	reports flags.Reports
+	overrides front.Overrides
+	reports   *front.Reports
+	// inPlace is true if --output names the notebook itself.
+	inPlace bool
 	book    *notebook.Notebook
 }
 
@@ -46,19 +47,21 @@ It exits 0 if every case passed, 1 if a kernel is at fault, and 2 if kspec could
 	}
 	set := cmd.Flags()
 	set.SortFlags = false
-	f.run.Add(set)
-	f.reports.AddFormat(set, "output", "save the notebook with its new outputs as this `file`",
-		func(w io.Writer, _ *result.Report) error { return f.book.Write(w) })
-	f.reports.Add(set)
+	f.overrides = front.NewOverrides(set)
+	f.reports = front.NewReports(set, front.Results, front.Format{
+		Flag: "output", Usage: "save the notebook with its new outputs as this `file`",
+		Write: f.writeOutput, Recognises: notebook.IsCopy, InPlace: true,
+	})
 	return cmd
 }
 
 func (f *notebookFlags) execute(cmd *cobra.Command, args []string) (err error) {
 	started, path := time.Now(), filepath.Clean(args[0])
+	f.inPlace = front.IsSameFile(path, cmd.Flag("output").Value.String())
 	if f.book, err = notebook.Read(path); err != nil {
 		return err
 	}
-	s, err := newSession(&f.run)
+	s, err := newSession(f.overrides)
 	if err != nil {
 		return err
 	}
@@ -72,10 +75,18 @@ func (f *notebookFlags) execute(cmd *cobra.Command, args []string) (err error) {
 	if err == nil && len(report.Cases) == 0 {
 		err = fmt.Errorf("no case ran: no cell of %s has a `// kspec:` directive, or a magic that judges a kernel", path)
 	} else {
-		summary := render.CheckConsole{Colour: wantsColour(out), Width: terminalWidth(out)}
+		summary := consoleOf(out)
 		err = errors.Join(err, summary.Header(out, report), summary.Summary(out, report))
 	}
-	return errors.Join(verdict(report), err, f.reports.Write(report))
+	return errors.Join(err, conclude(cmd, report, f.reports))
+}
+
+// writeOutput marks a notebook that does not replace its original as a copy, which a later run may replace.
+func (f *notebookFlags) writeOutput(w io.Writer, _ *result.Report) error {
+	if !f.inPlace {
+		f.book.MarkAsCopy()
+	}
+	return f.book.Write(w)
 }
 
 // inFolder gives a notebook the working directory that Jupyter would, and leaves the paths of the flags as they were meant.

@@ -4,21 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kspec-go/kspec/internal/front/flags"
-	"github.com/kspec-go/kspec/internal/front/publish"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/run/shard"
-	"github.com/kspec-go/kspec/internal/view/render"
+	"github.com/kspec-go/kspec/internal/view"
 	"github.com/kspec-go/kspec/reporters"
 )
 
 const reportHelp = `Report merges the files that --json and specs wrote, and writes them in any format.
 
-A shard that is missing, doubled or cut short is an error that names it, and so is a device that lacks a shard.
-The reports are still written, with each such gap as a case that was not judged.
+A shard that is missing, doubled or cut short is an error that names it, and so are a device that lacks a shard,
+and results of different sources, flags or seeds. The reports are still written, with each such gap as a case that
+was not judged.
 
 It exits 0 if every case passed, 1 if a kernel is at fault, and 2 if anything is missing or was not judged.`
 
@@ -27,7 +28,7 @@ const reportExamples = `  kspec report out/results.json --html report.html
   kspec report shards/*.json --expect emu,sm90-cuda13.0`
 
 type reportFlags struct {
-	reports  flags.Reports
+	reports  *front.Reports
 	expected []string
 }
 
@@ -49,10 +50,8 @@ func reportCommand() *cobra.Command {
 	}
 	set := cmd.Flags()
 	set.SortFlags = false
-	f.reports.Add(set)
-	f.reports.AddBenchmarks(set)
-	f.reports.AddFormat(set, "coverage", "write the lines that ran to this `file` as lcov", reporters.LCOV)
-	flags.List(set, &f.expected, "expect", "fail unless the results have these `devices` or lanes", func(name string) (string, error) {
+	f.reports = front.NewReports(set, front.Merge, append(slices.Clip(front.BenchmarkFormats), front.Coverage)...)
+	front.List(set, &f.expected, "expect", "fail unless the results have these `devices` or lanes", func(name string) (string, error) {
 		if name == "" {
 			return "", errors.New("a name is empty")
 		}
@@ -62,16 +61,12 @@ func reportCommand() *cobra.Command {
 }
 
 func (f *reportFlags) execute(cmd *cobra.Command, paths []string) error {
-	if err := f.reports.Spare(paths); err != nil {
-		return err
-	}
 	report, gaps := shard.Merge(readParts(paths), f.expected)
 	if len(report.Cases) == 0 {
 		gaps = errors.Join(gaps, errors.New("no case ran: these results are empty"))
 	}
 	out := cmd.OutOrStdout()
-	return errors.Join(verdict(report), gaps, f.reports.Write(report),
-		render.Problems(out, report), reporters.Console(out, report), publish.GitHub(out, report, "."))
+	return errors.Join(gaps, view.Problems(out, report), view.Console(out, report), conclude(cmd, report, f.reports))
 }
 
 func readParts(paths []string) []shard.Part {

@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kspec-go/kspec/internal/front"
 )
 
 // Main runs one command line, and returns its exit code.
@@ -24,8 +26,13 @@ func Main(args []string, stdout, stderr io.Writer) (code int) {
 
 	root := newRoot()
 	root.SetArgs(args)
-	root.SetOut(stdout)
+	root.SetOut(front.OutliveReader(stdout))
 	root.SetErr(stderr)
+	if cmd, rest, err := root.Find(args); err == nil {
+		if err := front.Prepare(cmd.Flags(), rest); err != nil {
+			return exitCode(usageError(cmd, err), stderr)
+		}
+	}
 	return exitCode(root.ExecuteContext(ctx), stderr)
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kspec-go/kspec/internal/compile/toolkit"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/plain"
 )
 
@@ -26,7 +26,7 @@ installs nothing where there is a toolkit already.`,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return setup(cmd, cudaVersion) },
 	}
 	cmd.Flags().StringVar(&cudaVersion, "cuda", "", "install this `version` of CUDA (default "+toolkit.DefaultVersion+")")
-	flags.Offer(cmd.Flags(), "cuda", "12.2", toolkit.DefaultVersion)
+	front.Offer(cmd.Flags(), "cuda", "12.2", toolkit.DefaultVersion)
 	return cmd
 }
 

@@ -4,11 +4,6 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-
-	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/bench"
-	"github.com/kspec-go/kspec/internal/emu"
-	"github.com/kspec-go/kspec/internal/view/render"
 )
 
 const tuneHelp = `Tune times every setting of a kernel's constants on a GPU, and prints the best for each shape.
@@ -22,10 +17,7 @@ It exits 0 if each shape has a right setting, 1 if all at some shape are wrong, 
 const tuneExamples = `  kspec tune softmax.cu --set TILE=1,2,4,8,16 --dtype float16 --shape 4096x128,4096x4096`
 
 func tuneCommand() *cobra.Command {
-	r := benchRun{measure: (*bench.Case).Tune, tables: func(report *result.Report) []render.Table {
-		return append(render.BenchmarkTables(report), render.BestTables(report)...)
-	}}
-	var quick bool
+	var r benchRun
 	cmd := &cobra.Command{
 		Use:     "tune PATH",
 		Short:   "Find the best values of a kernel's constants",
@@ -38,14 +30,8 @@ func tuneCommand() *cobra.Command {
 			return nil
 		},
 		ValidArgsFunction: completeFiles(kernelExtensions...),
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			if !quick {
-				r.matrix.Screen = emu.New(emu.Config{})
-			}
-			return r.execute(cmd, paths)
-		},
+		RunE:              r.execute,
 	}
-	cmd.Flags().BoolVar(&quick, "quick", false, "leave out the search on the emulator")
-	r.addFlags(cmd.Flags())
+	r.bind(cmd.Flags(), true)
 	return cmd
 }

@@ -48,6 +48,9 @@ func UTF8(text string) string {
 	return out.String()
 }
 
+// Pattern is a regular expression for a text that need not be UTF-8.
+func Pattern(text string) string { return regexp.QuoteMeta(string([]rune(text))) }
+
 // Count is a number with its noun, as in "1 case" and "2 cases".
 func Count[N int | int64 | uint64](n N, noun string) string {
 	if n == 1 {

@@ -46,6 +46,6 @@ func Findings(cases []result.Case) View {
 
 // Verdict is a status in its colour, and a line of text.
 func Verdict(status result.Status, text string) View {
-	word := map[result.Status]string{result.Pass: "passed", result.Fail: "failed", result.Error: "not judged", result.Skip: "skipped"}[status]
+	word := Participle(status)
 	return draw("verdict", map[string]any{"Status": status, "Word": word, "Text": text}, fmt.Sprintf("%s: %s", word, text))
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // Source shows the lines of a file that the cases' findings blame, with those around them.
@@ -17,7 +19,8 @@ import (
 func Source(file, text string, cases []result.Case) View {
 	const around = 3
 	l := newListing(file, text)
-	mention := regexp.MustCompile(`(?:^|[\s(])(?:` + regexp.QuoteMeta(file) + `|` + regexp.QuoteMeta(path.Base(file)) + `):(\d+)`)
+	name := plain.Pattern(file) + "|" + plain.Pattern(path.Base(file))
+	mention := regexp.MustCompile(`(?:^|[\s(])(?:` + name + `):(\d+)`)
 	for i := range cases {
 		for _, f := range cases[i].Findings {
 			class := map[bool]string{false: "fail", true: "error"}[f.Warning]
@@ -60,17 +63,10 @@ func Coverage(file, text string, cases []result.Case) View {
 		if count == 0 {
 			l.mark(number, quotes[number], "fail", "never ran")
 		} else {
-			l.mark(number, "", "pass", counted(count, "trial"))
+			l.mark(number, "", "pass", plain.Count(count, "trial"))
 		}
 	}
 	return l.view(func(int) bool { return len(hits) > 0 })
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 type listing struct {
@@ -142,4 +138,22 @@ func (l *listedLine) plain() string {
 		text += "   <- " + strings.Join(l.Notes, ", ")
 	}
 	return text
+}
+
+// MergeLines adds up the hits of several cases, in order of file and line.
+func MergeLines(cases []result.Case) []result.Line {
+	merged := map[result.Line]result.Line{}
+	for i := range cases {
+		if cases[i].Search == nil {
+			continue
+		}
+		for _, line := range cases[i].Search.Lines {
+			place := result.Line{File: line.File, Line: line.Line}
+			line.Hits += merged[place].Hits
+			merged[place] = line
+		}
+	}
+	return slices.SortedFunc(maps.Values(merged), func(a, b result.Line) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 }

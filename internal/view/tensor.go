@@ -33,7 +33,7 @@ func Tensor(name string, t *fixtures.Tensor) View {
 		}
 		table = append(table, line)
 	}
-	return Beside(valuePicture(title, values, rows, cols), Table(table))
+	return Beside(valuePicture(title, values, rows, cols), Tabulate(table))
 }
 
 const elided = -1

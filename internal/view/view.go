@@ -1,6 +1,6 @@
-// Package view draws parts of a result, for notebooks and for the HTML report.
+// Package view shows parts of a result: on a console, in notebooks, and for the formats of package reporters.
 //
-// Every view is a fragment of HTML with no script, and the same in plain text. The HTML needs Style, and an ancestor
+// A View is a fragment of HTML with no script, and the same in plain text. The HTML needs Style, and an ancestor
 // of the class "kspec". It takes its text colour from the page and tints the page's own background, so it suits any theme.
 package view
 

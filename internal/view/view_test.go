@@ -116,7 +116,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			Search: &result.Search{Outcomes: []result.Outcome{{Shapes: s}}, Lines: []result.Line{{File: s, Line: 1}}},
 		}}
 		return view.Stack(view.Grid(cases), view.Finding(f), view.Source(s, s, cases), view.Coverage(s, s, cases), view.Progress(0, s),
-			view.Folded(s, view.Text(s)), view.Table([][]string{{s}, {s}}), view.Verdict(result.Pass, s), view.Tensor(s, fixtures.Empty(fixtures.Int32, 2)))
+			view.Folded(s, view.Text(s)), view.Tabulate([][]string{{s}, {s}}), view.Verdict(result.Pass, s), view.Tensor(s, fixtures.Empty(fixtures.Int32, 2)))
 	}
 	marked := all("a\"><i x='1'>&</pre>\x1b[2J\x00")
 	if got, want := fmt.Sprint(elements(t, marked)), fmt.Sprint(elements(t, all("a b"))); got != want {
@@ -140,7 +140,7 @@ func TestALongGridKeepsItsFailures(t *testing.T) {
 
 func TestNothingToShow(t *testing.T) {
 	empty := view.Stack(view.Grid(nil), view.HeatMap(nil), view.Histogram(result.Histogram{0}), view.Source("k.cu", "a", nil),
-		view.Coverage("k.cu", "a", nil), view.Table(nil), view.Folded("title", view.Text("\n")))
+		view.Coverage("k.cu", "a", nil), view.Tabulate(nil), view.Folded("title", view.Text("\n")))
 	if empty != (view.View{}) {
 		t.Errorf("got %+v", empty)
 	}

@@ -8,7 +8,7 @@ import (
 	. "github.com/kspec-go/kspec/framework"
 )
 
-func TestConforms(t *testing.T) { RunKernelSpecs(t, "conforms") }
+func TestConforms(t *testing.T) { RunKernelSpecs(t, "conforms", OptionalNVRTC()) }
 
 const kernels = "../../../internal/cli/testdata/kernels/"
 
@@ -17,3 +17,5 @@ var _ = Describe("add", func() {
 	ItConforms(kernels+"wrong.ptx", "--input", "randn")
 	ItConforms(kernels + "right.cu")
 })
+
+var _ = It("is plain", Label("plain"), func() {})

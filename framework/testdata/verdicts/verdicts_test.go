@@ -90,9 +90,12 @@ var _ = Describe("error", func() {
 	})
 })
 
-var _ = Describe("skip", func() {
+var _ = Describe("error", func() {
 	point.It("needs NVRTC", func(c *Case) {
 		Expect(c.Launch(gpu.FromSource("k.cu", "__global__ void k() {}"), Grid(1), Block(1))).To(Succeed())
 	})
+})
+
+var _ = Describe("skip", func() {
 	point.It("is pending", func(*Case) {}, Pending)
 })

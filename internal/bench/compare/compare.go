@@ -21,7 +21,7 @@ type Options struct {
 	Alpha float64
 	// AnyDevice compares results from different devices.
 	AnyDevice bool
-	// Strict leaves a case that is missing or too noisy not judged, where it would be skipped.
+	// Strict leaves a case that is too noisy not judged, where it would be skipped.
 	Strict bool
 }
 
@@ -31,7 +31,8 @@ func Defaults() Options { return Options{Effect: 0.015, Floor: 300 * time.Nanose
 // ErrDevices is wrapped by the error for results from different devices.
 var ErrDevices = errors.New("the results come from different devices")
 
-// Reports compares each provider of each benchmark, and gives a case for each. One that is slower or has become wrong fails.
+// Reports compares each provider of each benchmark, and gives a case for each. One that is slower or has
+// become wrong fails, and one that has gone is not judged.
 func Reports(before, after *result.Report, options Options) (*result.Report, error) {
 	pairs, err := pairUp(before, after)
 	if err != nil {
@@ -53,6 +54,13 @@ func Reports(before, after *result.Report, options Options) (*result.Report, err
 	report := &result.Report{Name: "kspec compare", Seed: after.Seed, Devices: after.Devices}
 	for _, pair := range pairs {
 		report.Cases = append(report.Cases, pair.result(options))
+	}
+	// Such a case is a gap of a merge, or one that ended before it could measure anything.
+	for _, c := range after.Cases {
+		if c.Benchmark == nil && c.Status == result.Error {
+			c.Name, c.Comparison = c.Name+" (not measured)", &result.Comparison{Trend: result.Broken}
+			report.Cases = append(report.Cases, c)
+		}
 	}
 	return report, nil
 }
@@ -89,6 +97,11 @@ func (p *pair) classify(options Options) (timed bool) {
 	return false
 }
 
+// isGone reports whether the new run lacks what the old one set out to measure.
+func (p *pair) isGone() bool {
+	return p.Trend == result.Missing && p.before != nil && p.before.Status != result.Skip
+}
+
 func (p *pair) result(options Options) result.Case {
 	e := cmp.Or(p.after, p.before)
 	c := result.Case{
@@ -98,7 +111,7 @@ func (p *pair) result(options Options) result.Case {
 	switch {
 	case p.Trend == result.Slower, p.Trend == result.Broken && e.Status == result.Fail:
 		c.Status = result.Fail
-	case p.Trend == result.Broken, options.Strict && (p.Trend == result.Missing || p.Trend == result.TooNoisy):
+	case p.Trend == result.Broken, p.isGone(), options.Strict && p.Trend == result.TooNoisy:
 		c.Status = result.Error
 	case p.Trend != result.Same && p.Trend != result.Faster:
 		c.Status = result.Skip

@@ -69,7 +69,8 @@ func TestTrendsOfTimes(t *testing.T) {
 		{"another cache", at(25000, 0.01), hot, result.Broken, result.Error},
 		{"impossible samples", at(25000, 0.01), none, result.Broken, result.Error},
 		{"now wrong", at(25000, 0.01), run(result.Cold, result.Measurement{Status: result.Fail}), result.Broken, result.Fail},
-		{"now unclaimed", at(25000, 0.01), run(result.Cold, result.Measurement{Status: result.Skip}), result.Missing, result.Skip},
+		{"now unclaimed", at(25000, 0.01), run(result.Cold, result.Measurement{Status: result.Skip}), result.Missing, result.Error},
+		{"never claimed", run(result.Cold, result.Measurement{Status: result.Skip}), run(result.Cold, result.Measurement{Status: result.Skip}), result.Missing, result.Skip},
 		{"mended", run(result.Cold, result.Measurement{Status: result.Fail}), at(25000, 0.01), result.Added, result.Skip},
 	} {
 		if c := compared(t, test.before, test.after, compare.Defaults()).Cases[0]; c.Comparison.Trend != test.trend || c.Status != test.status {
@@ -116,13 +117,16 @@ func TestCounts(t *testing.T) {
 	}
 }
 
-func TestMissingCasesAreNamed(t *testing.T) {
+func TestACaseThatHasGoneIsNoPass(t *testing.T) {
 	one := timed(slices.Repeat([]int64{1000}, 10))
-	for strict, verdict := range map[bool]result.Status{false: result.Pass, true: result.Error} {
-		report := compared(t, run(result.Cold, one, one), run(result.Cold, one), compare.Options{Strict: strict})
-		if last := report.Cases[1]; last.Name != "1 k" || last.Comparison.Trend != result.Missing || report.Verdict() != verdict {
-			t.Errorf("strict %v: got %s and %+v", strict, report.Verdict(), last)
-		}
+	report := compared(t, run(result.Cold, one, one), run(result.Cold, one), compare.Defaults())
+	if last := report.Cases[1]; last.Name != "1 k" || last.Comparison.Trend != result.Missing || report.Verdict() != result.Error {
+		t.Errorf("got %s and %+v", report.Verdict(), last)
+	}
+	partial := run(result.Cold, one)
+	partial.Cases = append(partial.Cases, result.Case{Name: "results of 2.json", Status: result.Error})
+	if verdict := compared(t, run(result.Cold, one), partial, compare.Defaults()).Verdict(); verdict != result.Error {
+		t.Errorf("results with a gap give %s", verdict)
 	}
 }
 

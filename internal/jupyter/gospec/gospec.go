@@ -61,7 +61,11 @@ func (s *Spec) Run(ctx context.Context, folder string) (*result.Report, string, 
 	}
 	for i := range report.Cases {
 		c := &report.Cases[i]
-		c.File, c.Reason = s.Name, tidy(c.Reason, folder)
+		// The commands that replay a spec would work only in the temporary folder.
+		c.File, c.Reason, c.Replay = s.Name, tidy(c.Reason, folder), ""
+		for k := range c.Findings {
+			c.Findings[k].Replay = ""
+		}
 	}
 	return report, printed, nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -71,6 +72,27 @@ func Read(path string) (*Notebook, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return n, nil
+}
+
+// copyMark is the key, in its metadata, of a notebook that `kspec notebook --output` made of another.
+const copyMark = "kspec_copy"
+
+// MarkAsCopy makes IsCopy true of the notebook, once it is written.
+func (n *Notebook) MarkAsCopy() {
+	metadata, _ := n.document["metadata"].(object)
+	marked := object{copyMark: true}
+	maps.Copy(marked, metadata)
+	n.document["metadata"] = marked
+}
+
+// IsCopy reports whether a file is a notebook that a run made of another, and so holds nobody's work.
+func IsCopy(path string) bool {
+	n, err := Read(path)
+	if err != nil {
+		return false
+	}
+	metadata, _ := n.document["metadata"].(object)
+	return metadata[copyMark] == true
 }
 
 func parse(data []byte) (*Notebook, error) {

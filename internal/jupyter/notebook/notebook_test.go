@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
 )
 
@@ -30,7 +31,7 @@ func run(ctx context.Context, t *testing.T) (verdicts, saved string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := session.New("emu", 1)
+	s := session.New(front.Settings{Devices: []string{"emu"}, Seed: 1})
 	defer s.Close()
 	for _, c := range n.Run(ctx, s, "nb", blind{}) {
 		verdicts += c.Name + " " + string(c.Status) + "; "

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/testenv"
 )
 
@@ -20,7 +21,7 @@ func TestTimesArePlottedAndTuningNamesTheBest(t *testing.T) {
 			Providers: []result.Measurement{timed("slow", 9000), timed("<quick>", 4000)},
 		}})
 	}
-	shown := (&benchFlags{tune: true}).view(report)
+	shown := (&benchFlags{Bench: &front.Bench{Tune: true}}).view(report)
 	if html := string(shown.HTML); !strings.Contains(html, "<svg") || strings.Contains(html, "<quick>") {
 		t.Errorf("got %s", html)
 	}

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,20 +9,16 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/check"
-	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/directive"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/run"
 	"github.com/kspec-go/kspec/internal/view"
-	"github.com/kspec-go/kspec/internal/view/render"
-	"github.com/kspec-go/kspec/reporters"
 )
 
 type checkFlags struct {
-	kernelFlags
-	reports  flags.Reports
-	baseline flags.Baseline
-	expect   []result.Kind
+	*front.Check
+	overrides front.Overrides
+	expect    []result.Kind
 	// coverage shows which lines ran, in place of those at fault.
 	coverage bool
 }
@@ -33,68 +28,36 @@ func bindCheck(set *pflag.FlagSet) action { return new(checkFlags).bind(set) }
 func bindCoverage(set *pflag.FlagSet) action { return (&checkFlags{coverage: true}).bind(set) }
 
 func (f *checkFlags) bind(set *pflag.FlagSet) action {
-	flags.List(set, &f.expect, "expect", "pass only if faults of these `kinds` are found", directive.ParseKind, directive.Kinds()...)
-	f.add(set)
-	flags.Search(set, &f.options)
-	f.baseline.Add(set)
-	f.reports.Add(set)
-	f.reports.AddFormat(set, "coverage", "write the lines that ran to this `file` as lcov", reporters.LCOV)
+	front.List(set, &f.expect, "expect", "pass only if faults of these `kinds` are found", directive.ParseKind, directive.Kinds()...)
+	f.overrides = front.NewOverrides(set)
+	f.Check = front.NewCheck(set)
 	return f.execute
 }
 
-func (f *checkFlags) execute(r *run, args []string) error {
-	subjects, err := r.subjects(args)
-	if err != nil {
+func (f *checkFlags) execute(r *execution, args []string) error {
+	devices, devicesErr := r.prepare(f.overrides, &f.Options)
+	known, baselineErr := f.Known()
+	if err := cmp.Or(devicesErr, baselineErr); err != nil {
 		return err
 	}
-	known, err := f.baseline.Read()
-	if err != nil {
-		return err
-	}
-	devices, err := f.prepare(r)
+	subjects, err := r.subjects(args, f.Options)
 	if err != nil {
 		return err
 	}
 	first := len(r.cases)
 	for _, s := range subjects {
-		cases, err := r.search(s, f.options, devices)
+		checks := run.Checks{Devices: devices, Baseline: known, Replay: replay, Progress: r.progress(s)}
+		cases, err := translate(checks.Run(r.ctx, s.Kernels), s)
 		if err != nil {
 			return err
 		}
-		for i := range cases {
-			known.Excuse(&cases[i])
-		}
 		f.conclude(r, s, cases)
 	}
-	return r.finish(r.cases[first:], &f.reports, f.options.Seed)
-}
-
-func (r *run) search(s subject, options check.Options, devices []device.Device) ([]result.Case, error) {
-	var cases []*check.Case
-	var results []result.Case
-	options.Progress = func(p check.Progress) {
-		r.post(func() {
-			at := slices.IndexFunc(devices, func(d device.Device) bool { return d.Info().ID == p.Device })
-			done := (float64(len(results)+max(at, 0)) + p.Done) / float64(len(cases)*len(devices))
-			r.out.Progress(done, fmt.Sprintf("%s on %s: %s", s.explain(errors.New(p.Case)), p.Device, p.Stage))
-		})
-	}
-	cases, err := r.list(s, options)
-	if err != nil {
-		return nil, err
-	}
-	for _, c := range cases {
-		onEach, err := await(r, func() ([]result.Case, error) { return c.Run(r.ctx, devices), nil })
-		if err != nil {
-			return nil, err
-		}
-		results = append(results, onEach...)
-	}
-	return translate(results, s)
+	return r.finish(r.cases[first:], f.Reports, f.Options.Seed, subjects...)
 }
 
 // conclude shows a kernel's results, and records them.
-func (f *checkFlags) conclude(r *run, s subject, cases []result.Case) {
+func (f *checkFlags) conclude(r *execution, s *subject, cases []result.Case) {
 	recorded := cases
 	if f.expect != nil {
 		recorded = []result.Case{expectation(s.name, f.expect, cases)}
@@ -110,7 +73,7 @@ func (f *checkFlags) conclude(r *run, s subject, cases []result.Case) {
 	if f.coverage {
 		source = listings(view.Coverage, cases, s)
 	}
-	r.show(headline, view.Grid(cases), view.Findings(cases), source, worthOfPass(cases))
+	r.show(headline, view.Grid(cases), view.Findings(cases), source, worthOfPass(cases), view.LeftOut(s.LeftOut))
 	r.printOutput(cases)
 }
 
@@ -120,7 +83,7 @@ func worthOfPass(cases []result.Case) view.View {
 		return view.View{}
 	}
 	var text strings.Builder
-	_ = render.CheckConsole{}.Kernel(&text, cases) // A strings.Builder cannot fail.
+	_ = view.CheckConsole{}.Kernel(&text, cases) // A strings.Builder cannot fail.
 	return view.Stack(view.Histogram(view.ErrorsOf(cases)), view.Folded("What was tried, and what was not", view.Text(strings.TrimSpace(text.String()))))
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/directive"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
 )
 
 var (
@@ -57,7 +57,7 @@ func (s *Session) inMagic(line string) (choices []string, typed string) {
 		earlier, typed = append(earlier, name), value
 	}
 	if name, isFlag := strings.CutPrefix(earlier[len(earlier)-1], "--"); isFlag && set.Lookup(name) != nil && set.Lookup(name).NoOptDefVal == "" {
-		return flags.Complete(set.Lookup(name), typed), typed
+		return front.Complete(set.Lookup(name), typed), typed
 	}
 	if strings.HasPrefix(typed, "-") {
 		set.VisitAll(func(flag *pflag.Flag) { choices = append(choices, "--"+flag.Name) })

@@ -18,7 +18,7 @@ var (
 )
 
 // define compiles a cell that has no directive, so that its errors show where they are made. One that has errors defines nothing.
-func (r *run) define() error {
+func (r *execution) define() error {
 	unit := r.book.Join(r.cell, "definitions.cell.cu")
 	warnings, known := r.compiled[unit.Text]
 	if !known {
@@ -34,7 +34,7 @@ func (r *run) define() error {
 }
 
 // compileForAnyT tries several types, since T comes from later directives, and the cell may be meant for only some.
-func (r *run) compileForAnyT(unit *cells.Unit) (warnings string, first error) {
+func (r *execution) compileForAnyT(unit *cells.Unit) (warnings string, first error) {
 	compiler, err := compile.Find()
 	if err != nil {
 		return "", err
@@ -50,7 +50,7 @@ func (r *run) compileForAnyT(unit *cells.Unit) (warnings string, first error) {
 }
 
 // compileAlone gives a stand-in to each constant that a later directive may set, and does not hold assertions against those.
-func (r *run) compileAlone(compiler *compile.Compiler, request compile.Request) (warnings string, err error) {
+func (r *execution) compileAlone(compiler *compile.Compiler, request compile.Request) (warnings string, err error) {
 	request.Constants = map[string]int64{}
 	for {
 		output, err := compiler.Compile(r.ctx, request)

@@ -1,84 +1,69 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
-	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/launch/devices"
+	"github.com/kspec-go/kspec/internal/run"
 	"github.com/kspec-go/kspec/internal/view"
 )
 
 func bindDevice(*pflag.FlagSet) action {
-	return func(r *run, args []string) error {
-		list := r.deviceList
+	return func(r *execution, args []string) (err error) {
+		names := r.defaults.Devices
 		if len(args) > 0 {
-			list = args[0]
+			if names, err = devices.Select(args[0]); err != nil {
+				return err
+			}
 		}
-		opened, err := r.open(list)
-		if err != nil {
+		opened := r.open(names)
+		if err := opened.Err(); err != nil {
 			return err
 		}
-		r.deviceList = list
+		r.defaults.Devices = names
 		rows := [][]string{{"device", "model", "arch", "SMs"}}
-		for _, dev := range opened {
-			info := dev.Info()
+		for _, info := range opened.Describe() {
 			rows = append(rows, []string{info.ID, info.Model, fmt.Sprintf("sm_%d", info.Arch), fmt.Sprint(info.SMs)})
 		}
-		r.answer(view.Table(rows))
+		r.answer(view.Tabulate(rows))
 		return nil
 	}
 }
 
-// open reads a list as a check does: auto is the emulator, and then a GPU if there is one.
-func (r *run) open(list string) ([]device.Device, error) {
-	names, err := devices.Select(list)
+// open tries again where a device did not open.
+func (r *execution) open(names []string) *run.Devices {
+	key := fmt.Sprint(names)
+	if opened := r.opened[key]; opened != nil {
+		if opened.Err() == nil {
+			return opened
+		}
+		opened.Close()
+	}
+	r.opened[key] = run.OpenDevices(r.ctx, names)
+	return r.opened[key]
+}
+
+func (s *Session) usedDevices() (described []result.Device) {
+	for _, opened := range s.opened {
+		described = append(described, opened.Describe()...)
+	}
+	slices.SortFunc(described, func(a, b result.Device) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.Compact(described)
+}
+
+// prepare gives the options their seed, and returns the devices.
+func (r *execution) prepare(overrides front.Overrides, options *check.Options) (*run.Devices, error) {
+	settings, err := overrides.Settings(r.defaults.Getenv)
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprint(names)
-	if r.opened[key] == nil {
-		if r.opened[key], err = check.OpenDevices(r.ctx, list); err != nil {
-			return nil, err
-		}
-	}
-	return r.opened[key], nil
-}
-
-func (s *Session) usedDevices() []result.Device {
-	byID := map[string]result.Device{}
-	for _, opened := range s.opened {
-		for _, dev := range opened {
-			byID[dev.Info().ID] = result.Device(dev.Info())
-		}
-	}
-	var described []result.Device
-	for _, id := range slices.Sorted(maps.Keys(byID)) {
-		described = append(described, byID[id])
-	}
-	return described
-}
-
-// kernelFlags are those of every magic that runs a kernel.
-type kernelFlags struct {
-	run     flags.Run
-	options check.Options
-}
-
-func (f *kernelFlags) add(set *pflag.FlagSet) {
-	f.run.Add(set)
-	flags.Kernel(set, &f.options)
-}
-
-// prepare settles the seed, and returns the devices.
-func (f *kernelFlags) prepare(r *run) ([]device.Device, error) {
-	var list string
-	list, f.options.Seed = f.run.Or(r.deviceList, r.seed)
-	return r.open(list)
+	options.Seed = settings.Seed
+	return r.open(settings.Devices), nil
 }

@@ -40,7 +40,7 @@ var keyHelp = map[string]string{
 
 func bindHelp(*pflag.FlagSet) action { return help }
 
-func help(r *run, args []string) error {
+func help(r *execution, args []string) error {
 	if len(args) > 0 {
 		text := helpOn(args[0])
 		if text == "" {
@@ -57,7 +57,7 @@ func help(r *run, args []string) error {
 		keys = append(keys, []string{key, keyHelp[key]})
 	}
 	keys = append(keys, []string{"UPPER_CASE", "a compile-time constant: values to sweep, as in TILE=4,16, or an expression"})
-	r.answer(view.Stack(view.Text(overview), view.Table(commands), view.Table(keys)))
+	r.answer(view.Stack(view.Text(overview), view.Tabulate(commands), view.Tabulate(keys)))
 	return nil
 }
 

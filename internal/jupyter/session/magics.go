@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/pflag"
+
+	"github.com/kspec-go/kspec/internal/front"
 )
 
 // magic is one command of a notebook.
@@ -19,7 +22,7 @@ type magic struct {
 	bind func(*pflag.FlagSet) action
 }
 
-type action func(r *run, args []string) error
+type action func(r *execution, args []string) error
 
 // magics is a function because %help refers back to it. docs/jupyter.md lists them too.
 func magics() []magic {
@@ -66,7 +69,7 @@ func replacesCheck(line string) bool {
 	return found && slices.Contains([]string{"%check", "%coverage", "%run"}, m.name)
 }
 
-func (r *run) invoke(line string) error {
+func (r *execution) invoke(line string) error {
 	words, err := shellquote.Split(line)
 	if err != nil {
 		return fmt.Errorf("%s: %w", line, err)
@@ -80,7 +83,7 @@ func (r *run) invoke(line string) error {
 		return fmt.Errorf("there is no magic %s; there are %s", words[0], strings.Join(magicNames(), ", "))
 	}
 	set, act := m.flags()
-	switch err := set.Parse(words[1:]); {
+	switch err := cmp.Or(front.Prepare(set, words[1:]), set.Parse(words[1:])); {
 	case wantsHelp || errors.Is(err, pflag.ErrHelp):
 		return help(r, []string{m.name})
 	case err != nil:

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,57 +13,62 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/run"
 	"github.com/kspec-go/kspec/internal/view"
 )
 
 // oneCase picks the case of %run and %ptx.
 type oneCase struct {
-	kernelFlags
-	subject subject
+	overrides front.Overrides
+	options   check.Options
+	subject   *subject
 	// device is the first of the list, which under auto is the emulator: it cannot be hung, and it sees the most.
 	device device.Device
 }
 
+func bindOneCase(set *pflag.FlagSet) *oneCase {
+	o := &oneCase{overrides: front.NewOverrides(set)}
+	front.Kernel(set, &o.options)
+	return o
+}
+
 // pick takes the last dtype, which by default is float32, with the first value of each constant.
-func (o *oneCase) pick(r *run, args []string) (*check.Case, error) {
+func (o *oneCase) pick(r *execution, args []string) (*check.Case, error) {
 	if max(len(o.options.DTypes), len(o.options.Shapes), len(o.options.Inputs), len(o.options.Layouts)) > 1 {
 		return nil, errors.New("this magic takes one case, so give one dtype, shape, input and layout; %check takes several")
 	}
-	subjects, err := r.subjects(args)
+	devices, err := r.prepare(o.overrides, &o.options)
 	if err != nil {
 		return nil, err
 	}
-	devices, err := o.prepare(r)
-	if err != nil {
+	subjects, err := r.subjects(args, o.options)
+	if err = cmp.Or(err, devices.Err(), together(subjects).Err()); err != nil {
 		return nil, err
 	}
-	o.subject, o.device = subjects[0], devices[0]
-	cases, err := r.list(o.subject, o.options)
-	if err != nil {
-		return nil, err
-	}
+	o.subject, o.device = subjects[0], devices.Open[0]
+	cases := o.subject.Kernels[0].Cases
 	dtype := cases[len(cases)-1].Axes["dtype"]
 	return cases[slices.IndexFunc(cases, func(c *check.Case) bool { return c.Axes["dtype"] == dtype })], nil
 }
 
 func bindRun(set *pflag.FlagSet) action {
-	o := new(oneCase)
-	o.add(set)
-	flags.List(set, &o.options.Inputs, "input", "the `family` of the input, as in large", fixtures.ParseFamily, fixtures.Families()...)
-	flags.List(set, &o.options.Layouts, "layout", "the `layout` of the tensors, as in transposed", fixtures.ParseLayout, fixtures.Layouts()...)
+	o := bindOneCase(set)
+	front.List(set, &o.options.Inputs, "input", "the `family` of the input, as in large", fixtures.ParseFamily, fixtures.Families()...)
+	front.List(set, &o.options.Layouts, "layout", "the `layout` of the tensors, as in transposed", fixtures.ParseLayout, fixtures.Layouts()...)
 	return o.launch
 }
 
-func (o *oneCase) launch(r *run, args []string) error {
+func (o *oneCase) launch(r *execution, args []string) error {
 	r.latest = nil
 	c, err := o.pick(r, args)
 	if err != nil {
 		return err
 	}
-	if r.latest, err = await(r, func() (*check.Launched, error) { return c.Launch(r.ctx, o.device) }); err != nil {
+	if r.latest, err = run.Await(r.ctx, func() (*check.Launched, error) { return c.Launch(r.ctx, o.device) }); err != nil {
 		return o.subject.explain(err)
 	}
+	run.Replay(replay).Sign(c, &r.latest.Result)
 	cases, err := translate([]result.Case{r.latest.Result}, o.subject)
 	if err != nil {
 		return err
@@ -75,11 +81,11 @@ func (o *oneCase) launch(r *run, args []string) error {
 			view.Findings(cases), listings(view.Source, cases, o.subject),
 			view.Note("%show displays "+strings.Join(r.latest.Names, ", ")))
 	}
-	return r.finish(cases, new(flags.Reports), o.options.Seed)
+	return r.finish(cases, new(front.Reports), o.options.Seed)
 }
 
 func bindShow(*pflag.FlagSet) action {
-	return func(r *run, names []string) error {
+	return func(r *execution, names []string) error {
 		if r.latest == nil {
 			return errors.New("there are no tensors to show; %run makes them")
 		}
@@ -99,9 +105,8 @@ func bindShow(*pflag.FlagSet) action {
 }
 
 func bindPTX(set *pflag.FlagSet) action {
-	o := new(oneCase)
-	o.add(set)
-	return func(r *run, args []string) error {
+	o := bindOneCase(set)
+	return func(r *execution, args []string) error {
 		c, err := o.pick(r, args)
 		if err != nil {
 			return err

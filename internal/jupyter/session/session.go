@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
-	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/jupyter/cells"
+	"github.com/kspec-go/kspec/internal/run"
 	"github.com/kspec-go/kspec/internal/view"
 )
 
@@ -22,39 +24,37 @@ const maxCellBytes = 1 << 20
 
 // Session is the state of a notebook. It is for one goroutine.
 type Session struct {
-	// deviceList and seed are the defaults of --device and --seed.
-	deviceList string
-	seed       uint64
-	book       cells.Book
+	// defaults are those of --device and --seed.
+	defaults front.Settings
+	book     cells.Book
 	// sources has the text of each cell with code that has run, by its name.
 	sources map[string]string
 	// compiled has the warnings of each text of definitions that has compiled. Finding its stand-ins took failures, which no cache keeps.
 	compiled map[string]string
 	// opened keeps devices from cell to cell, by the list that named them, since a GPU takes half a second to open.
-	opened map[string][]device.Device
+	opened map[string]*run.Devices
+	// leftOut says what the magics have passed over.
+	leftOut []string
 	// latest is what %run launched last.
 	latest *check.Launched
 	// folder is for temporary files. It is empty until one is needed.
 	folder string
 }
 
-// New starts a session on a valid comma list of devices. It opens and loads nothing yet.
-func New(deviceList string, seed uint64) *Session {
+// New starts a session. It opens and loads nothing yet.
+func New(defaults front.Settings) *Session {
 	return &Session{
-		deviceList: deviceList, seed: seed,
-		sources: map[string]string{}, compiled: map[string]string{}, opened: map[string][]device.Device{},
+		defaults: defaults,
+		sources:  map[string]string{}, compiled: map[string]string{}, opened: map[string]*run.Devices{},
 	}
 }
 
 // Close releases the devices and the temporary files.
 func (s *Session) Close() error {
-	err := os.RemoveAll(s.folder)
 	for _, devices := range s.opened {
-		for _, dev := range devices {
-			err = errors.Join(err, dev.Close())
-		}
+		devices.Close()
 	}
-	return err
+	return os.RemoveAll(s.folder)
 }
 
 // Cell is one request to run code.
@@ -71,19 +71,18 @@ func (c Cell) name() string { return fmt.Sprintf("In[%d]", c.Count) }
 // Forget drops the code of a cell that was deleted.
 func (s *Session) Forget(cellID string) { s.book.Remove(&cells.Cell{ID: cellID}) }
 
-// run is one cell as it runs.
-type run struct {
+// execution is one cell as it runs.
+type execution struct {
 	*Session
-	ctx    context.Context
-	out    Output
-	cell   *cells.Cell
-	cases  []result.Case
-	posted chan func()
+	ctx   context.Context
+	out   Output
+	cell  *cells.Cell
+	cases []result.Case
 }
 
 // Execute runs a cell, up to its first error. It returns the cases that the cell judged.
 func (s *Session) Execute(ctx context.Context, cell Cell, out Output) ([]result.Case, *Error) {
-	r := &run{Session: s, ctx: ctx, out: out, posted: make(chan func())}
+	r := &execution{Session: s, ctx: ctx, out: out}
 	err := r.execute(cell)
 	switch own, isOwn := errors.AsType[*Error](err); {
 	case err == nil:
@@ -96,8 +95,13 @@ func (s *Session) Execute(ctx context.Context, cell Cell, out Output) ([]result.
 	return r.cases, &Error{NotJudged, err.Error()}
 }
 
-func (r *run) execute(cell Cell) (err error) {
-	defer survive(&err)
+func (r *execution) execute(cell Cell) (err error) {
+	// A panic would cost the notebook its state.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in kspec itself: %v\n%s", cause, debug.Stack())
+		}
+	}()
 	if len(cell.Code) > maxCellBytes {
 		return fmt.Errorf("the cell has more than %d MiB; keep such code in a file, and #include it", maxCellBytes>>20)
 	}
@@ -127,16 +131,16 @@ func (r *run) execute(cell Cell) (err error) {
 	return nil
 }
 
-func (r *run) show(views ...view.View) {
+func (r *execution) show(views ...view.View) {
 	if stacked := view.Stack(views...); stacked != (view.View{}) {
 		r.out.Emit(Item{Type: DisplayData, View: stacked})
 	}
 }
 
 // answer shows a result that is the cell's value.
-func (r *run) answer(value view.View) { r.out.Emit(Item{Type: ExecuteResult, View: value}) }
+func (r *execution) answer(value view.View) { r.out.Emit(Item{Type: ExecuteResult, View: value}) }
 
-func (r *run) print(stream, text string) {
+func (r *execution) print(stream, text string) {
 	if shown := view.Text(text); shown != (view.View{}) {
 		r.out.Emit(Item{Type: Stream, Name: stream, View: shown})
 	}

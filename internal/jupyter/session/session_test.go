@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kspec-go/kspec/internal/directive"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/testenv"
 )
 
@@ -24,6 +25,8 @@ __global__ void add(const T* a, const T* b, T* y, int n) {
 }`
 )
 
+var onEmulator = front.Settings{Devices: []string{"emu"}, Seed: 1}
+
 // notebook is a session, and the output of its latest cell in plain text.
 type notebook struct {
 	*testing.T
@@ -35,7 +38,7 @@ type notebook struct {
 
 func open(t *testing.T) *notebook {
 	testenv.Compiler(t)
-	n := &notebook{T: t, Session: New("emu", 1), onProgress: func() {}}
+	n := &notebook{T: t, Session: New(onEmulator), onProgress: func() {}}
 	t.Cleanup(func() { n.Close() })
 	return n
 }
@@ -192,7 +195,7 @@ func TestSeveralKernelsInACell(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
-	s := New("emu", 1)
+	s := New(onEmulator)
 	for before, want := range map[string]string{
 		"a\n %c":                             "%check %coverage",
 		"%check --ex":                        "--expect",
@@ -211,7 +214,7 @@ func TestCompletion(t *testing.T) {
 }
 
 func TestEverythingHasHelp(t *testing.T) {
-	s := New("emu", 1)
+	s := New(onEmulator)
 	for _, key := range directive.Keys() {
 		if got := s.Inspect("// kspec: TILE=4 "+key[:1], key[1:]+"=1"); !strings.HasPrefix(got, key+": ") {
 			t.Errorf("%s: got %q", key, got)

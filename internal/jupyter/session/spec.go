@@ -10,7 +10,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/cuda"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/jupyter/gospec"
 	"github.com/kspec-go/kspec/internal/view"
 )
@@ -27,20 +27,20 @@ func cutSpec(code string) (line, body string, isSpec bool) {
 }
 
 type specFlags struct {
-	run     flags.Run
-	reports flags.Reports
-	labels  string
+	overrides front.Overrides
+	reports   *front.Reports
+	labels    string
 }
 
 func bindSpec(set *pflag.FlagSet) action {
-	f := new(specFlags)
-	f.run.Add(set)
+	f := &specFlags{overrides: front.NewOverrides(set)}
 	set.StringVar(&f.labels, "label-filter", "", "run only the cases that match Ginkgo's `filter`, as in 'dtype:float16 && tile:4'")
-	f.reports.Add(set)
+	front.Offer[string](set, "label-filter")
+	f.reports = front.NewReports(set, front.Results)
 	return f.execute
 }
 
-func (f *specFlags) execute(r *run, _ []string) error {
+func (f *specFlags) execute(r *execution, _ []string) error {
 	if len(r.cell.Magics) > 0 {
 		return errors.New("%%spec must be the first line of its cell")
 	}
@@ -48,13 +48,19 @@ func (f *specFlags) execute(r *run, _ []string) error {
 	if err != nil {
 		return err
 	}
-	list, seed := f.run.Or(r.deviceList, r.seed)
+	settings, err := f.overrides.Settings(r.defaults.Getenv)
+	if err != nil {
+		return err
+	}
 	spec := gospec.Spec{
 		Name: r.cell.Name, Code: r.cell.Code, Kernels: map[string]gospec.Kernel{}, Stage: r.out.Progress,
-		Env:  []string{"KSPEC_DEVICE=" + list, fmt.Sprint("KSPEC_SEED=", seed), "KSPEC_WORKER=" + cuda.FindWorker()},
+		Env:  []string{"KSPEC_WORKER=" + cuda.FindWorker()},
 		Args: []string{"-ginkgo.label-filter=" + f.labels},
 	}
-	var subjects []subject
+	for _, name := range []string{front.DeviceVariable, front.SeedVariable} {
+		spec.Env = append(spec.Env, name+"="+settings.Getenv(name))
+	}
+	var subjects []*subject
 	for _, name := range r.book.Kernels() {
 		s, err := r.subject(name)
 		if err != nil {
@@ -77,16 +83,19 @@ func (f *specFlags) execute(r *run, _ []string) error {
 	r.show(tally("the spec", cases), view.Grid(cases), view.Findings(cases), listings(view.Source, cases, subjects...),
 		view.Text(strings.Join(assertions(cases), "\n\n")), view.Folded("What Ginkgo printed", view.Text(printed)))
 	r.printOutput(cases)
-	return r.finish(cases, &f.reports, seed)
+	return r.finish(cases, f.reports, settings.Seed)
 }
 
 // assertions are the failures that have no finding.
 func assertions(cases []result.Case) (failures []string) {
 	const most = 3
 	for _, c := range cases {
-		if c.Status == result.Fail && len(c.Findings) == 0 && len(failures) < most {
+		if c.Status == result.Fail && len(c.Findings) == 0 {
 			failures = append(failures, fmt.Sprintf("%s:%d: %s\n%s", c.File, c.Line, c.Name, c.Reason))
 		}
+	}
+	if len(failures) > most {
+		return append(failures[:most], fmt.Sprintf("and %d more, which Ginkgo printed", len(failures)-most))
 	}
 	return failures
 }

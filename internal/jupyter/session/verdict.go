@@ -9,19 +9,24 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/front/flags"
+	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/view"
 )
 
 // Report gives some of the session's cases the devices that have been used, and the text of the cells.
 func (s *Session) Report(cases []result.Case) *result.Report {
-	return &result.Report{Name: "kspec notebook", Seed: s.seed, Devices: s.usedDevices(), Sources: maps.Clone(s.sources), Cases: cases}
+	return &result.Report{
+		Name: "kspec notebook", Seed: s.defaults.Seed, Devices: s.usedDevices(),
+		Cases: cases, LeftOut: s.leftOut, Sources: maps.Clone(s.sources),
+	}
 }
 
 // finish writes the reports that a magic was asked for, and returns the error with which its cases end the cell.
-func (r *run) finish(cases []result.Case, reports *flags.Reports, seed uint64) error {
-	report := r.Report(cases)
-	report.Seed = seed
+func (r *execution) finish(cases []result.Case, reports *front.Reports, seed uint64, of ...*subject) error {
+	report, all := r.Report(cases), together(of)
+	report.Seed, report.LeftOut, report.Digests = seed, all.LeftOut, front.Digests(all.Files)
+	r.leftOut = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.leftOut, all.LeftOut))))
+	front.AttachSources(report, ".")
 	err := reports.Write(report)
 	failure := verdict(cases)
 	if failure == nil {
@@ -77,7 +82,7 @@ func tally(name string, cases []result.Case) view.View {
 }
 
 // printOutput passes on the device printf of one case, since the others would repeat it.
-func (r *run) printOutput(cases []result.Case) {
+func (r *execution) printOutput(cases []result.Case) {
 	if at := slices.IndexFunc(cases, func(c result.Case) bool { return c.Printed != "" }); at >= 0 {
 		r.print("stdout", cases[at].Printed)
 	}

@@ -12,9 +12,9 @@ import (
 // docs/architecture.md draws the same.
 var layers = [][]string{
 	{"cmd", "specs", "ci", "examples", "internal/testenv", "internal/testenv/sample", "internal/repotest/manual", "internal/repotest/install", "internal/repotest/release", "internal/zoo"},
-	{"framework", "internal/cli", "internal/jupyter", "internal/front/flags", "internal/front/publish"},
-	{"reporters", "internal/view/render", "internal/view"},
-	{"internal/bench", "internal/bench/compare", "internal/check", "internal/check/golden", "internal/run/baseline", "internal/run/shard", "internal/scaffold"},
+	{"framework", "internal/cli", "internal/jupyter", "internal/front"},
+	{"reporters", "internal/view"},
+	{"internal/run", "internal/bench", "internal/check", "internal/scaffold"},
 	{"kernels", "framework/gpu", "internal/launch", "internal/directive", "internal/launch/devices"},
 	{"internal/judge", "internal/emu", "internal/cuda", "internal/compile"},
 	{"fixtures", "internal/tensorfile", "internal/device", "internal/launch/cubin", "internal/compile/toolkit"},
@@ -51,6 +51,8 @@ func objection(from, to string) string {
 		return ""
 	case own == "internal/cuda/worker" && from != "cmd/kspec-cuda":
 		return "the worker is a process of its own"
+	case within(from, "internal/bench") && slices.Contains([]string{"framework/gpu", "kernels"}, own):
+		return "the fronts hand it its providers"
 	case from == "framework/result":
 		return "the result is a leaf"
 	case within(from, "fixtures") && slices.Contains([]string{"internal/device", "internal/ptx"}, own):
@@ -82,6 +84,7 @@ func TestWrongImportsAreRefused(t *testing.T) {
 		"internal/cli":     module + "internal/cuda/worker",
 		"framework/result": module + "internal/text/plain",
 		"fixtures":         module + "internal/device",
+		"internal/bench":   module + "kernels",
 		"internal/emu":     module + "internal/launch",
 	} {
 		if objection(from, to) == "" {

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // run is what the shards of one run have in common.
 type run struct {
-	name, lane, digest string
-	count              int
+	name, lane, digest, flags string
+	count                     int
 }
 
 // holdings has, for each column of a run and each index of a shard, the file that has it.
@@ -33,7 +34,7 @@ func (g *gaps) checkShards(parts []Part) {
 		}
 		r := run{name: cmp.Or(part.Report.Name, "the run"), lane: part.Report.Lane, count: shard.Count}
 		if part.Report.Plan != nil {
-			r.digest = part.Report.Plan.Digest
+			r.digest, r.flags = part.Report.Plan.Digest, plain.Command(part.Report.Plan.Flags...)
 			g.checkPlan(part)
 		}
 		if held[r] == nil {
@@ -42,8 +43,22 @@ func (g *gaps) checkShards(parts []Part) {
 		g.hold(r, held[r], shard, part)
 	}
 	for _, r := range runs {
-		g.checkRun(r, held[r], slices.ContainsFunc(runs, func(other run) bool { return other != r && other.name == r.name && other.lane == r.lane }))
+		g.checkRun(r, held[r], r.difference(runs))
 	}
+}
+
+// difference says how a run differs from another of its name and lane, or is "" if there is none.
+func (r run) difference(runs []run) string {
+	for _, other := range runs {
+		switch {
+		case other == r || other.name != r.name || other.lane != r.lane:
+		case other.flags != r.flags:
+			return fmt.Sprintf("its flags are %q, and theirs %q", r.flags, other.flags)
+		default:
+			return "the cases or the number of shards differ"
+		}
+	}
+	return ""
 }
 
 func (g *gaps) hold(r run, held holdings, shard Shard, part Part) {
@@ -77,7 +92,7 @@ func columnsOf(report *result.Report) []string {
 	return slices.Sorted(maps.Keys(columns))
 }
 
-func (g *gaps) checkRun(r run, held holdings, hasRival bool) {
+func (g *gaps) checkRun(r run, held holdings, difference string) {
 	// Each missing shard gets a line of its own up to here.
 	const mostNamed = 20
 	for _, column := range slices.Sorted(maps.Keys(held)) {
@@ -97,11 +112,28 @@ func (g *gaps) checkRun(r run, held holdings, hasRival bool) {
 		if len(missing) > mostNamed {
 			g.add(subject, "so are %d more", len(missing)-mostNamed)
 		}
-		if len(missing) > 0 && hasRival {
-			g.add(subject, "%s is not of the same run as some other files: the cases or the number of shards differ",
-				slices.Min(slices.Collect(maps.Values(held[column]))))
+		if len(missing) > 0 && difference != "" {
+			g.add(subject, "%s is not of the same run as some other files: %s",
+				slices.Min(slices.Collect(maps.Values(held[column]))), difference)
 		}
 	}
+}
+
+// joinDigests notes each part that read another version of a file than an earlier part did.
+func (g *gaps) joinDigests(parts []Part) map[string]string {
+	digests, readBy := map[string]string{}, map[string]string{}
+	for _, part := range parts {
+		for _, file := range slices.Sorted(maps.Keys(part.Report.Digests)) {
+			switch digest := part.Report.Digests[file]; digests[file] {
+			case "":
+				digests[file], readBy[file] = digest, part.Path
+			case digest:
+			default:
+				g.add(part.Path, "%s and %s are of different versions of %s", readBy[file], part.Path, file)
+			}
+		}
+	}
+	return digests
 }
 
 // checkPlan compares a shard with what it set out to do.

@@ -35,6 +35,7 @@ func Merge(parts []Part, expected []string) (*result.Report, error) {
 	qualifyDevices(read)
 	gaps.checkShards(read)
 	merged := joinHeaders(read, &gaps)
+	merged.Merged, merged.Digests = len(parts), gaps.joinDigests(read)
 	merged.Cases = joinCases(read, &gaps)
 	gaps.checkExpected(merged, expected)
 
@@ -120,12 +121,14 @@ func joinHeaders(parts []Part, gaps *gaps) *result.Report {
 		}
 		merged.Seconds = max(merged.Seconds, r.Seconds)
 		maps.Copy(merged.Sources, r.Sources)
+		merged.LeftOut = append(merged.LeftOut, r.LeftOut...)
 		for _, d := range r.Devices {
 			if !slices.ContainsFunc(merged.Devices, func(old result.Device) bool { return old.ID == d.ID }) {
 				merged.Devices = append(merged.Devices, d)
 			}
 		}
 	}
+	merged.LeftOut = slices.Compact(slices.Sorted(slices.Values(merged.LeftOut)))
 	delete(names, "")
 	merged.Name = strings.Join(slices.Sorted(maps.Keys(names)), nameSeparator)
 	return merged

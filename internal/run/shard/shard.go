@@ -61,18 +61,10 @@ type Split struct {
 	Shard Shard
 	// Lane names the kind of machine, where the same cases run on several.
 	Lane string
+	// Flags are those that decide the results.
+	Flags []string
 
 	own map[string]bool
-}
-
-// FromEnvironment starts the split that KSPEC_SHARD and KSPEC_LANE ask for.
-func FromEnvironment(getenv func(string) string) (*Split, error) {
-	text := getenv("KSPEC_SHARD")
-	shard, err := Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("KSPEC_SHARD is %q; %w", text, err)
-	}
-	return &Split{Shard: shard, Lane: strings.TrimSpace(getenv("KSPEC_LANE"))}, nil
 }
 
 // Take notes a case of the whole run, and reports whether this shard is to run it.
@@ -98,7 +90,7 @@ func (s *Split) Record(report *result.Report, columns []string) {
 	if s.Shard.Count == 0 {
 		return
 	}
-	report.Plan = &result.Plan{Total: len(s.own), Devices: columns}
+	report.Plan = &result.Plan{Total: len(s.own), Flags: s.Flags, Devices: columns}
 	digest := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(s.own)) {
 		fmt.Fprintf(digest, "%q", name)

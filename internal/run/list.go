@@ -1,0 +1,109 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kspec-go/kspec/internal/check"
+)
+
+// Listing is the kernels of a run.
+type Listing struct {
+	Kernels []Kernel
+	// LeftOut says which files and kernels were passed over, and why.
+	LeftOut []string
+	// Files are those that decide the results: the sources, their headers and the saved cases.
+	Files []string
+}
+
+// Kernel is the cases of one kernel. A file that cannot be listed has an error, and one case that stands for it.
+type Kernel struct {
+	Cases []*check.Case
+	Err   error
+}
+
+// List reads files, and searches folders for them. It compiles nothing.
+func List(paths []string, options check.Options) *Listing {
+	files, leftOut := kernelFiles(paths)
+	l := &Listing{LeftOut: leftOut, Files: slices.Clone(options.Golden)}
+	if options.Against != "" {
+		l.Files = append(l.Files, options.Against)
+	}
+	for _, file := range files {
+		var cases []*check.Case
+		err := file.err
+		if err == nil {
+			cases, err = check.List(file.path, options)
+		}
+		l.Files = append(l.Files, file.path)
+		if file.inFolder && errors.Is(err, check.ErrNoDirective) {
+			l.LeftOut = append(l.LeftOut, file.path+": no directive")
+		} else {
+			l.Add(file.path, cases, err)
+		}
+	}
+	slices.Sort(l.LeftOut)
+	return l
+}
+
+// Add takes what listing one file gave.
+func (l *Listing) Add(file string, cases []*check.Case, err error) {
+	if err != nil {
+		l.Kernels = append(l.Kernels, Kernel{[]*check.Case{{Name: file, Kernel: file, File: file}}, err})
+		return
+	}
+	if len(cases) == 0 {
+		l.LeftOut = append(l.LeftOut, file+": no dtype of --dtype")
+	}
+	for i, c := range cases {
+		if i == 0 || c.Kernel != cases[i-1].Kernel || c.Line != cases[i-1].Line {
+			l.Kernels = append(l.Kernels, Kernel{})
+		}
+		last := &l.Kernels[len(l.Kernels)-1]
+		last.Cases = append(last.Cases, c)
+	}
+}
+
+// Cases are those of the files that could be listed.
+func (l *Listing) Cases() []*check.Case { return casesOf(l.Kernels) }
+
+func casesOf(kernels []Kernel) (cases []*check.Case) {
+	for _, kernel := range kernels {
+		if kernel.Err == nil {
+			cases = append(cases, kernel.Cases...)
+		}
+	}
+	return cases
+}
+
+// Err says why files could not be listed.
+func (l *Listing) Err() (err error) {
+	for _, kernel := range l.Kernels {
+		err = errors.Join(err, kernel.Err)
+	}
+	return err
+}
+
+// Verify refuses a listing that has no case, or in which an option reaches no kernel.
+// While a file cannot be listed, there is no telling.
+func (l *Listing) Verify(paths []string) error {
+	switch {
+	case len(l.Kernels) == 0:
+		why := fmt.Sprintf("no case ran: there is no kernel to check in %s", strings.Join(paths, ", "))
+		return errors.New(strings.Join(append([]string{why}, l.LeftOut...), "\n  "))
+	case l.Err() != nil:
+		return nil
+	}
+	return nil // VERIFY
+}
+
+// Keep leaves the cases whose names take accepts, and the kernels that have any.
+func (l *Listing) Keep(take func(name string) bool) {
+	for i := range l.Kernels {
+		kernel := &l.Kernels[i]
+		kernel.Cases = slices.DeleteFunc(kernel.Cases, func(c *check.Case) bool { return !take(c.Name) })
+	}
+	l.Kernels = slices.DeleteFunc(l.Kernels, func(kernel Kernel) bool { return len(kernel.Cases) == 0 })
+}

@@ -1,0 +1,32 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
+)
+
+// maxLeftOut is the most files and kernels that a summary names. The JSON has them all.
+const maxLeftOut = 20
+
+// LeftOutLines says which files and kernels a run passed over.
+func LeftOutLines(leftOut []string) (lines []string) {
+	for _, phrase := range leftOut[:min(len(leftOut), maxLeftOut)] {
+		lines = append(lines, "left out "+plain.Line(phrase))
+	}
+	if more := len(leftOut) - maxLeftOut; more > 0 {
+		lines = append(lines, fmt.Sprintf("left out %d more, which the JSON report names", more))
+	}
+	return lines
+}
+
+// LeftOut shows LeftOutLines.
+func LeftOut(leftOut []string) View { return Text(strings.Join(LeftOutLines(leftOut), "\n")) }
+
+func (p *page) leftOut(report *result.Report) {
+	for _, line := range LeftOutLines(report.LeftOut) {
+		p.line(span{yellow, line})
+	}
+}

@@ -1,0 +1,88 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kspec-go/kspec/framework/result"
+)
+
+// shownStatuses is the order in which counts are given.
+var shownStatuses = []result.Status{result.Fail, result.Error, result.Pass, result.Skip}
+
+// Participle is a status as reports say it of a case.
+func Participle(status result.Status) string {
+	words := map[result.Status]string{
+		result.Pass: "passed", result.Fail: "failed", result.Error: "not judged", result.Skip: "skipped",
+	}
+	return words[status]
+}
+
+// Totals is a line such as "2 failed, 310 passed".
+func Totals(report *result.Report) string {
+	var parts []string
+	for _, status := range shownStatuses {
+		if n := report.Count(status); n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", Participle(status)))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no case ran")
+}
+
+// Origin says which run a report is of.
+func Origin(report *result.Report) string {
+	text := fmt.Sprintf("seed %d", report.Seed)
+	if report.Lane != "" {
+		text += ", lane " + report.Lane
+	}
+	if report.Shard != "" {
+		text += ", shard " + report.Shard
+	}
+	return text
+}
+
+// DeviceTable has a header, then a row of counts for each device that has cases.
+func DeviceTable(report *result.Report) [][]string {
+	counts := map[string]map[result.Status]int{}
+	var ids []string
+	for i := range report.Cases {
+		c := &report.Cases[i]
+		if counts[c.Device] == nil {
+			ids, counts[c.Device] = append(ids, c.Device), map[result.Status]int{}
+		}
+		counts[c.Device][c.Status]++
+	}
+	slices.SortFunc(ids, CompareDevices)
+	rows := [][]string{{"device", "model"}}
+	for _, status := range shownStatuses {
+		rows[0] = append(rows[0], Participle(status))
+	}
+	for _, id := range ids {
+		row := []string{id, modelOf(report, id)}
+		for _, status := range shownStatuses {
+			row = append(row, fmt.Sprint(counts[id][status]))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// CompareDevices puts the emulator first and the host last.
+func CompareDevices(a, b string) int {
+	rank := map[string]int{"emu": -1, result.Host: 1}
+	return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
+}
+
+func modelOf(report *result.Report, id string) string {
+	at := slices.IndexFunc(report.Devices, func(d result.Device) bool { return d.ID == id })
+	if at < 0 {
+		return ""
+	}
+	d := report.Devices[at]
+	if d.Driver == "" {
+		return fmt.Sprintf("%s, sm_%d", d.Model, d.Arch)
+	}
+	return fmt.Sprintf("%s, sm_%d, driver %s", d.Model, d.Arch, d.Driver)
+}

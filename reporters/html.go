@@ -1,0 +1,181 @@
+package reporters
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
+	"github.com/kspec-go/kspec/internal/view"
+)
+
+// These bound what a browser lays out at once. The matrix has every case.
+const (
+	maxPageProblems = 50
+	maxPageRows     = 500
+	maxPageKernels  = 60
+	maxGridCases    = 10_000
+	maxPageSource   = 8 << 10
+)
+
+//go:embed html
+var htmlFiles embed.FS
+
+// section is a part of the page that needs no script.
+type section struct {
+	ID, Title string
+	Body      view.View
+}
+
+// HTML writes one page that needs no other file: the faults, a matrix of all cases with a column for each device,
+// the error statistics, the coverage and the benchmarks.
+func HTML(w io.Writer, report *result.Report) error {
+	page, err := template.ParseFS(htmlFiles, "html/page.html")
+	if err != nil {
+		return err
+	}
+	style, _ := htmlFiles.ReadFile("html/page.css") // Embedded files cannot fail.
+	script, _ := htmlFiles.ReadFile("html/matrix.js")
+	kernels := casesByKernel(report)
+	sections := []section{
+		{"shapes", "By shape", gridsView(kernels)},
+		{"errors", "Error statistics", statisticsView(report)},
+		{"coverage", "Coverage", coverageView(report)},
+		{"benchmarks", "Benchmarks", benchmarksView(report)},
+	}
+	return page.Execute(w, map[string]any{
+		"Name":     plain.Text(cmp.Or(report.Name, "kspec")),
+		"Word":     view.Participle(report.Verdict()),
+		"Verdict":  view.Verdict(report.Verdict(), fmt.Sprintf("%s (%s)", view.Totals(report), view.Origin(report))),
+		"Devices":  view.Stack(view.Tabulate(view.DeviceTable(report)), view.LeftOut(report.LeftOut)),
+		"Problems": problemsView(report),
+		"Matrix":   newMatrix(report),
+		"Sections": slices.DeleteFunc(sections, func(s section) bool { return s.Body == view.View{} }),
+		"Style":    view.Style() + template.CSS(style),
+		"Script":   template.JS(script),
+	})
+}
+
+func problemsView(report *result.Report) view.View {
+	problems := view.ProblemsOf(report)
+	var views []view.View
+	for _, p := range problems[:min(len(problems), maxPageProblems)] {
+		c := *p.Cases[0]
+		c.Findings, c.Printed = nil, ""
+		if p.Finding != nil {
+			c.Findings, c.Reason = []result.Finding{*p.Finding}, ""
+		}
+		views = append(views, view.Titled(p.Extent(), caseView(report, &c)))
+	}
+	return view.Stack(append(views, omission(len(problems)-maxPageProblems, "the matrix"))...)
+}
+
+// caseView shows all that a case has to say for itself.
+func caseView(report *result.Report, c *result.Case) view.View {
+	var views []view.View
+	var files []string
+	replay := c.Replay
+	for _, f := range c.Findings {
+		views = append(views, view.Finding(f))
+		if f.Replay != "" {
+			replay = ""
+		}
+		if !slices.Contains(files, f.File) {
+			files = append(files, f.File)
+		}
+	}
+	for _, file := range files {
+		// Where no one line is to blame, the file is there to be opened.
+		text := report.Sources[file]
+		views = append(views, cmp.Or(view.Source(file, text, []result.Case{*c}), view.Folded("source of "+file, view.Text(view.Shorten(text, maxPageSource)))))
+	}
+	if c.Reason != "" {
+		first, rest, _ := strings.Cut(view.Shorten(strings.TrimSpace(c.Reason), maxJUnitText), "\n")
+		views = append(views, view.Verdict(c.Status, first), view.Text(rest))
+	}
+	if replay != "" {
+		views = append(views, view.Text("replay: "+replay))
+	}
+	return view.Stack(append(views, view.Folded("printf", view.Text(view.Shorten(c.Printed, maxJUnitText))))...)
+}
+
+func omission(more int, where string) view.View {
+	if more <= 0 {
+		return view.View{}
+	}
+	return view.Note(fmt.Sprintf("and %d more, which %s has", more, where))
+}
+
+func casesByKernel(report *result.Report) map[string][]*result.Case {
+	kernels := map[string][]*result.Case{}
+	for i := range report.Cases {
+		c := &report.Cases[i]
+		if c.Benchmark == nil && c.Comparison == nil && (c.Axes["shape"] != "" || c.Search != nil) {
+			kernels[c.Kernel] = append(kernels[c.Kernel], c)
+		}
+	}
+	return kernels
+}
+
+// gridsView has a grid for each kernel, with those that did not pass first.
+func gridsView(kernels map[string][]*result.Case) view.View {
+	troubled := map[string]int{}
+	for name, cases := range kernels {
+		for _, c := range cases {
+			if c.Status == result.Fail || c.Status == result.Error {
+				troubled[name]++
+			}
+		}
+	}
+	names := slices.SortedFunc(maps.Keys(kernels), func(a, b string) int {
+		return cmp.Or(min(troubled[b], 1)-min(troubled[a], 1), cmp.Compare(a, b))
+	})
+	var views []view.View
+	drawn := 0
+	for _, name := range names[:min(len(names), maxPageKernels)] {
+		if drawn >= maxGridCases {
+			break
+		}
+		drawn += len(kernels[name])
+		part := &result.Report{}
+		for _, c := range kernels[name] {
+			part.Cases = append(part.Cases, *c)
+		}
+		views = append(views, view.Folded(name+": "+view.Totals(part), view.Grid(part.Cases)))
+	}
+	return view.Stack(append(views, omission(len(names)-len(views), "the matrix"))...)
+}
+
+func statisticsView(report *result.Report) view.View {
+	rows := view.StatisticsTable(report)
+	if len(rows) == 1 {
+		return view.View{}
+	}
+	return view.Stack(view.Histogram(view.ErrorsOf(report.Cases)), boundedTable(rows, "the console table"))
+}
+
+// boundedTable takes the first row for the header.
+func boundedTable(rows [][]string, whereElse string) view.View {
+	return view.Stack(view.Tabulate(rows[:min(len(rows), maxPageRows+1)]), omission(len(rows)-1-maxPageRows, whereElse))
+}
+
+func coverageView(report *result.Report) view.View {
+	files := view.GroupBy(view.MergeLines(report.Cases), func(line result.Line) string { return line.File })
+	var views []view.View
+	for _, file := range files[:min(len(files), maxPageRows)] {
+		ran := 0
+		for _, line := range file.Items {
+			ran += min(line.Hits, 1)
+		}
+		listing := view.Coverage(file.Key, report.Sources[file.Key], []result.Case{{Search: &result.Search{Lines: file.Items}}})
+		title := fmt.Sprintf("%s: %d of %s ran", file.Key, ran, plain.Count(len(file.Items), "line"))
+		views = append(views, view.Folded(title, cmp.Or(listing, view.Note("The results do not have the text of this file."))))
+	}
+	return view.Stack(append(views, omission(len(files)-maxPageRows, "--coverage"))...)
+}

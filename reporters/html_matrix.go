@@ -1,0 +1,97 @@
+package reporters
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
+	"github.com/kspec-go/kspec/internal/view"
+)
+
+// A case gets its pictures and source lines while the page's budget for them lasts, and after that only text.
+const (
+	maxPictureBytes = 4 << 20
+	maxCaseText     = 1 << 10
+)
+
+// matrix is the data from which html/matrix.js draws a page of rows at a time.
+type matrix struct {
+	Columns []string     `json:"columns"`
+	Rows    []*matrixRow `json:"rows"`
+}
+
+type matrixRow struct {
+	Name   string `json:"name"`
+	Kernel string `json:"kernel"`
+	// Cells has nil where the case did not run.
+	Cells []*matrixCell `json:"cells"`
+}
+
+type matrixCell struct {
+	Status result.Status `json:"status"`
+	Text   string        `json:"text,omitempty"`
+	HTML   string        `json:"html,omitempty"`
+}
+
+func newMatrix(report *result.Report) matrix {
+	columns := map[string]int{}
+	for i := range report.Cases {
+		columns[report.Cases[i].Column()] = 0
+	}
+	var m matrix
+	for i, column := range slices.SortedFunc(maps.Keys(columns), view.CompareDevices) {
+		m.Columns, columns[column] = append(m.Columns, plain.Text(column)), i
+	}
+	rows := map[string]*matrixRow{}
+	budget := maxPictureBytes
+	for i := range report.Cases {
+		c := &report.Cases[i]
+		row := rows[c.Name]
+		if row == nil {
+			row = &matrixRow{Name: plain.Text(c.Name), Kernel: plain.Text(c.Kernel), Cells: make([]*matrixCell, len(columns))}
+			m.Rows, rows[c.Name] = append(m.Rows, row), row
+		}
+		cell := &matrixCell{Status: c.Status}
+		if budget > 0 && (c.Status == result.Fail || c.Status == result.Pass && len(c.Findings) > 0) {
+			cell.HTML = string(caseView(report, c).HTML)
+			budget -= len(cell.HTML)
+			cell.Text = plain.Text(measurements(c))
+		} else {
+			cell.Text = plain.Text(caseText(c))
+		}
+		row.Cells[columns[c.Column()]] = cell
+	}
+	return m
+}
+
+func caseText(c *result.Case) string {
+	parts := []string{view.Shorten(view.Explain(c, c.Findings), 4*maxCaseText), measurements(c)}
+	if c.Status == result.Pass && len(c.Findings) == 0 {
+		parts = parts[1:]
+	}
+	if c.Printed != "" {
+		parts = append(parts, "printf:\n"+view.Shorten(c.Printed, maxCaseText))
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n"))
+}
+
+func measurements(c *result.Case) string {
+	text := fmt.Sprintf("%s s on %s", view.Figure(float64(c.Seconds)), c.Device)
+	if len(c.Accuracy) > 0 {
+		s := view.Summarise(c.Accuracy)
+		text += fmt.Sprintf("; max %s ULP, mean %s, %s%% of the bound", view.Figure(s.MaxULP), view.Figure(s.MeanULP), view.Figure(100*s.BoundUsed))
+	}
+	if c.Search != nil {
+		text += "; " + plain.Count(c.Search.Trials, "trial")
+		for _, phrase := range c.Search.Tried {
+			text += "\ntried: " + phrase
+		}
+		for _, phrase := range c.Search.NotTried {
+			text += "\nnot tried: " + phrase
+		}
+	}
+	return text
+}
