@@ -88,7 +88,7 @@ func (c *Case) benchmark(policy bench.Policy, want *fixtures.Reference, provider
 func (c *Case) measure(policy bench.Policy, want *fixtures.Reference, providers []Provider) result.Case {
 	one := &bench.Case{Op: want.Op, DType: want.DType, Shape: want.Shape}
 	one.Providers = func() (judged []bench.Provider) {
-		examiner := run.NewExaminer(want)
+		examiner := run.NewExaminer(want.Inputs, want)
 		for _, p := range providers {
 			judged = append(judged, examiner.Provider(p.String(), p.Forward))
 		}

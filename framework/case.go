@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2"
@@ -86,19 +87,16 @@ func (c *Case) EmptyLike(t *fixtures.Tensor) *fixtures.Tensor { return fixtures.
 
 // Launch is gpu.Device.Launch, with T, TILE and the other constants of the case wherever the kernel does not set them.
 func (c *Case) Launch(k *gpu.Kernel, args ...any) error {
-	return c.Device.Launch(c.ctx, c.bind(k), args...)
+	return c.Device.Launch(c.ctx, k, c.withDefaults(args)...)
 }
 
 // Call is gpu.Device.Call, with T and the constants as for Launch.
 func (c *Case) Call(k *gpu.Kernel, args ...any) (*fixtures.Tensor, error) {
-	return c.Device.Call(c.ctx, c.bind(k), args...)
+	return c.Device.Call(c.ctx, k, c.withDefaults(args)...)
 }
 
-func (c *Case) bind(k *gpu.Kernel) *gpu.Kernel {
-	if k == nil {
-		return nil
-	}
-	return k.Defaults(c.DType, c.constants())
+func (c *Case) withDefaults(args []any) []any {
+	return append(slices.Clip(args), launch.Defaults{Element: c.DType, Constants: c.constants()})
 }
 
 // Grid is gpu.Grid. That package has the other options of a launch.

@@ -35,7 +35,7 @@ func TestItConforms(t *testing.T) {
 // `go test` would not see a change to a kernel outside the module.
 func TestAPassIsNeverCached(t *testing.T) {
 	for range 2 {
-		r := run(t, []string{"KSPEC_OUT=", "KSPEC_CUDA=/none"}, "go", "test", "-vet=off", "../scheduled")
+		r := run(t, []string{"KSPEC_OUT=", "KSPEC_CUDA=/none"}, "go", "test", "-vet=off", "../passing")
 		if r.expect(t, true); strings.Contains(r.output, "(cached)") {
 			t.Error(r.output)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/device"
 )
 
 // HaveFinding succeeds if the error of a launch has a finding of one of the kinds, or of any kind if none is given.
@@ -78,7 +79,7 @@ func (timeOutMatcher) Match(actual any) (bool, error) {
 	if !isError && actual != nil {
 		return false, unjudged(fmt.Errorf("TimeOut takes the error of a launch, not a %T", actual))
 	}
-	timedOut := errors.Is(err, gpu.ErrTimeout)
+	timedOut := errors.Is(err, device.ErrTimeout)
 	if timedOut {
 		update(func(l *ledger) { l.settle(err) })
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/run"
@@ -69,7 +70,7 @@ func OptionalNVRTC() SuiteOption { return func(s *suiteState) { s.optionalNVRTC 
 
 // excuse makes a skip of an error that only says that NVRTC is missing, if the suite can do without that.
 func (s *suiteState) excuse(err error) error {
-	if s.optionalNVRTC && errors.Is(err, gpu.ErrNoToolkit) {
+	if s.optionalNVRTC && errors.Is(err, compile.ErrNoToolkit) {
 		return judge.Skip(fmt.Errorf("needs NVRTC: %w", err))
 	}
 	return err

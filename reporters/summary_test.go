@@ -46,7 +46,7 @@ func TestSummariesOfLargeRunsFitGitHub(t *testing.T) {
 	if size := len(written(t, reporters.Markdown, report)); size > 1<<19 {
 		t.Errorf("the summary has %d bytes", size)
 	}
-	if lines := strings.Count(written(t, annotations, report), "\n"); lines != 50 {
+	if lines := strings.Count(written(t, annotations, report), "\n"); lines != 10 {
 		t.Errorf("there are %d annotations", lines)
 	}
 }

@@ -18,7 +18,7 @@ func emulator() device.Device { return emu.New(emu.Config{}) }
 
 func caseOf(want *fixtures.Reference, functions ...framework.Provider) *bench.Case {
 	providers := func() (all []bench.Provider) {
-		examiner := run.NewExaminer(want)
+		examiner := run.NewExaminer(want.Inputs, want)
 		for _, f := range functions {
 			all = append(all, examiner.Provider(f.String(), f.Forward))
 		}

@@ -2,9 +2,11 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/directive"
 )
 
 // Observe sets Options.Progress for a case that has not started, and for the other cases of its directive.
@@ -20,6 +22,7 @@ func (c *Case) Alone(trigger *result.Trigger) Options {
 	}
 	given := func(setting string) bool { return slices.Contains(c.options.Set, setting) }
 	options.Set = slices.Concat(c.options.Set, slices.DeleteFunc(settings, given))
+	c.dropIdle(&options)
 	// A saved case is one trial already.
 	if trigger != nil && len(options.Golden) == 0 {
 		shape, _ := fixtures.ParseShape(trigger.Shape) // A search printed it.
@@ -28,4 +31,31 @@ func (c *Case) Alone(trigger *result.Trigger) Options {
 		options.Layouts = []fixtures.Layout{fixtures.Layout(trigger.Layout)}
 	}
 	return options
+}
+
+// dropIdle removes the options that only the other files of a run use, since VerifyOptions would refuse them.
+func (c *Case) dropIdle(options *Options) {
+	e, err := newEffect(c.directive, c.text, c.options)
+	if err != nil {
+		return
+	}
+	options.Set = slices.DeleteFunc(options.Set, func(setting string) bool {
+		return slices.ContainsFunc(e.Constants, func(k directive.Constant) bool {
+			return k.IsSet && k.Name == nameOf(setting) && e.isIdle(k)
+		})
+	})
+	switch {
+	case options.Against != "" && !directive.IsCompiled(options.Against):
+	case directive.IsCompiled(c.File):
+		options.Defines, options.IncludePaths, options.FastMath = nil, nil, false
+	default:
+		isIdle := func(define string) bool { return slices.Contains(e.survey.IdleDefines, nameOf(define)) }
+		options.Defines = slices.DeleteFunc(slices.Clone(options.Defines), isIdle)
+	}
+}
+
+// nameOf is the NAME of NAME=VALUE.
+func nameOf(setting string) string {
+	name, _, _ := strings.Cut(setting, "=")
+	return strings.TrimSpace(name)
 }

@@ -18,17 +18,18 @@ import (
 // Forward launches a kernel once on some inputs, and returns its output.
 type Forward func(ctx context.Context, device *gpu.Device, inputs ...*fixtures.Tensor) (*fixtures.Tensor, error)
 
-// Examiner makes providers that get a reference's inputs, and are judged by its default bound.
+// Examiner makes providers that get the same inputs, and are judged by a reference's default bound.
 // It remembers the outputs that were right, since judging a large one takes far longer than timing it.
 type Examiner struct {
-	want  *fixtures.Reference
-	seed  maphash.Seed
-	right map[uint64]bool
+	inputs []*fixtures.Tensor
+	want   *fixtures.Reference
+	seed   maphash.Seed
+	right  map[uint64]bool
 }
 
 // NewExaminer starts with nothing remembered.
-func NewExaminer(want *fixtures.Reference) *Examiner {
-	return &Examiner{want: want, seed: maphash.MakeSeed(), right: map[uint64]bool{}}
+func NewExaminer(inputs []*fixtures.Tensor, want *fixtures.Reference) *Examiner {
+	return &Examiner{inputs: inputs, want: want, seed: maphash.MakeSeed(), right: map[uint64]bool{}}
 }
 
 // Provider makes a provider of a function.
@@ -45,7 +46,7 @@ func (e *Examiner) try(ctx context.Context, dev device.Device, forward Forward) 
 	}
 	var last launch.Record
 	watched := launch.NewHandle(dev).Watch(func(record launch.Record) { last = record })
-	got, err := forward(ctx, (*gpu.Device)(watched), e.want.Inputs...)
+	got, err := forward(ctx, (*gpu.Device)(watched), e.inputs...)
 	if _, faulted := errors.AsType[*gpu.Fault](last.Err); faulted {
 		return last.Kernel, last.Findings, nil
 	}

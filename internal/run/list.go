@@ -29,7 +29,7 @@ func List(paths []string, options check.Options) *Listing {
 	files, leftOut := kernelFiles(paths)
 	l := &Listing{LeftOut: leftOut, Files: slices.Clone(options.Golden)}
 	if options.Against != "" {
-		l.Files = append(l.Files, options.Against)
+		l.Files = append(l.Files, check.Files(options.Against, options)...)
 	}
 	for _, file := range files {
 		var cases []*check.Case
@@ -37,9 +37,9 @@ func List(paths []string, options check.Options) *Listing {
 		if err == nil {
 			cases, err = check.List(file.path, options)
 		}
-		l.Files = append(l.Files, file.path)
-		if file.inFolder && errors.Is(err, check.ErrNoDirective) {
-			l.LeftOut = append(l.LeftOut, file.path+": no directive")
+		l.Files = append(l.Files, check.Files(file.path, options)...)
+		if none, lacks := errors.AsType[*check.NoDirectiveError](err); lacks && file.inFolder {
+			l.LeftOut = append(l.LeftOut, noDirective(file.path, none.Kernels))
 		} else {
 			l.Add(file.path, cases, err)
 		}
@@ -57,6 +57,9 @@ func (l *Listing) Add(file string, cases []*check.Case, err error) {
 	if len(cases) == 0 {
 		l.LeftOut = append(l.LeftOut, file+": no dtype of --dtype")
 	}
+	if len(cases) > 0 && len(cases[0].LeftOut()) > 0 {
+		l.LeftOut = append(l.LeftOut, noDirective(file, cases[0].LeftOut()))
+	}
 	for i, c := range cases {
 		if i == 0 || c.Kernel != cases[i-1].Kernel || c.Line != cases[i-1].Line {
 			l.Kernels = append(l.Kernels, Kernel{})
@@ -64,6 +67,13 @@ func (l *Listing) Add(file string, cases []*check.Case, err error) {
 		last := &l.Kernels[len(l.Kernels)-1]
 		last.Cases = append(last.Cases, c)
 	}
+}
+
+func noDirective(file string, kernels []string) string {
+	if len(kernels) == 0 {
+		return file + ": no directive"
+	}
+	return file + ": no directive for " + strings.Join(kernels, ", ")
 }
 
 // Cases are those of the files that could be listed.
@@ -96,7 +106,7 @@ func (l *Listing) Verify(paths []string) error {
 	case l.Err() != nil:
 		return nil
 	}
-	return nil // VERIFY
+	return check.VerifyOptions(l.Cases())
 }
 
 // Keep leaves the cases whose names take accepts, and the kernels that have any.

@@ -40,7 +40,7 @@ type field struct {
 	op      fixtures.Operation
 	dtype   fixtures.DType
 	kernels []*check.Case
-	shipped []kernels.Function
+	shipped []kernels.Entry
 }
 
 // Cases has one case for each operation, dtype and shape, in which all kernels that compute it run side by side.
@@ -87,13 +87,13 @@ func (m Matrix) fields() ([]*field, error) {
 		return nil, err
 	}
 	for _, s := range chosen {
-		op, err := fixtures.ParseOperation(s.op)
+		op, err := fixtures.ParseOperation(s.Operation)
 		if err != nil {
 			return nil, err
 		}
-		for _, dtype := range firstOf(m.DTypes, usersDTypes[op.Name], []fixtures.DType{s.dtype}) {
+		for _, dtype := range firstOf(m.DTypes, usersDTypes[op.Name], []fixtures.DType{s.DType}) {
 			f := fieldOf(op, dtype)
-			f.shipped = append(f.shipped, s.Function)
+			f.shipped = append(f.shipped, s)
 		}
 	}
 	return fields, nil
@@ -155,13 +155,11 @@ func (m Matrix) providers(f *field, shape fixtures.Shape) (providers []bench.Pro
 	if len(f.shipped) == 0 {
 		return providers
 	}
-	var inputs []*fixtures.Tensor
-	for position := range f.op.Inputs {
-		inputs = append(inputs, fixtures.MakeTensor(f.dtype, shape, fixtures.Seed(m.Seed), fixtures.Position(position), fixtures.From(f.op.Families[0])))
-	}
-	examiner := NewExaminer(f.op.References(inputs, f.op.Scalars)[0])
+	// Cases has checked the operation and the shape.
+	inputs, want, _ := f.shipped[0].Sample(f.dtype, shape, m.Seed)
+	examiner := NewExaminer(inputs, want)
 	for _, shipped := range f.shipped {
-		providers = append(providers, examiner.Provider(shipped.String(), shipped.Forward))
+		providers = append(providers, examiner.Provider(shipped.Name, shipped.Forward))
 	}
 	return providers
 }

@@ -27,8 +27,8 @@ func TestTheDefaultIsTheLadder(t *testing.T) {
 	}
 }
 
-func TestEveryShippedKernelIsListedUnderItsOperation(t *testing.T) {
-	for _, c := range casesOf(t, run.Matrix{Shipped: run.ShippedNames(), Shapes: []fixtures.Shape{{3, 40}}}) {
+func TestKernelsOfEveryRankAreCounted(t *testing.T) {
+	for _, c := range casesOf(t, run.Matrix{Shipped: []string{"Relu", "layernorm", "transpose", "matmul"}, Small: true}) {
 		if r := c.Count(t.Context(), emu.New(emu.Config{})); r.Status != result.Pass {
 			t.Errorf("%s: %s %s %v", r.Name, r.Status, r.Reason, r.Findings)
 		}

@@ -115,7 +115,7 @@ func (f *finder) addHeader(path string) {
 	case mentionsDirective.Match(text):
 		f.add(kernelFile{path: path, inFolder: true})
 	case strings.Contains(string(text), "__global__"):
-		f.leftOut = append(f.leftOut, path+": no directive")
+		f.leftOut = append(f.leftOut, noDirective(path, nil))
 	}
 }
 

@@ -111,6 +111,7 @@ func (r *execution) execute(cell Cell) (err error) {
 		return r.invoke(line)
 	}
 	r.cell = cells.Parse(cell.ID, cell.name(), cell.Code)
+	before := r.book.Clone()
 	if r.book.Put(r.cell); r.cell.HasCode() {
 		r.sources[r.cell.Name] = r.cell.Text
 	}
@@ -120,6 +121,9 @@ func (r *execution) execute(cell Cell) (err error) {
 		lines = slices.Insert(lines, 0, "%check")
 	case r.cell.HasCode() && !r.cell.HasDirective:
 		if err := r.define(); err != nil {
+			if r.ctx.Err() != nil {
+				r.book = before
+			}
 			return err
 		}
 	}

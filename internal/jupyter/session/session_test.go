@@ -9,9 +9,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/testenv"
+	"github.com/kspec-go/kspec/reporters"
 )
 
 const (
@@ -33,18 +35,18 @@ type notebook struct {
 	*Session
 	count      int
 	text       string
-	onProgress func()
+	onProgress func(label string)
 }
 
 func open(t *testing.T) *notebook {
 	testenv.Compiler(t)
-	n := &notebook{T: t, Session: New(onEmulator), onProgress: func() {}}
+	n := &notebook{T: t, Session: New(onEmulator), onProgress: func(string) {}}
 	t.Cleanup(func() { n.Close() })
 	return n
 }
 
-func (n *notebook) Emit(item Item)           { n.text += item.Name + "> " + item.View.Text + "\n" }
-func (n *notebook) Progress(float64, string) { n.onProgress() }
+func (n *notebook) Emit(item Item)                   { n.text += item.Name + "> " + item.View.Text + "\n" }
+func (n *notebook) Progress(_ float64, label string) { n.onProgress(label) }
 
 func (n *notebook) run(id, code, wantError string, wantTexts ...string) {
 	n.Helper()
@@ -149,7 +151,7 @@ func TestTheStateOutlivesAnEndlessKernelAndAnInterrupt(t *testing.T) {
 	n.run("", sum, "")
 	n.run("", strings.Replace(kernel, "if (i < n)", "while (*(volatile T*)a != 12345) {}", 1), Failed, "hang")
 	ctx, cancel := context.WithCancel(t.Context())
-	n.onProgress = cancel
+	n.onProgress = func(string) { cancel() }
 	n.runIn(ctx, "", kernel, Interrupted)
 	n.run("", quickly, "", "passed")
 }
@@ -189,9 +191,41 @@ func TestSeveralKernelsInACell(t *testing.T) {
 	named := func(name string) string {
 		return strings.NewReplacer("op=", "kernel="+name+" op=", "void add", "void "+name).Replace(kernel) + "\n"
 	}
-	n.run("", quickly+sum+"\n"+named("right")+strings.Replace(named("wrong"), "b[i]", "0", 1), Failed)
+	n.run("", quickly+sum+"\n"+named("right")+strings.Replace(named("wrong"), "b[i]", "0", 1), Failed,
+		"passed: right", "failed: wrong", "replay: %check wrong --device emu")
+	if strings.Contains(n.text, "kernel=") {
+		t.Errorf("the replay names its kernel twice:\n%s", n.text)
+	}
 	n.run("", "%check right --shape 5", "")
-	n.run("", "%check wrong", Failed)
+	n.run("", "%run wrong", Failed, "failed: wrong", "replay: %check wrong ")
+	n.run("", "%check right --set kernel=wrong", NotJudged, "--set names wrong")
+	n.run("", "%check right --against right", NotJudged, "compared with itself")
+
+	template := func(name string) string {
+		return strings.NewReplacer("kernel="+name, "kernel="+name+"<T>", "__global__", "template <class T> __global__").Replace(named(name))
+	}
+	n.run("", quickly+sum+"\n"+template("t1")+template("t2"), "", "passed: t1", "passed: t2")
+	n.run("", "%run t2", "", "passed: t2")
+}
+
+func TestAnInterruptLosesNothing(t *testing.T) {
+	n, results := open(t), filepath.Join(t.TempDir(), "part.json")
+	n.run("helper", sum, "")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	n.runIn(ctx, "helper", sum+" // edited", Interrupted)
+
+	ctx, cancel = context.WithCancel(t.Context())
+	n.onProgress = func(label string) {
+		if strings.Contains(label, "BLOCK=64") {
+			cancel()
+		}
+	}
+	wrong := strings.NewReplacer("BLOCK=32", "BLOCK=32,64", "b[i]", "BLOCK == 32 ? 0 : b[i]").Replace(kernel)
+	n.runIn(ctx, "", "%check --thorough --json '"+results+"'\n"+wrong, Interrupted, "mismatch")
+	if report, err := reporters.ReadFile(results); err != nil || report.Count(result.Fail) != 1 || len(report.Cases) != 2 {
+		t.Errorf("got %+v, %v", report, err)
+	}
 }
 
 func TestCompletion(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -97,7 +98,7 @@ func (r *execution) subject(name string) (*subject, error) {
 	}
 	s := &subject{name: cmp.Or(name, cell.Kernels[0]), chosen: name != "" && len(cell.Kernels) > 1}
 	s.unit = r.book.Join(cell, s.name+cellExtension)
-	// UNITKERNEL
+	s.unit.Kernel = s.name
 	return s, nil
 }
 
@@ -119,6 +120,9 @@ func (r *execution) list(s *subject, options check.Options) error {
 	}
 	cases, err := check.ListSource(s.unit.File, s.unit.Text, options)
 	s.Add(s.name, cases, nil)
+	if s.chosen {
+		s.LeftOut = nil // The other kernels of the cell were not asked for.
+	}
 	return err
 }
 
@@ -145,8 +149,12 @@ func (r *execution) setAgainst(s *subject, options *check.Options) error {
 		return fmt.Errorf("%s would be compared with itself; give the old kernel another name", s.name)
 	}
 	s.against = old.unit
-	// AGAINST
-	return nil
+	folder, err := r.temporaryFolder()
+	if err != nil {
+		return err
+	}
+	options.Against = filepath.Join(folder, old.name+".cu")
+	return os.WriteFile(options.Against, []byte(old.unit.Text), 0o666)
 }
 
 // together is the listings of some subjects as one.
