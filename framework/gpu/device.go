@@ -16,9 +16,6 @@ import (
 // Device is a GPU or the emulator. Several goroutines may use it at once.
 type Device launch.Handle
 
-// Select is going away.
-func Select(list string) ([]string, error) { return devices.Select(list) }
-
 // Open opens auto, emu, cuda or cuda:N. auto is the first GPU if there is one, else the emulator; cuda never falls back.
 func Open(ctx context.Context, name string) (*Device, error) {
 	names, err := devices.Select(name)

@@ -92,11 +92,6 @@ func (k Kernel) withDefaults(defaults launch.Defaults) *Kernel {
 	return &k
 }
 
-// Defaults is going away.
-func (k Kernel) Defaults(dtype fixtures.DType, constants Constants) *Kernel {
-	return k.withDefaults(launch.Defaults{Element: dtype, Constants: constants})
-}
-
 func with[M ~map[string]V, V any](old M, key string, value V) M {
 	changed := M{}
 	maps.Copy(changed, old)

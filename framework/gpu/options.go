@@ -47,7 +47,7 @@ func Cooperative() Option {
 	return setting(func(c *launch.Config) { c.Cooperative = true })
 }
 
-// Timeout replaces the default limit of one minute, after which the launch ends with ErrTimeout.
+// Timeout replaces the default limit of one minute, after which the launch ends, and is not judged.
 func Timeout(limit time.Duration) Option {
 	return setting(func(c *launch.Config) { c.Timeout = limit })
 }

@@ -60,7 +60,7 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		files["my kernels/"+name] = "\uFEFF" + strings.NewReplacer("\n", "\r\n", "öß", "\xf6\xdf", "  ", "\t").Replace(string(text))
+		files["my kernels/"+name] = "\uFEFF" + strings.NewReplacer("\n", "\r\n", "öß", "\xf6\xdf", "  ", "\t", "void ", "void\u00a0").Replace(string(text))
 	}
 	workspace(t, files)
 	got := verdicts(t, "my kernels/several.cu", check.Options{Set: []string{"kernel=ops::add"}})

@@ -30,14 +30,14 @@ type scanned struct {
 	run, ends int
 }
 
-const lead = `^(?://+|/\*+)?[\s*!\x{a0}]*`
+const lead = `^(?://+|/\*+)?[\s*!]*`
 
 var (
 	marker     = regexp.MustCompile(`(?i)` + lead + `kspec(?:\s*:(.*)|\s+(\w+\s*=.*))`)
 	decoration = regexp.MustCompile(lead)
 	// labelled is at most two words before a key. A directive that is turned off with a second // does not match.
 	labelled  = regexp.MustCompile(`^([^\w/=]*(?:[\w-]+[^\w/=]+){0,2}?)[A-Za-z_]\w*\s*=[^=]`)
-	pair      = regexp.MustCompile(`(?:^|[\s:;,\x{a0}])([A-Za-z_]\w*)\s*=[^=]`)
+	pair      = regexp.MustCompile(`(?:^|[\s:;,])([A-Za-z_]\w*)\s*=[^=]`)
 	firstPair = regexp.MustCompile(`^([A-Za-z_]\w*)(\s*)=\s*([^=].*)`)
 	numbers   = regexp.MustCompile(`^\[?(?:[-+]?\.?\d[\w.+-]*[ ,]*)+\]?(?:$|\s*//|\s+\w+=)`)
 	function  = regexp.MustCompile(`^(?:cdiv|pow2ceil|min|max)\(`)
@@ -104,7 +104,7 @@ func (s *scanned) read(line int, text string) {
 	label := strings.TrimSpace(match[1])
 	if slices.ContainsFunc(strings.Fields(label), isNearMarker) {
 		s.note(&s.stray, line, fmt.Sprintf("a directive starts with \"kspec:\", not %q", label))
-	} else if len(keys) > 2 && slices.Contains(keys, "args") {
+	} else if len(keys) > 2 && slices.Contains(keys, "args") && !strings.Contains(label, " ") {
 		s.note(&s.unmarked, line, `a directive starts with "kspec:"`)
 	}
 }

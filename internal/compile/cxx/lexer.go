@@ -10,10 +10,11 @@ import (
 	"strings"
 )
 
-var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var spacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 
-// Normalise removes what editors differ in: a byte-order mark, and the kind of line ending.
-func Normalise(text string) string { return lineEndings.Replace(strings.TrimPrefix(text, "\uFEFF")) }
+// Normalise removes what editors differ in: a byte-order mark, the kind of line ending, and the no-break spaces of
+// code that is pasted from a web page.
+func Normalise(text string) string { return spacing.Replace(strings.TrimPrefix(text, "\uFEFF")) }
 
 // Token is a word, a number, a literal, a comment or a piece of punctuation. From lex, it may be a whole preprocessor line.
 type Token struct {

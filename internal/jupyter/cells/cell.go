@@ -35,7 +35,7 @@ type Cell struct {
 var namedKernels = regexp.MustCompile(`(?im)kspec\s*:.*\bkernel\s*=\s*["']?(?:\w+::)*(\w+)(.*)`)
 
 // Normalise removes what differs between editors, and the no-break spaces of code that is pasted from a web page.
-func Normalise(text string) string { return strings.ReplaceAll(cxx.Normalise(text), "\u00a0", " ") }
+func Normalise(text string) string { return cxx.Normalise(text) }
 
 // Parse reads a cell. It accepts anything, and leaves errors to the compiler.
 func Parse(id, name, text string) *Cell {
