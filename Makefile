@@ -70,7 +70,7 @@ bench:
 generate:
 	$(GO) generate ./...
 
-# Adds new exported names, commands and flags to api/, from which nothing may go.
+# Adds the commands, the flags and the exported names that the manual shows to api/, from which nothing may go.
 api:
 	KSPEC_RECORD_API=1 $(GO) test -count=1 -run AsRecorded ./internal/repotest/release ./internal/cli
 

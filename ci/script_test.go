@@ -7,11 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/compile/toolkit"
@@ -106,8 +107,8 @@ func (p *pipeline) results() *result.Report {
 
 func (p *pipeline) expectResults(want *result.Report) {
 	p.Helper()
-	if got := p.results(); !reflect.DeepEqual(got, want) {
-		p.Errorf("the merged results, with %d cases, are not those of one run, with %d", len(got.Cases), len(want.Cases))
+	if diff := cmp.Diff(want, p.results()); diff != "" {
+		p.Errorf("the merged results are not those of one run:\n%s", diff)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/run"
+	"github.com/kspec-go/kspec/internal/run/shard"
 	"github.com/kspec-go/kspec/internal/view"
 )
 
@@ -101,7 +102,7 @@ func (s *suiteState) convert(ran ginkgo.Report) *result.Report {
 	}
 	report.Digests = digests
 	// Ginkgo shuffles its containers, and reports are diffed.
-	slices.SortFunc(report.Cases, func(a, b result.Case) int { return a.Compare(&b) })
+	slices.SortFunc(report.Cases, func(a, b result.Case) int { return shard.Order(&a, &b) })
 	return report
 }
 

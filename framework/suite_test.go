@@ -6,10 +6,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/kspec-go/kspec/framework/result"
 )
@@ -117,8 +118,8 @@ func testParallel(t *testing.T, _ string, whole suiteRun) {
 	for _, c := range parallel.Cases {
 		want := whole.find(t, c.Name)
 		c.Seconds, c.Reason = want.Seconds, want.Reason // Gomega prints addresses.
-		if !reflect.DeepEqual(c, want) {
-			t.Errorf("in parallel: %+v\nalone: %+v", c, want)
+		if diff := cmp.Diff(want, c); diff != "" {
+			t.Errorf("alone, then in parallel:\n%s", diff)
 		}
 	}
 }

@@ -48,7 +48,7 @@ func (r Report) MarshalJSON() ([]byte, error) {
 			r.Cases[i].Findings = []Finding{}
 		}
 	}
-	return json.Marshal(document{Schema, plainReport(r)})
+	return json.Marshal(document{schema, plainReport(r)})
 }
 
 // UnmarshalJSON refuses other schemas, and statuses that it does not know.
@@ -56,11 +56,11 @@ func (r *Report) UnmarshalJSON(data []byte) error {
 	var doc document
 	err := json.Unmarshal(data, &doc)
 	switch {
-	case doc.Schema > Schema:
-		return fmt.Errorf("the results have schema %d, but this kspec reads only %d; update it", doc.Schema, Schema)
+	case doc.Schema > schema:
+		return fmt.Errorf("the results have schema %d, but this kspec reads only %d; update it", doc.Schema, schema)
 	case err != nil:
 		return err
-	case doc.Schema != Schema:
+	case doc.Schema != schema:
 		return errors.New(`these are not kspec's results: "schema" is missing`)
 	}
 	for _, c := range doc.Cases {

@@ -20,8 +20,3 @@ type Plan struct {
 
 // Column is the case's pool, or else its device. Unlike the device of a pooled case, it is the same in every run.
 func (c *Case) Column() string { return cmp.Or(c.Pool, c.Device) }
-
-// Compare orders cases as reports list them: by file, line, name and device.
-func (c *Case) Compare(other *Case) int {
-	return cmp.Or(cmp.Compare(c.File, other.File), cmp.Compare(c.Line, other.Line), cmp.Compare(c.Name, other.Name), cmp.Compare(c.Device, other.Device))
-}

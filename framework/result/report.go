@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// Schema is the version of the JSON format.
-const Schema = 1
+// schema is the version of the JSON format.
+const schema = 1
 
 // Report is the result of one run.
 type Report struct {

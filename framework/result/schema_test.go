@@ -68,7 +68,7 @@ func schemaOfTypes() (object, definitions) {
 		"Status": {"enum": []result.Status{result.Pass, result.Fail, result.Skip, result.Error}},
 	}
 	schema := defined.fields(reflect.TypeFor[result.Report]())
-	schema["properties"].(object)["schema"] = object{"const": result.Schema}
+	schema["properties"].(object)["schema"] = object{"const": 1}
 	maps.Copy(schema, object{
 		"$schema":     "https://json-schema.org/draft/2020-12/schema",
 		"title":       "kspec results",

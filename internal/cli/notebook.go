@@ -71,6 +71,7 @@ func (f *notebookFlags) execute(cmd *cobra.Command, args []string) (err error) {
 	console := &notebookConsole{out: out, bar: progressBar{out: cmd.ErrOrStderr()}}
 	err = inFolder(filepath.Dir(path), func() { cases = f.book.Run(cmd.Context(), s, filepath.ToSlash(path), console) })
 	report := s.Report(cases)
+	report.LeftOut = append(report.LeftOut, f.book.LeftOut()...)
 	report.Seconds = result.Number(time.Since(started).Seconds())
 	if err == nil && len(report.Cases) == 0 {
 		err = fmt.Errorf("no case ran: no cell of %s has a `// kspec:` directive, or a magic that judges a kernel", path)

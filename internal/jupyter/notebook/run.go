@@ -27,7 +27,7 @@ func (n *Notebook) Run(ctx context.Context, s *session.Session, name string, wat
 	count, uses := 0, map[[2]string]int{}
 	for _, cell := range n.cells {
 		cell.saved["outputs"], cell.saved["execution_count"] = []any{}, nil
-		if strings.TrimSpace(cell.source) == "" || slices.Contains(cell.tags, "skip-execution") {
+		if strings.TrimSpace(cell.source) == "" || cell.isSkipped() {
 			continue
 		}
 		count++
@@ -42,6 +42,18 @@ func (n *Notebook) Run(ctx context.Context, s *session.Session, name string, wat
 		}
 	}
 	return cases
+}
+
+func (c codeCell) isSkipped() bool { return slices.Contains(c.tags, "skip-execution") }
+
+// LeftOut says which cells Run passes over.
+func (n *Notebook) LeftOut() (leftOut []string) {
+	for i, cell := range n.cells {
+		if cell.isSkipped() {
+			leftOut = append(leftOut, fmt.Sprintf("code cell %d: tagged skip-execution", i+1))
+		}
+	}
+	return leftOut
 }
 
 // noDevice stands for the device of a cell that ended before it reached one.

@@ -16,7 +16,7 @@ const overview = `A cell holds CUDA C++. One with a directive is checked when it
     // kspec: op=softmax args=x,y,rows,cols grid=rows block=256
 
 One without defines code for later cells. KERNEL is the name of a __global__ function, or the path of
-a file; by default it is the kernel that ran last. %help check gives the flags of a magic.`
+a file or folder; by default it is the kernel that ran last. %help check gives the flags of a magic.`
 
 // keyHelp has an entry for each of directive.Keys, as a test checks.
 var keyHelp = map[string]string{
@@ -31,11 +31,12 @@ var keyHelp = map[string]string{
 	"inputs":  "the families of input to use or to drop, as in inputs=-neginf_prefix",
 	"range":   "the least and greatest input value, as in range=[-10,10]",
 	"tol":     "a bound in place of the default: a table such as tol=torch, or tol=atol,rtol",
+	"acc":     "the type in which the kernel sums on purpose, if that has 16 bits, as in acc=float16",
 	"allow":   "the kinds of finding that only warn, as in allow=warp-lockstep",
 	"ref":     "an elementwise operation in place of op, as in ref=\"a*b+tanh(c)\"",
 	"inplace": "the input that the output is written over, as in inplace=x",
 	"outputs": "the outputs of a kernel that has no operation, and is judged by a saved case, as in outputs=y",
-	"deny":    "the warnings that fail, as in deny=index-overflow",
+	"deny":    "the warnings that fail, as in deny=same-value-race",
 }
 
 func bindHelp(*pflag.FlagSet) action { return help }

@@ -206,6 +206,7 @@ func TestSeveralKernelsInACell(t *testing.T) {
 	}
 	n.run("", quickly+sum+"\n"+template("t1")+template("t2"), "", "passed: t1", "passed: t2")
 	n.run("", "%run t2", "", "passed: t2")
+	n.run("", quickly+sum+"\n__global__ void idle() {}\n"+named("busy"), "", "passed: busy", "no directive for idle")
 }
 
 func TestAnInterruptLosesNothing(t *testing.T) {

@@ -38,7 +38,8 @@ func isPath(name string) bool { return strings.ContainsAny(name, `./\`) }
 
 // subjects lists the cases of each name. With no names, it takes the kernels of the cell that ran last.
 func (r *execution) subjects(names []string, options check.Options) (found []*subject, err error) {
-	if len(names) == 0 {
+	wholeCell := len(names) == 0
+	if wholeCell {
 		names = r.latestKernels(options)
 	}
 	for _, name := range names {
@@ -48,6 +49,10 @@ func (r *execution) subjects(names []string, options check.Options) (found []*su
 		}
 		if err := r.list(s, options); err != nil {
 			return nil, s.explain(err)
+		}
+		// The kernels of a cell that have no directive are missed once, and only if the whole cell was asked for.
+		if s.chosen && (!wholeCell || found != nil) {
+			s.LeftOut = nil
 		}
 		found = append(found, s)
 	}
@@ -120,9 +125,6 @@ func (r *execution) list(s *subject, options check.Options) error {
 	}
 	cases, err := check.ListSource(s.unit.File, s.unit.Text, options)
 	s.Add(s.name, cases, nil)
-	if s.chosen {
-		s.LeftOut = nil // The other kernels of the cell were not asked for.
-	}
 	return err
 }
 

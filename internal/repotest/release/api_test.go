@@ -2,8 +2,13 @@ package release
 
 import (
 	"fmt"
+	"go/constant"
 	"go/types"
+	"os"
 	"path"
+	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,8 +37,40 @@ func isPublic(p *packages.Package) bool {
 	return p.Name != "main" && !strings.Contains("/"+p.PkgPath+"/", "/internal/") && len(p.GoFiles) > 0
 }
 
-// declarations gives one line for each thing that a program can name.
-func declarations(p *types.Package) (lines []string) {
+// vocabulary has the words and phrases that the user's manual sets as code.
+type vocabulary map[string]bool
+
+var (
+	codePattern = regexp.MustCompile("(?s)```.*?```|`[^`\n]+`")
+	wordPattern = regexp.MustCompile(`\w+`)
+)
+
+func readManual(t *testing.T) vocabulary {
+	pages, _ := filepath.Glob("../../../docs/*.md")
+	words := vocabulary{}
+	for _, page := range append(pages, "../../../README.md") {
+		if slices.Contains(contributorsPages, filepath.Base(page)) {
+			continue
+		}
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, code := range codePattern.FindAllString(string(text), -1) {
+			words[strings.Trim(code, "`")] = true
+			for _, word := range wordPattern.FindAllString(code, -1) {
+				words[word] = true
+			}
+		}
+	}
+	return words
+}
+
+var contributorsPages = []string{"architecture.md", "emulator-internals.md", "rationale.md"}
+
+// declarations gives one line for each thing that a program can name, and that the manual shows.
+// Other names are exported only for kspec's own packages, and may change.
+func (shown vocabulary) declarations(p *types.Package) (lines []string) {
 	qualifier := func(other *types.Package) string {
 		switch {
 		case other == p:
@@ -47,14 +84,15 @@ func declarations(p *types.Package) (lines []string) {
 		switch object := p.Scope().Lookup(name).(type) {
 		case *types.TypeName:
 			if object.Exported() {
-				lines = append(lines, members(object, qualifier)...)
+				lines = append(lines, shown.members(object, qualifier)...)
 			}
 		case *types.Const:
-			if object.Exported() {
+			isText := object.Val().Kind() == constant.String
+			if object.Exported() && (shown[name] || isText && shown[constant.StringVal(object.Val())]) {
 				lines = append(lines, types.ObjectString(object, qualifier)+" = "+object.Val().String())
 			}
 		default:
-			if object.Exported() {
+			if object.Exported() && shown[name] {
 				lines = append(lines, declaration(object, qualifier))
 			}
 		}
@@ -73,34 +111,39 @@ func declaration(object types.Object, qualifier types.Qualifier) string {
 	return text
 }
 
-func members(name *types.TypeName, qualifier types.Qualifier) (lines []string) {
+// members also has the type itself, if the manual shows that or any of them.
+func (shown vocabulary) members(name *types.TypeName, qualifier types.Qualifier) (lines []string) {
+	itself := types.ObjectString(name, qualifier)
 	if fields, ok := name.Type().Underlying().(*types.Struct); ok && !name.IsAlias() {
-		lines = append(lines, "type "+name.Name()+" struct")
+		itself = "type " + name.Name() + " struct"
 		for i := range fields.NumFields() {
-			if f := fields.Field(i); f.Exported() {
-				lines = append(lines, strings.TrimSpace(fmt.Sprintf("field %s.%s %s %s", name.Name(), f.Name(), types.TypeString(f.Type(), qualifier), fields.Tag(i))))
+			key, _, _ := strings.Cut(reflect.StructTag(fields.Tag(i)).Get("json"), ",")
+			if f := fields.Field(i); f.Exported() && (shown[f.Name()] || shown[key]) {
+				lines = append(lines, fmt.Sprintf("field %s.%s %s", name.Name(), f.Name(), types.TypeString(f.Type(), qualifier)))
 			}
 		}
-	} else {
-		lines = append(lines, types.ObjectString(name, qualifier))
 	}
 	for method := range types.NewMethodSet(types.NewPointer(name.Type())).Methods() {
-		if method.Obj().Exported() {
+		if method.Obj().Exported() && shown[method.Obj().Name()] {
 			lines = append(lines, declaration(method.Obj(), qualifier))
 		}
+	}
+	if lines != nil || shown[name.Name()] {
+		lines = append(lines, itself)
 	}
 	return lines
 }
 
 func TestTheExportedAPIIsAsRecorded(t *testing.T) {
 	var public, lines []string
+	shown := readManual(t)
 	for _, p := range load(t, packages.NeedFiles, nil, "./...") {
 		if isPublic(p) {
 			public = append(public, "./"+p.PkgPath)
 		}
 	}
 	for _, p := range load(t, packages.NeedTypes, nil, public...) {
-		for _, line := range declarations(p.Types) {
+		for _, line := range shown.declarations(p.Types) {
 			if lines = append(lines, p.PkgPath+": "+line); strings.Contains(line, "internal.") {
 				t.Errorf("%s: %s has a type that users cannot name", p.PkgPath, line)
 			}

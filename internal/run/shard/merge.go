@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -163,10 +164,16 @@ func joinCases(parts []Part, gaps *gaps) []result.Case {
 		}
 	}
 	cases := make([]result.Case, 0, len(kept))
-	for _, c := range slices.SortedFunc(maps.Values(kept), func(a, b origin) int { return a.Compare(b.Case) }) {
+	for _, c := range slices.SortedFunc(maps.Values(kept), func(a, b origin) int { return Order(a.Case, b.Case) }) {
 		cases = append(cases, *c.Case)
 	}
 	return cases
+}
+
+// Order is that in which reports list cases, so that a merge equals one run: by file, line, name and device.
+func Order(a, b *result.Case) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Device, b.Device))
 }
 
 var bySeverity = []result.Status{result.Skip, result.Pass, result.Error, result.Fail}

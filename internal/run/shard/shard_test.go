@@ -3,11 +3,13 @@ package shard_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/run/shard"
@@ -81,8 +83,9 @@ func TestShardsMergeIntoTheWholeRun(t *testing.T) {
 		}
 		random.Shuffle(count, func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
 		merged, err := shard.Merge(parts, []string{"emu", "CUDA"})
-		if whole := runOf(cases, shard.Split{}, "cuda:0", "emu").Report; err != nil || !reflect.DeepEqual(merged.Cases, whole.Cases) {
-			t.Fatalf("%d cases in %d shards: %v, %v", cases, count, err, merged.Cases)
+		whole := runOf(cases, shard.Split{}, "cuda:0", "emu").Report
+		if diff := cmp.Diff(whole.Cases, merged.Cases); err != nil || diff != "" {
+			t.Fatalf("%d cases in %d shards: %v\n%s", cases, count, err, diff)
 		}
 		if merged, err := shard.Merge(parts[1:], []string{"emu"}); err == nil || merged.Verdict() == result.Pass {
 			t.Fatalf("%d cases passed without shard %s", cases, parts[0].Report.Shard)
@@ -145,7 +148,7 @@ func TestMachinesGetColumnsOfTheirOwn(t *testing.T) {
 		columns[c.Column()]++
 	}
 	want := map[string]int{"pool/cuda:all": 4, "sm80/cuda:0": 4, "A100/cuda:0": 4, "H100/cuda:0": 4, "host": 1}
-	if err != nil || !reflect.DeepEqual(columns, want) || merged.Count(result.Fail) != 1 {
+	if err != nil || !maps.Equal(columns, want) || merged.Count(result.Fail) != 1 {
 		t.Errorf("got %v, %v and %d failures", err, columns, merged.Count(result.Fail))
 	}
 }
