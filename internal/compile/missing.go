@@ -16,10 +16,12 @@ import (
 
 var (
 	// libraryHeader matches the headers of the system and of well-known libraries, which do none of that.
-	libraryHeader = regexp.MustCompile(`^[a-z_]+$|` +
-		`^(?:sys|bits|linux|netinet|arpa|pybind11|nanobind|hip|gtest|glog|gflags|boost|fmt|spdlog|opencv2|GL|cuda|cooperative_groups)/|` +
+	libraryHeader = regexp.MustCompile(`^(?:cuda/(?:std/)?)?[a-z_]+$|` +
+		`^(?:sys|bits|linux|netinet|arpa|pybind11|nanobind|hip|gtest|glog|gflags|boost|fmt|spdlog|opencv2|GL|thrust|cub|nvtx3|cooperative_groups)/|` +
 		`^(?:unistd|time|errno|ctype|fcntl|signal|memory|malloc|getopt|pthread|dirent|dlfcn|strings|locale|wchar|fenv|complex|omp|mpi|` +
-		`[wW]indows|Python|[a-z0-9]*intrin|cblas|mma|curand_\w+|helper_(?:cuda|functions|timer|string|image))\.h$`)
+		`[wW]indows|Python|[a-z0-9]*intrin|cblas|helper_(?:cuda|functions|timer|string|image)|` +
+		`cu(?:blas|dnn|fft|solver|sparse|pti|file|rand)(?:[A-Z][a-z]|_v2|_api|_kernel)?|cuda(?:[A-Z]\w+|_profiler_api|_e?gl_interop|_occupancy)|` +
+		`mma|nccl|npp[a-z]*|nvml|nvrtc|nvToolsExt\w*)\.h$`)
 	deviceHeader = regexp.MustCompile(`\.(?:cuh?|inl|inc|[it]pp)$`)
 	doubtPattern = regexp.MustCompile(`warning.*(?:` + stubMark + `([^"]+)|` + doubtMark + `(\d+))`)
 )
@@ -27,7 +29,7 @@ var (
 const doubtMark = "kspec-doubt "
 
 func isLibraryHeader(name string) bool {
-	return isSupplied(name) || libraryHeader.MatchString(name) || torchInclude.MatchString(name) || hostInclude.MatchString(name)
+	return isSupplied(name) || libraryHeader.MatchString(name) || torchInclude.MatchString(name)
 }
 
 // MissingHeaderError says that a header of the user's own was not found, and that the kernel may depend on it.

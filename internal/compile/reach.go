@@ -11,8 +11,9 @@ import (
 )
 
 // platformMacro matches the macros that a compiler, a library or a build for another platform defines or reads.
-var platformMacro = regexp.MustCompile(`^(?:__|_(?:WIN|MSC|OPENMP|GLIBCXX|GNU|CG_|CCCL|USE_MATH|FORTIFY)|(?:NDEBUG|WIN32|WIN64)$|` +
-	`(?:CUB|CCCL|THRUST|TORCH|C10|AT|PYBIND11|Py)_|CUDA(?:RT)?_(?:VERSION|API_|NO_|HAS_))|ROCM|(?:^|_)(?:HIP|MUSA)`)
+var platformMacro = regexp.MustCompile(`^(?:NDEBUG|WIN32|WIN64)$|ROCM|(?:^|_)(?:HIP|MUSA)|` +
+	`^_(?:WIN|MSC|OPENMP|GLIBCXX|GNU|CG_|CCCL|USE_MATH|FORTIFY)|^(?:CUB|CCCL|THRUST|TORCH|C10|AT|PYBIND11|Py)_|^CUDA(?:RT)?_(?:VERSION|API_|NO_|HAS_)|` +
+	`^__(?i:cuda|nv|gnu|clang|intel|cplusplus|cpp_|has_|stdc|linux|unix|apple|mingw|qnx|x86|aarch|arm|avx|sse|powerpc|amd|gfx|sizeof)`)
 
 // reach is the part of a program on which the kernels that were asked for may depend. It errs on the side of too much.
 type reach struct {

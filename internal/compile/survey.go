@@ -94,6 +94,9 @@ func (r *reach) effect(name, value, kernels string) (e Effect) {
 	parameter := ""
 	for _, p := range r.used {
 		code, isHidden := p.text(p.Span), false
+		if strings.HasPrefix(code, "static_assert") {
+			continue
+		}
 		for _, o := range cxx.Occurrences(code, name, r.macros) {
 			place, own := p.file.place(p.Start+o.At), code[o.Value.Start:o.Value.End]
 			switch {
@@ -101,8 +104,10 @@ func (r *reach) effect(name, value, kernels string) (e Effect) {
 				e.IsRead = e.IsRead || !isHidden
 			case o.Role == cxx.Constant:
 				isHidden = !isLiteral(own) && !strings.Contains(own, agreementPrefix)
-			case o.Role == cxx.Variable && own != "" && own != value && isLiteral(own):
+			case o.Role == cxx.Variable && own != value && (own != "" || o.IsConstexpr) && !isRunTime(code, o):
 				e.HiddenAt = place
+			case o.Role == cxx.Parameter && own != "" && own != value && isLiteral(own) && own != "0":
+				parameter = place
 			case o.Role != cxx.TemplateParameter || arguments[name] || arguments[value] || own == value:
 			case p.isTarget:
 				e.HiddenAt = place

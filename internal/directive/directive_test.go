@@ -134,7 +134,9 @@ func TestWhatWasMeantForKspecIsNotPassedOver(t *testing.T) {
 		"// kspec: " + plain + "\nint a;\n// spec: op=add": "k.cu:3: a directive starts",
 		"// " + plain:                                      `k.cu:1: a directive starts with "kspec:"`,
 		"\n# kspec: " + plain:                              "k.cu:2: a directive must be in a comment",
-		"// kspec: " + plain + "\n//\n// tol=torch":        "k.cu:3: tol= has no effect here",
+		"// kspec: " + plain + "\n//\n// tol=torch":        "k.cu:3: tol has no effect here",
+		"// kspec: " + plain + "\n// deny: race":           "deny has no effect",
+		"// kspec: " + plain + "\n\n// WARPS=2,4":          "WARPS has no effect",
 		"// // kspec: " + plain:                            "no kspec directive",
 		"// kspec check k.cu --set 'op=add args=a grid=1'\n// spec: n=4\n// grid=rows block=8": "no kspec directive",
 	} {

@@ -26,8 +26,8 @@ type scanned struct {
 	// unmarked is the first that has a directive's keys, but no word like kspec.
 	stray, unmarked *comment
 
-	// run is the last line of the comments that follow a directive without a gap, and ends the directive's own last line.
-	run, ends int
+	// ends is the last line of the latest directive, or 0 once code has followed it.
+	ends int
 }
 
 const lead = `^(?://+|/\*+)?[\s*!]*`
@@ -41,6 +41,8 @@ var (
 	firstPair = regexp.MustCompile(`^([A-Za-z_]\w*)(\s*)=\s*([^=].*)`)
 	numbers   = regexp.MustCompile(`^\[?(?:[-+]?\.?\d[\w.+-]*[ ,]*)+\]?(?:$|\s*//|\s+\w+=)`)
 	function  = regexp.MustCompile(`^(?:cdiv|pow2ceil|min|max)\(`)
+	// detached is surely meant as a part of the directive above it: a key, a sweep, or a key with no equals sign.
+	detached = regexp.MustCompile(`^(` + strings.Join(Keys(), "|") + `)=\S|^([A-Z]\w+)=\d+(?:,\d+)+$|^(where|tol|allow|deny):?\s+\S+$`)
 	// An open line ends, or the next one starts, in the middle of a value.
 	openEnd   = regexp.MustCompile(`[,&|]$`)
 	openStart = regexp.MustCompile(`^(?:&&|\|\||,)`)
@@ -60,7 +62,7 @@ func scan(text string) *scanned {
 			for ; waiting < len(s.comments); waiting++ {
 				s.comments[waiting].codeLine = line
 			}
-			s.run, s.ends = 0, 0
+			s.ends = 0
 		}
 		if token.IsComment() {
 			cxx.Erase(code[token.Start:token.End()])
@@ -81,19 +83,18 @@ var uncommented = regexp.MustCompile(`(?m)^[ \t]*(?:[#/;]|#[ \t]*pragma)?[ \t]*k
 func (s *scanned) read(line int, text string) {
 	if match := marker.FindStringSubmatch(text); match != nil && !strings.HasPrefix(match[1], ":") {
 		s.comments = append(s.comments, comment{line: line, text: withoutRemark(match[1] + match[2])})
-		s.run, s.ends = line, line
+		s.ends = line
 		return
 	}
 	text = strings.TrimSpace(text[len(decoration.FindString(text)):])
-	if s.run > 0 && line <= s.run+1 {
-		s.run = line
+	if s.ends > 0 {
 		last := &s.comments[len(s.comments)-1]
 		if line <= s.ends+1 && continues(last.text, text) {
 			last.text, s.ends = last.text+" "+withoutRemark(text), line
 			return
 		}
-		if key := firstPair.FindStringSubmatch(text); key != nil && key[2] == "" && isKey(key[1]) && !slices.Contains(keysIn(last.text), key[1]) {
-			s.note(&s.stray, line, fmt.Sprintf("%s= has no effect here; put it straight after the directive on line %d", key[1], last.line))
+		if key := detached.FindStringSubmatch(text); key != nil && !slices.Contains(keysIn(last.text), key[1]+key[2]+key[3]) {
+			s.note(&s.stray, line, fmt.Sprintf("%s has no effect here; write it as KEY=VALUE, straight after the directive on line %d", key[1]+key[2]+key[3], last.line))
 		}
 	}
 	match := labelled.FindStringSubmatch(text)

@@ -83,7 +83,7 @@ func missingOp(fields []field) error {
 func (r *reader) field(f field) error {
 	_, isScalar := r.Scalars[f.key]
 	if !isScalar && !slices.Contains(Keys(), f.key) && !constantPattern.MatchString(f.key) {
-		return unknown("key", f.key, slices.Concat(Keys(), slices.Sorted(maps.Keys(r.Scalars)), r.constantNames()))
+		return r.unknownKey(f)
 	}
 	err := r.value(f.key, f.value)
 	switch {
@@ -93,6 +93,14 @@ func (r *reader) field(f field) error {
 		return fmt.Errorf("--set %s: %w", f.key, err)
 	}
 	return fmt.Errorf("%s: %w", f.key, err)
+}
+
+func (r *reader) unknownKey(f field) error {
+	known := slices.Concat(Keys(), slices.Sorted(maps.Keys(r.Scalars)), r.constantNames())
+	if integersPattern.MatchString(f.value) && !slices.ContainsFunc(known, func(key string) bool { return isSlip(f.key, key) }) {
+		return fmt.Errorf("unknown key %q; a constant is written in capitals, as in %s=%s", f.key, strings.ToUpper(f.key), f.value)
+	}
+	return unknown("key", f.key, known)
 }
 
 func (r *reader) constantNames() []string {

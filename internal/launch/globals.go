@@ -15,8 +15,10 @@ import (
 func (k *Kernel) checkGlobals(origins map[string]compile.Origin) error {
 	for _, v := range k.Module.VariablesOf(k.Entry) {
 		name := cxx.Readable(v.Name)
-		origin := origins[name[strings.LastIndex(name, ":")+1:]]
-		if origins == nil && v.Init == nil {
+		stem, _, _ := strings.Cut(name, "<")
+		origin, isKnown := origins[stem[strings.LastIndex(stem, ":")+1:]]
+		// PTX leaves out an initialiser of zeros, so in source only the declaration tells.
+		if !isKnown && v.Init == nil && (origins == nil || v.Space == ptx.Const) {
 			origin = compile.Unset
 		}
 		if v.Space == ptx.Shared || origin == compile.Initialised || origin == compile.Unset && k.mayWrite(v) {

@@ -63,6 +63,7 @@ func (f *finder) walk(open, end, depth int, isGlobal, isHidden bool) (hides bool
 			declaration := f.declarator(i, statement, open, end)
 			declaration.IsGlobal = isGlobal || declaration.IsConstexpr && f.isEnumBody(open) && depth == 1
 			f.found, hides = append(f.found, declaration), hides || declaration.Role != Constant
+		case text == f.name && f.text(i+1) == "(": // A function or a macro of that name.
 		case f.mayExpand(text) && (f.text(i-1) == "::" || !isHidden && !hides && !inHead):
 			f.found = append(f.found, Occurrence{At: f.tokens[i].Start})
 		}
