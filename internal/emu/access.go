@@ -5,14 +5,36 @@ import (
 	"math/bits"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
+// memoryUnit performs a warp's loads, stores and atomics.
+type memoryUnit struct {
+	warp   *warp
+	space  *memory.Space
+	locals []*memory.Region
+}
+
+func newMemoryUnit(w *warp) memoryUnit {
+	u := memoryUnit{warp: w, space: w.worker.launch.space}
+	for _, v := range w.program.Locals {
+		u.locals = append(u.locals, memory.NewLocal(v.Name, v.Start, v.End, simd.Lanes, w.attempt.followsUndefined))
+	}
+	return u
+}
+
+func (u *memoryUnit) start() {
+	for _, r := range u.locals {
+		r.Clear()
+	}
+}
+
 // nextSpan takes lanes from the first on whose addresses follow each other, or else are equal, as the links say.
 func nextSpan(lanes, consecutive, equal uint32, size int) span {
-	first := firstLane(lanes)
+	first := simd.FirstLane(lanes)
 	if count := runLength(equal, lanes, first); count > 1 {
 		return span{lane: first, lanes: count}
 	}
@@ -24,84 +46,70 @@ func runLength(links, lanes uint32, first int) int {
 	return 1 + bits.TrailingZeros32(^(links&lanes&(lanes>>1))>>first)
 }
 
-func (w *warp) load(s *program.Step, lanes uint32) {
-	a, base := s.Access, s.Sources[0]
+// gatherBelow is the length of a span from which on it is no faster to serve its lanes one by one.
+const gatherBelow = 4
+
+func (u *memoryUnit) load(s *program.Step, lanes uint32) {
+	w, a, base := u.warp, s.Access, s.Sources[0]
 	if w.taints.active() {
-		w.checkAddress(s, base, lanes)
-		w.taints.define(s.Dests, lanes)
+		w.undefined.startLoad(s, lanes)
 	}
 	consecutive, equal := simd.Pattern(&w.registers[base.Lo], &w.registers[base.Hi], uint32(a.Size))
 	for lanes != 0 {
 		at := nextSpan(lanes, consecutive, equal, a.Size)
-		address := w.value(base, at.lane) + uint64(a.Offset)
-		w.resolve(s, a, address, a.Size, &at)
-		done := laneRange(at.lane, at.lanes)
-		if a.Hoistable && len(w.users) > 0 {
-			w.noteHoistable(s, &at)
-		} else if at.region.tracked {
-			w.noteReads(a, &at, a.Size)
-			if a.Strong {
-				w.subscribeSpan(a, &at)
-			}
+		u.resolve(s, a, w.registers.get(base, at.lane)+uint64(a.Offset), a.Size, &at)
+		if w.races.watches(at.region) {
+			w.races.load(s, &at)
 		}
-		w.toRegisters(s, &at)
-		if len(at.page.undefined) != 0 {
-			w.loadTaints(s, &at)
+		u.toRegisters(s, &at)
+		if len(at.page.Undefined) != 0 {
+			w.undefined.load(s, &at)
 		}
-		w.unlock()
-		if lanes &^= done; lanes != 0 && at.lanes < 4 && at.region.readOnly && at.region.whole != nil {
-			lanes = w.gatherFrom(s, at.region, address-uint64(at.offset), lanes)
+		w.worker.unlock()
+		lanes &^= at.mask()
+		if lanes != 0 && at.lanes < gatherBelow && at.region.ReadOnly && at.region.Whole() != nil {
+			lanes = u.gather(s, at.region, lanes)
 		}
 	}
 }
 
-func (w *warp) subscribeSpan(a *program.Access, at *span) {
-	if at.stride == 0 {
-		w.subscribe(a, laneRange(at.lane, at.lanes), at.page, at.at)
-		return
-	}
-	for i := range at.lanes {
-		w.subscribe(a, 1<<(at.lane+i), at.page, at.at+i*a.Size)
-	}
-}
-
-func (w *warp) toRegisters(s *program.Step, at *span) {
+func (u *memoryUnit) toRegisters(s *program.Step, at *span) {
 	a := s.Access
 	for i, dest := range s.Dests {
-		register, data := &w.registers[dest.Lo], at.page.data[at.at+i*a.PartSize:]
+		register, data := &u.warp.registers[dest.Lo], at.page.Data[at.at+i*a.PartSize:]
 		if at.stride == 0 {
-			simd.Fill(register, uint32(loadBytes(data, a.PartSize)), laneRange(at.lane, at.lanes))
+			simd.Fill(register, uint32(memory.Uint(data, a.PartSize)), at.mask())
 		} else {
 			simd.Unpack(register[at.lane:at.lane+at.lanes], data, a.PartSize, at.stride)
 		}
 	}
 }
 
-// gatherFrom serves scattered lanes from memory that nothing writes, and returns those that need a closer look.
-func (w *warp) gatherFrom(s *program.Step, r *region, origin uint64, lanes uint32) uint32 {
-	a, base, data := s.Access, s.Sources[0], r.whole.data
+// gather serves scattered lanes from memory that nothing writes, and returns those that need a closer look.
+func (u *memoryUnit) gather(s *program.Step, r *memory.Region, lanes uint32) uint32 {
+	registers, a, data := u.warp.registers, s.Access, r.Whole().Data
 	size := int64(a.Size)
 	for ; lanes != 0; lanes &= lanes - 1 {
-		lane := firstLane(lanes)
-		offset := int64(w.value(base, lane)-origin) + a.Offset
-		if offset < r.start || offset > r.end-size || offset&(size-1) != 0 || r.gaps != nil && r.room(offset, size) < size {
+		lane := simd.FirstLane(lanes)
+		offset := int64(registers.get(s.Sources[0], lane)-r.Address) + a.Offset
+		if offset&(size-1) != 0 || !r.Holds(offset, size) {
 			break
 		}
 		for _, dest := range s.Dests {
-			w.registers[dest.Lo][lane] = uint32(loadBytes(data[offset:], a.PartSize))
+			registers[dest.Lo][lane] = uint32(memory.Uint(data[offset:], a.PartSize))
 			offset += int64(a.PartSize)
 		}
 	}
 	return lanes
 }
 
-func (w *warp) store(s *program.Step, lanes uint32) {
-	a, base, values := s.Access, s.Sources[0], s.Sources[1:]
+func (u *memoryUnit) store(s *program.Step, lanes uint32) {
+	w, a, base := u.warp, s.Access, s.Sources[0]
 	if w.taints.active() {
-		w.checkAddress(s, base, lanes)
+		w.undefined.checkAddress(s, base, lanes)
 	}
-	staged := w.staging[:lanesPerWarp*a.Size]
-	for i, v := range values {
+	staged := w.worker.staging[:simd.Lanes*a.Size]
+	for i, v := range s.Sources[1:] {
 		simd.Pack(staged[i*a.PartSize:], &w.registers[v.Lo], a.PartSize, a.Size)
 	}
 	consecutive, equal := simd.Pattern(&w.registers[base.Lo], &w.registers[base.Hi], uint32(a.Size))
@@ -109,90 +117,105 @@ func (w *warp) store(s *program.Step, lanes uint32) {
 		// Lanes that write one place do so in turn.
 		equal = 0
 	}
+	if a.Space == ptx.Shared && w.program.IsTriton && consecutive != simd.AllLanes>>1 {
+		u.unifyReplicas(base, lanes, staged, a.Size)
+	}
 	for lanes != 0 {
 		at := nextSpan(lanes, consecutive, equal, a.Size)
-		w.resolve(s, a, w.value(base, at.lane)+uint64(a.Offset), a.Size, &at)
-		if w.write(s, &at, staged[at.lane*a.Size:(at.lane+at.lanes)*a.Size]) && w.taints.active() {
-			w.storeTaints(s, &at)
+		u.resolve(s, a, w.registers.get(base, at.lane)+uint64(a.Offset), a.Size, &at)
+		u.write(s, &at, staged[at.lane*a.Size:(at.lane+at.lanes)*a.Size])
+		if w.taints.active() {
+			w.undefined.store(s, &at)
 		}
-		w.unlock()
-		lanes &^= laneRange(at.lane, at.lanes)
+		w.worker.unlock()
+		lanes &^= at.mask()
 	}
-	w.version++
+	w.worker.version++
 }
 
-// write stores the bytes of a span, and reports false if the memory cannot change and they do not change it.
-func (w *warp) write(s *program.Step, at *span, data []byte) bool {
-	a := s.Access
-	if at.region.readOnly || at.region.input {
-		w.checkUnchanged(s, at, data)
-	}
-	if at.region.readOnly {
-		return false
-	}
-	if at.region.tracked {
-		w.noteWrites(a, at, data)
-		if a.Strong || a.Volatile {
-			for i := range at.lanes {
-				w.publish(a, at.lane+i, at.page, at.at+i*a.Size)
-			}
+// unifyReplicas has lanes that store to one address all store the value of the first. Triton lets every lane that holds
+// a copy of a value store it, though the copies of a reduction can differ in their last bits.
+func (u *memoryUnit) unifyReplicas(address program.Value, lanes uint32, staged []byte, size int) {
+	for lanes&(lanes-1) != 0 {
+		first := simd.FirstLane(lanes)
+		replicas := lanes &^ u.warp.registers.differing(address, first)
+		for lane := range simd.EachLane(replicas & (replicas - 1)) {
+			copy(staged[lane*size:][:size], staged[first*size:])
 		}
+		lanes &^= replicas
 	}
-	if at.astray != nil {
-		at.astray(data)
+}
+
+// write stores the bytes of a span.
+func (u *memoryUnit) write(s *program.Step, at *span, data []byte) {
+	a, r := s.Access, at.region
+	switch {
+	case r == bounceRegion:
+		u.eachByte(s, a, uint64(at.offset), len(data), at.lane, func(s *program.Step, i int, one *span) { u.write(s, one, data[i:i+1]) })
+		return
+	case r.Input:
+		u.checkUnchanged(s, at, data)
+	case r.ReadOnly:
+		u.warp.log.fault(u.warp.finding(result.OutOfBounds, s, at.lane, "writes %s, which cannot be written", r.Describe(at.offset)))
+	}
+	if r.ReadOnly {
+		return
+	}
+	if u.warp.races.watches(r) {
+		u.warp.races.store(a, at, data)
 	}
 	if at.stride == a.Size {
-		at.page.put(at.at, data)
-		return true
+		at.page.Put(at.at, data)
+		return
 	}
 	for i := range at.lanes {
-		at.page.put(at.at+i*at.stride, data[i*a.Size:][:a.Size])
-	}
-	return true
-}
-
-func (w *warp) checkUnchanged(s *program.Step, at *span, data []byte) {
-	if at.region.space != ptx.Global {
-		w.fatal(w.finding(result.OutOfBounds, s, at.lane, "writes %s, which cannot be written", at.region.describe(at.offset)))
-	}
-	for i := range data {
-		if at.page.data[at.at+i] != data[i] {
-			w.fault(w.finding(result.InputModified, s, at.lane+i/s.Access.Size, "changes %s, which is an input", at.region.describe(at.offset+int64(i))))
-			if at.region.readOnly {
-				w.abort(errWritesInput)
-			}
-			return
-		}
+		at.page.Put(at.at+i*at.stride, data[i*a.Size:][:a.Size])
 	}
 }
 
-func (w *warp) atomic(s *program.Step, lanes uint32) {
-	a := s.Access
-	w.checkAddress(s, s.Sources[0], lanes)
-	for lane := range eachLane(lanes) {
-		at := w.resolveLane(s, a, s.Sources[0], lane)
-		old, operand := loadBytes(at.page.data[at.at:], a.Size), w.value(s.Sources[1], lane)
+func (u *memoryUnit) checkUnchanged(s *program.Step, at *span, data []byte) {
+	w, changed := u.warp, 0
+	for changed < len(data) && at.page.Data[at.at+changed] == data[changed] {
+		changed++
+	}
+	if changed == len(data) {
+		return
+	}
+	if !w.log.hasTolerated(result.InputModified, s.At) {
+		lane, place := at.lane+changed/s.Access.Size, at.region.Describe(at.offset+int64(changed))
+		w.log.fault(w.finding(result.InputModified, s, lane, "changes %s, which is an input", place))
+	}
+	if at.region.ReadOnly {
+		panic(halt{inputWritten{at.region}})
+	}
+}
+
+func (u *memoryUnit) atomic(s *program.Step, lanes uint32) {
+	w, a := u.warp, s.Access
+	w.undefined.checkAddress(s, s.Sources[0], lanes)
+	for lane := range simd.EachLane(lanes) {
+		at := u.resolveLane(s, lane)
+		old, operand := memory.Uint(at.page.Data[at.at:], a.Size), w.registers.get(s.Sources[1], lane)
 		updated := operand
 		switch {
 		case s.Arith != nil:
-			updated, _ = s.Arith.Eval(old, operand, uint64(truth(at.region.space == ptx.Global)&1), 0)
+			updated, _ = s.Arith.Eval(old, operand, uint64(truth(at.region.Space == ptx.Global)&1), 0)
 		case s.Variant == program.CompareAndSwap && old == operand:
-			updated = w.value(s.Sources[2], lane)
+			updated = w.registers.get(s.Sources[2], lane)
 		case s.Variant == program.CompareAndSwap:
 			updated = old
 		}
 		if updated != old {
-			w.version++
+			w.worker.version++
 		}
-		wasUndefined, isUndefined, from := w.atomicTaints(s, &at, old, operand)
-		if at.region.tracked {
-			w.subscribe(a, 1<<lane, at.page, at.at)
+		wasUndefined, isUndefined, from := w.undefined.throughAtomic(s, &at, old, operand)
+		if w.races.watches(at.region) {
+			w.order.Subscribe(&at.page.Shadow, a.Site, 1<<lane, at.at)
 		}
-		if w.write(s, &at, binary.LittleEndian.AppendUint64(w.staging[:0], updated)[:a.Size]) {
-			at.page.spoil(at.at, a.Size, isUndefined, from)
-		}
-		w.unlock()
-		w.setValue(s.Dests[0], lane, old)
+		u.write(s, &at, binary.LittleEndian.AppendUint64(w.worker.staging[:0], updated)[:a.Size])
+		w.undefined.taint(&at, at.at, a.Size, isUndefined, from)
+		w.worker.unlock()
+		w.registers.set(s.Dests[0], lane, old)
 		w.taints.setValue(s.Dests[0], lane, wasUndefined, from)
 	}
 }

@@ -1,123 +1,194 @@
 package emu
 
 import (
+	"cmp"
+	"fmt"
 	"math/bits"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/emu/clock"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/emu/race/clock"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
-const namedBarriers = 16
+const barrierNames = 16
 
-// barrier is one of a block's named barriers, between its first arrival and its last.
+// namedBarriers are those of one block. As in hardware, they count whole warps.
+type namedBarriers struct {
+	block  *block
+	byName [barrierNames]barrier
+	// used has a bit for each name at which a warp has arrived since the block started.
+	used uint32
+}
+
+// barrier is one of them, in its present phase.
 type barrier struct {
 	// arrived and waiting have a bit for each warp.
 	arrived, waiting uint32
 	// expected is in warps, or 0 for all that are live.
 	expected int
-	// first is where the first warp arrived.
-	first  *program.Step
-	thread int
+	first    arrival
 	// released is what the warps that did not wait made known.
 	released *clock.Clock
-	// voters and ayes count threads for a reduction.
+	// voters and ayes count threads for a reduction, and undefined is set if a vote was.
 	voters, ayes int
-	doubt        *origin
+	undefined    *memory.Origin
+	// arrivals and earlier are those of this phase and of the one before, if it had a count.
+	arrivals, earlier []arrival
 }
 
-// arriveAtBarrier lets the warp arrive if all its live lanes are at a barrier. As in hardware, barriers count whole warps.
-func (w *warp) arriveAtBarrier() {
-	var there uint32
-	for _, g := range w.groups {
-		if g.state == atBarrier {
-			there |= g.lanes
-		}
+// arrival is where and when a warp came to a barrier.
+type arrival struct {
+	step  *program.Step
+	stamp race.Stamp
+}
+
+func (n *namedBarriers) reset() {
+	for name := range simd.EachLane(n.used) {
+		n.byName[name] = barrier{}
 	}
-	if there != w.live {
+	n.used = 0
+}
+
+// arrive lets a warp arrive if all its live lanes are at a barrier.
+func (n *namedBarriers) arrive(w *warp) {
+	if w.lanes.in(atBarrier) != w.lanes.live {
 		return
 	}
-	s, lane := &w.program.Steps[w.groups[0].step], firstLane(w.groups[0].lanes)
-	name, threads := w.value(s.Sources[0], lane), w.value(s.Sources[1], lane)
-	if name >= namedBarriers || threads%lanesPerWarp != 0 {
-		w.fatal(w.finding(result.DivergentSync, s, lane, "barrier %d for %d threads: the name must be below %d, and the count a multiple of %d", name, threads, namedBarriers, lanesPerWarp))
+	s, lane := &w.program.Steps[w.lanes.groups[0].step], simd.FirstLane(w.lanes.groups[0].lanes)
+	name, threads := w.registers.get(s.Sources[0], lane), w.registers.get(s.Sources[1], lane)
+	if name >= barrierNames || threads%simd.Lanes != 0 || threads == 0 && s.Variant == program.BarrierArrive {
+		const malformed = "barrier %d for %d threads: the name must be below %d, and the count a multiple of %d"
+		w.log.fatal(w.finding(result.DivergentSync, s, lane, malformed, name, threads, barrierNames, simd.Lanes))
 	}
-	bar := &w.block.barriers[name]
+	bar, here := &n.byName[name], arrival{s, w.order.Now(lane)}
 	if bar.arrived == 0 {
-		*bar = barrier{expected: int(threads / lanesPerWarp), first: s, thread: w.thread(lane)}
+		n.used |= 1 << name
+		*bar = barrier{expected: int(threads / simd.Lanes), first: here, earlier: bar.arrivals, arrivals: bar.earlier[:0]}
 	}
 	if bar.arrived>>w.index&1 != 0 {
-		w.fatal(w.finding(result.DivergentSync, s, lane, "the warp arrives at barrier %d again before the other warps have arrived once", name))
+		const twice = "the warp arrives at barrier %d again before the other warps have arrived once"
+		w.log.fatal(w.finding(result.DivergentSync, s, lane, twice, name))
 	}
-	for _, g := range w.groups {
-		other := &w.program.Steps[g.step]
-		if diverges(s, other) || w.value(other.Sources[0], firstLane(g.lanes)) != name {
-			w.reportDivergence(other, firstLane(g.lanes), s, w.thread(lane))
-		}
-		w.vote(bar, other, g.lanes)
-	}
-	// Warps that count themselves in are meant to come from different places.
-	if threads == 0 && diverges(s, bar.first) {
-		w.reportDivergence(s, lane, bar.first, bar.thread)
-	}
-	bar.arrived |= 1 << w.index
-	if s.Variant == program.BarrierArrive {
-		bar.released = bar.released.Join(w.knowledge(w.live))
-		w.leaveBarrier(bar)
-	} else {
-		bar.waiting, w.waitingAt = bar.waiting|1<<w.index, bar
-	}
-	w.block.settleBarrier(bar)
+	checkLanesAgree(w, here, name, threads)
+	bar.checkWarpsAgree(w, here, name, threads)
+	bar.add(w, here)
+	n.settle(bar)
 }
+
+const differentBarriers = "threads of one block wait at different barriers"
 
 // diverges reports whether two barriers must not be met together.
 func diverges(a, b *program.Step) bool { return a != b && (a.Aligned || b.Aligned) }
 
-func (w *warp) reportDivergence(s *program.Step, lane int, other *program.Step, otherThread int) {
-	f := w.finding(result.DivergentSync, s, lane, "threads of one block wait at different barriers, here and at %s", describePosition(other.At))
-	f.Details = append(f.Details, w.describeThread(w.block.ordinal, otherThread)+" waits at "+describePosition(other.At))
-	w.fault(f)
+func reduces(s *program.Step) bool { return len(s.Dests) > 0 }
+
+func checkLanesAgree(w *warp, here arrival, name, threads uint64) {
+	for _, g := range w.lanes.groups {
+		s := &w.program.Steps[g.step]
+		others := g.lanes
+		if !diverges(s, here.step) && reduces(s) == reduces(here.step) {
+			others &= simd.Differing(&w.registers[s.Sources[0].Lo], uint32(name)) | simd.Differing(&w.registers[s.Sources[1].Lo], uint32(threads))
+		}
+		if others != 0 {
+			reportMisuse(w, arrival{s, w.order.Now(simd.FirstLane(others))}, here, differentBarriers)
+		}
+	}
 }
 
-func (w *warp) vote(bar *barrier, s *program.Step, lanes uint32) {
-	if len(s.Dests) == 0 {
+func (bar *barrier) checkWarpsAgree(w *warp, here arrival, name, threads uint64) {
+	whole := len(w.block.warps)
+	own, others := cmp.Or(int(threads/simd.Lanes), whole), cmp.Or(bar.expected, whole)
+	switch {
+	case own != others:
+		reportMisuse(w, here, bar.first, fmt.Sprintf("warps count %d and %d threads at barrier %d", own*simd.Lanes, others*simd.Lanes, name))
+	// Warps that count themselves in are meant to come from different places.
+	case threads == 0 && diverges(here.step, bar.first.step):
+		reportMisuse(w, here, bar.first, differentBarriers)
+	case reduces(here.step) != reduces(bar.first.step):
+		reportMisuse(w, here, bar.first, fmt.Sprintf("only some warps take part in the reduction of barrier %d", name))
+	}
+	for _, earlier := range bar.earlier {
+		if !w.order.AnyFollows(earlier.stamp) {
+			reportMisuse(w, here, earlier, fmt.Sprintf("barrier %d may count this warp in place of one of an earlier round", name))
+			return
+		}
+	}
+}
+
+func reportMisuse(w *warp, here, other arrival, what string) {
+	f := w.finding(result.DivergentSync, here.step, here.stamp.Lane(), "%s, here and at %v", what, other.step.At)
+	f.Details = append(f.Details, fmt.Sprintf("%s waits at %v", w.attempt.describeThread(other.stamp), other.step.At))
+	w.log.fault(f)
+}
+
+func (bar *barrier) add(w *warp, here arrival) {
+	for _, g := range w.lanes.groups {
+		if s := &w.program.Steps[g.step]; reduces(s) {
+			bar.vote(w, s.Sources[2], g.lanes)
+		}
+	}
+	bar.arrived |= 1 << w.index
+	if bar.expected != 0 && w.attempt.checksRaces {
+		bar.arrivals = append(bar.arrivals, here)
+	}
+	if here.step.Variant == program.BarrierArrive {
+		bar.released = bar.released.Join(w.order.Release(w.lanes.live))
+		bar.release(w)
 		return
 	}
-	predicate := s.Sources[2]
+	bar.waiting |= 1 << w.index
+	w.waitsAtBarrier = true
+}
+
+func (bar *barrier) vote(w *warp, predicate program.Value, lanes uint32) {
 	bar.voters += bits.OnesCount32(lanes)
 	bar.ayes += bits.OnesCount32(lanes & simd.Mask(&w.registers[predicate.Lo]))
-	if doubt := w.taints.of(predicate, lanes); doubt.lanes != 0 {
-		bar.doubt = doubt.origin
+	if votes := w.taints.of(predicate, lanes); votes.lanes != 0 {
+		bar.undefined = votes.origin
 	}
 }
 
-func (b *block) settleBarrier(bar *barrier) {
-	// Threads that have exited are not waited for.
+// settleAll is for when a warp has exited, which the others then no longer wait for.
+func (n *namedBarriers) settleAll() {
+	for name := range simd.EachLane(n.used) {
+		if bar := &n.byName[name]; bar.arrived != 0 {
+			n.settle(bar)
+		}
+	}
+}
+
+// settle completes the phase if all that it waits for have arrived.
+func (n *namedBarriers) settle(bar *barrier) {
+	b := n.block
 	everyone := b.liveWarps&^bar.arrived == 0 && bar.expected <= len(b.warps)
 	if !everyone && (bar.expected == 0 || bits.OnesCount32(bar.arrived) < bar.expected) {
 		return
 	}
 	if bar.waiting == b.liveWarps && (bar.expected == 0 || bar.expected == len(b.warps)) {
-		b.orderAll()
+		b.order.Sync()
 	} else {
-		b.orderWarps(bar.waiting, bar.released)
+		b.order.SyncWarps(bar.waiting, bar.released)
 	}
-	for index := range eachLane(bar.waiting) {
-		b.warps[index].leaveBarrier(bar)
+	for index := range simd.EachLane(bar.waiting) {
+		bar.release(b.warps[index])
 	}
 	bar.arrived = 0
 }
 
-func (w *warp) leaveBarrier(bar *barrier) {
-	w.waitingAt = nil
-	w.joinCohorts(w.live)
-	for i := range w.groups {
-		g := &w.groups[i]
-		if s := &w.program.Steps[g.step]; len(s.Dests) > 0 {
-			w.fill(s.Dests[0], g.lanes, bar.reduction(s.Variant))
-			if w.taints.define(s.Dests, g.lanes); bar.doubt != nil {
-				w.taints.smear(s.Dests[0].Lo, taint{lanes: g.lanes, origin: bar.doubt})
+// release lets a warp go on.
+func (bar *barrier) release(w *warp) {
+	w.waitsAtBarrier = false
+	w.cohorts.join(w.lanes.live)
+	for i := range w.lanes.groups {
+		g := &w.lanes.groups[i]
+		if s := &w.program.Steps[g.step]; reduces(s) {
+			w.registers.fill(s.Dests[0], g.lanes, bar.reduction(s.Variant))
+			w.taints.define(s.Dests, g.lanes)
+			if bar.undefined != nil {
+				w.taints.smear(s.Dests[0].Lo, taint{lanes: g.lanes, origin: bar.undefined})
 			}
 		}
 		g.step, g.state = g.step+1, ready
@@ -132,12 +203,4 @@ func (bar *barrier) reduction(variant program.Variant) uint64 {
 		return uint64(truth(bar.ayes > 0))
 	}
 	return uint64(bar.ayes)
-}
-
-// truth is a predicate as a register holds it.
-func truth(condition bool) uint32 {
-	if condition {
-		return allLanes
-	}
-	return 0
 }

@@ -1,61 +1,64 @@
 package emu
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
-const mostWarps = 32
-
-// block is the storage of one block. A machine uses it for one after another.
+// block is the storage of one block of a cluster.
 type block struct {
-	machine *machine
+	worker  *worker
 	cluster *cluster
 	rank    int
 	warps   []*warp
-	shared  []*region
-	// visits is indexed by the visitor's rank and warp.
-	visits []visit
-	blockState
-}
+	shared  []*memory.Region
+	order   *race.Block
 
-type blockState struct {
 	ordinal int64
 	index   device.Dim3
 	// liveWarps has a bit for each.
 	liveWarps uint32
-	barriers  [namedBarriers]barrier
+	barriers  namedBarriers
 	// clusterPhase is that of the last cluster barrier that one of its threads waited for.
 	clusterPhase int
-	blockOrder
+	// visits is indexed by the visitor's rank and warp.
+	visits []visit
 }
 
-func (m *machine) newBlock(c *cluster, rank int) *block {
-	b := &block{machine: m, cluster: c, rank: rank}
-	for i, v := range m.program.Shared {
-		r := variableRegion(v)
-		r.tracked, r.blank = m.checked, m.checked && i != program.ReservedShared
-		if i == program.DynamicShared {
-			r.size, r.end = m.Shared, m.Shared
+func newBlock(w *worker, c *cluster, rank int) *block {
+	l := w.launch
+	b := &block{worker: w, cluster: c, rank: rank, order: w.attempt.detector.NewBlock()}
+	b.barriers.block = b
+	for i, v := range l.program.Shared {
+		if l.program.HasDynamicShared && i == len(l.program.Shared)-1 {
+			v.Size = l.request.Shared
 		}
-		b.shared = append(b.shared, r)
+		b.shared = append(b.shared, memory.NewShared(v, w.attempt.followsUndefined && i != program.ReservedShared))
 	}
-	if m.clusterSize > 1 {
-		b.visits = make([]visit, m.clusterSize*mostWarps)
+	if l.grid.clusterSize > 1 {
+		b.visits = make([]visit, l.grid.clusterSize*l.grid.warps())
 	}
-	for index := range warpsOf(m.threads) {
-		b.warps = append(b.warps, b.newWarp(index))
+	for index := range l.grid.warps() {
+		b.warps = append(b.warps, newWarp(b, index))
 	}
 	return b
 }
 
 func (b *block) start(ordinal int64) {
-	m := b.machine
-	b.blockState = blockState{ordinal: ordinal, index: m.blockIndex(ordinal), liveWarps: laneRange(0, len(b.warps))}
-	b.first = m.stamps.firstOf(ordinal)
+	b.ordinal, b.index = ordinal, b.worker.launch.grid.blockIndex(ordinal)
+	b.liveWarps, b.clusterPhase = simd.LaneRange(0, len(b.warps)), 0
+	b.order.Start(ordinal)
+	b.barriers.reset()
 	clear(b.visits)
 	for _, r := range b.shared {
-		r.stale = true
+		r.Clear()
 	}
 	for _, w := range b.warps {
 		w.start()
@@ -63,14 +66,31 @@ func (b *block) start(ordinal int64) {
 }
 
 func (b *block) retire(w *warp) {
-	if b.liveWarps &^= 1 << w.index; b.liveWarps == 0 {
-		b.cluster.liveBlocks--
-		b.checkVisits()
+	b.liveWarps &^= 1 << w.index
+	if b.liveWarps != 0 {
+		b.barriers.settleAll()
 		return
 	}
-	for name := range b.barriers {
-		if b.barriers[name].arrived != 0 {
-			b.settleBarrier(&b.barriers[name])
+	b.cluster.liveBlocks--
+	b.checkVisits()
+}
+
+// checkVisits makes sure, as a block ends, that it has waited for those that use its shared memory.
+func (b *block) checkVisits() {
+	for _, v := range b.visits {
+		follows := func(w *warp) bool { return w.order.AnyFollows(v.access) }
+		if v.access != 0 && b.clusterPhase < v.phase && !slices.ContainsFunc(b.warps, follows) {
+			b.reportEarlyExit(v.access)
 		}
 	}
+}
+
+func (b *block) reportEarlyExit(access race.Stamp) {
+	const tooLate = "accesses the shared memory of block %d of the cluster, which may have exited: synchronise the cluster before it ends"
+	a := b.worker.attempt
+	at := a.detector.Site(access).At
+	b.worker.log.report(result.Finding{
+		Kind: result.Race, File: at.File, Line: at.Line,
+		Message: fmt.Sprintf(tooLate, b.rank), Details: []string{a.describeThread(access)},
+	})
 }

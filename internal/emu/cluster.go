@@ -1,63 +1,49 @@
 package emu
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/emu/clock"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/emu/race/clock"
+	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
 // cluster is the blocks that can reach each other's shared memory. Without clusters it is one block.
+// A worker uses its storage for one after another.
 type cluster struct {
-	blocks []*block
-	clusterState
-}
-
-type clusterState struct {
-	index      int64
+	blocks     []*block
 	liveBlocks int
 	// communicates is set once it has used an atomic or a flag in global memory.
 	communicates bool
-	// ticks is what its kernel sees as time. It advances when it is read.
-	ticks int64
-	// phase counts the completed cluster barriers, and released is what their arrivals made known.
-	phase    int
-	released *clock.Clock
-	// arriving is true between the first arrival at a cluster barrier and the last.
-	arriving bool
+	// nanoseconds is what its kernel sees as time. It advances when it is read.
+	nanoseconds int64
+	barrier     clusterBarrier
+	mbarriers   mbarriers
 }
 
-// visit is the last access of a warp to another block's shared memory.
-type visit struct {
-	stamp stamp
-	// phase is that of the first cluster barrier that comes after it.
-	phase int
-}
-
-func (m *machine) start(index int64) *cluster {
-	var c *cluster
-	if last := len(m.spare) - 1; last >= 0 {
-		c, m.spare = m.spare[last], m.spare[:last]
-	} else {
-		c = &cluster{}
-		for rank := range m.clusterSize {
-			c.blocks = append(c.blocks, m.newBlock(c, rank))
-		}
+func newCluster(w *worker) *cluster {
+	c := &cluster{mbarriers: mbarriers{}}
+	for rank := range w.launch.grid.clusterSize {
+		c.blocks = append(c.blocks, newBlock(w, c, rank))
 	}
-	c.clusterState = clusterState{index: index, liveBlocks: len(c.blocks)}
+	return c
+}
+
+func (c *cluster) start(index int64) {
+	clear(c.mbarriers)
+	*c = cluster{blocks: c.blocks, liveBlocks: len(c.blocks), barrier: clusterBarrier{cluster: c}, mbarriers: c.mbarriers}
 	for _, b := range c.blocks {
 		b.start(index*int64(len(c.blocks)) + int64(b.rank) + 1)
 	}
-	return c
 }
 
 // round gives every warp one turn, and reports whether any gave up its turn to wait for memory.
 func (c *cluster) round() (yielded bool) {
 	for _, b := range c.blocks {
 		for _, w := range b.warps {
-			if w.live != 0 && w.run() {
+			if w.lanes.live != 0 && w.run() {
 				yielded = true
 			}
 		}
@@ -73,93 +59,86 @@ func (c *cluster) eachWarp(visit func(*warp)) {
 	}
 }
 
-func (w *warp) arriveAtCluster(s *program.Step, lanes uint32) {
-	c := w.block.cluster
-	if s.Order.Release {
-		c.released = c.released.Join(w.knowledge(lanes))
-	} else {
-		for lane := range eachLane(lanes) {
-			c.released = c.released.Join(w.fencedAt(lane, program.ClusterScope))
-		}
-	}
-	w.clusterArrived, c.arriving = w.clusterArrived|lanes, true
-	c.settleBarrier()
+// clusterBarrier is the barrier of a whole cluster, at which threads first arrive and later wait.
+type clusterBarrier struct {
+	cluster *cluster
+	// phase counts its completions, and released is what their arrivals made known.
+	phase    int
+	released *clock.Clock
+	// arriving is true between the first arrival of a phase and the last.
+	arriving bool
 }
 
-func (c *cluster) settleBarrier() {
-	for _, b := range c.blocks {
-		if slices.ContainsFunc(b.warps, func(w *warp) bool { return w.live&^w.clusterArrived != 0 }) {
-			return
+// clusterTicket is a warp's part in its cluster's barrier.
+type clusterTicket struct {
+	// passed lanes arrived in a phase that is complete, and have not yet waited for it.
+	arrived, passed uint32
+	released        *clock.Clock
+}
+
+func (bar *clusterBarrier) arrive(w *warp, s *program.Step, lanes uint32) {
+	if s.Order.Release {
+		bar.released = bar.released.Join(w.order.Release(lanes))
+	} else {
+		for lane := range simd.EachLane(lanes) {
+			bar.released = bar.released.Join(w.order.Fenced(lane, race.ClusterScope))
 		}
 	}
-	c.phase, c.arriving = c.phase+1, false
-	c.eachWarp(func(w *warp) {
-		w.clusterPassed, w.clusterArrived, w.clusterClock = w.clusterArrived, 0, c.released
-		for i := range w.groups {
-			if g := &w.groups[i]; g.state == atCluster {
-				g.state = ready
-			}
-		}
+	w.ticket.arrived |= lanes
+	bar.arriving = true
+	bar.settle()
+}
+
+// settle completes the phase if every live thread has arrived.
+func (bar *clusterBarrier) settle() {
+	isAwaited := func(w *warp) bool { return w.lanes.live&^w.ticket.arrived != 0 }
+	if !bar.arriving || slices.ContainsFunc(bar.cluster.blocks, func(b *block) bool { return slices.ContainsFunc(b.warps, isAwaited) }) {
+		return
+	}
+	bar.phase++
+	bar.arriving = false
+	bar.cluster.eachWarp(func(w *warp) {
+		w.ticket = clusterTicket{passed: w.ticket.arrived, released: bar.released}
+		w.lanes.wake(atCluster)
 	})
 }
 
-// waitForCluster reports whether the barrier that the lanes arrived at is complete.
-func (w *warp) waitForCluster(lanes uint32) bool {
-	if lanes&^w.clusterPassed != 0 {
+// wait reports whether the phase that the lanes arrived in is complete.
+func (bar *clusterBarrier) wait(w *warp, lanes uint32) bool {
+	if lanes&^w.ticket.passed != 0 {
 		return false
 	}
-	w.clusterPassed &^= lanes
-	w.joinCohorts(lanes)
-	w.block.clusterPhase = w.block.cluster.phase
-	w.acquire(lanes, w.clusterClock)
+	w.ticket.passed &^= lanes
+	w.cohorts.join(lanes)
+	w.block.clusterPhase = bar.phase
+	w.order.Acquire(lanes, w.ticket.released)
 	return true
 }
 
-// peer returns another block of the cluster, which must have started and must not leave before the access is over.
-func (w *warp) peer(s *program.Step, lane, rank int) *block {
-	b := w.block
-	if rank >= len(b.cluster.blocks) {
-		w.fatal(w.finding(result.OutOfBounds, s, lane, "accesses the shared memory of block %d in a cluster of %d", rank, len(b.cluster.blocks)))
+// visit is the last access of a warp to another block's shared memory.
+type visit struct {
+	access race.Stamp
+	// phase is that of the first cluster barrier that comes after it.
+	phase int
+}
+
+// peer returns a block of the cluster to a lane, which must know that it has started and will not leave too soon.
+func (c *cluster) peer(w *warp, s *program.Step, lane, rank int) *block {
+	const sharedOfBlock = "accesses the shared memory of block %d "
+	if rank >= len(c.blocks) {
+		w.log.fatal(w.finding(result.OutOfBounds, s, lane, sharedOfBlock+"in a cluster of %d", rank, len(c.blocks)))
 	}
-	peer := b.cluster.blocks[rank]
+	peer := c.blocks[rank]
 	switch {
-	case peer == b || !w.checked:
-	case b.clusterPhase == 0:
-		w.report(w.finding(result.Race, s, lane, "accesses the shared memory of block %d of the cluster, which may not have started: synchronise the cluster first", rank))
+	case peer == w.block || !w.attempt.checksRaces:
+	case w.block.clusterPhase == 0:
+		const tooEarly = sharedOfBlock + "of the cluster, which may not have started: synchronise the cluster first"
+		w.log.report(w.finding(result.Race, s, lane, tooEarly, rank))
 	case peer.liveWarps == 0:
-		w.reportEarlyExit(peer, w.stamp(s.Access, lane))
+		peer.reportEarlyExit(w.order.Stamp(s.Access.Site, lane))
 	case s.Op != program.Mbarrier:
-		phase := b.cluster.phase + 1 + int(w.clusterArrived>>lane&1)
-		peer.visits[b.rank*mostWarps+w.index] = visit{w.stamp(s.Access, lane), phase}
+		phase := c.barrier.phase + 1 + int(w.ticket.arrived>>lane&1)
+		peer.visits[w.block.rank*len(peer.warps)+w.index] = visit{w.order.Stamp(s.Access.Site, lane), phase}
 	}
 	return peer
-}
-
-// checkVisits makes sure, as a block ends, that it has waited for those that use its shared memory.
-func (b *block) checkVisits() {
-	for _, v := range b.visits {
-		if v.stamp != 0 && b.clusterPhase < v.phase && !b.anyThreadFollows(v.stamp) {
-			b.warps[0].reportEarlyExit(b, v.stamp)
-		}
-	}
-}
-
-func (b *block) anyThreadFollows(access stamp) bool {
-	for _, w := range b.warps {
-		for lane := range eachLane(w.present) {
-			if w.follows(access, lane) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (w *warp) reportEarlyExit(peer *block, access stamp) {
-	site := w.program.Sites[access.site()]
-	w.report(result.Finding{
-		Kind: result.Race, File: site.File, Line: site.Line,
-		Message: fmt.Sprintf("accesses the shared memory of block %d of the cluster, which may have exited: synchronise the cluster before it ends", peer.rank),
-		Details: []string{w.describeThread(w.stamps.block(access), access.thread())},
-	})
 }

@@ -24,6 +24,7 @@ type variant struct {
 	name   string
 	run    map[string]string
 	kind   result.Kind
+	warns  bool
 	line   int
 	module *ptx.Module
 	entry  *ptx.Function
@@ -34,7 +35,7 @@ const clean result.Kind = "clean"
 var (
 	kernelLine = regexp.MustCompile(`^KERNEL\((\w+)\)`)
 	setting    = regexp.MustCompile(`(\w+)=(\w+)`)
-	faultMark  = regexp.MustCompile(`fault (\d+): ([a-z-]+)`)
+	faultMark  = regexp.MustCompile(`fault (\d+): ([a-z-]+)( warns)?`)
 )
 
 func readVariants(source string) (variants []variant) {
@@ -52,7 +53,8 @@ func readVariants(source string) (variants []variant) {
 			variants = append(variants, variant{name: kernel + "<0>", run: run, kind: clean})
 		}
 		for _, m := range faultMark.FindAllStringSubmatch(line, -1) {
-			variants = append(variants, variant{name: kernel + "<" + m[1] + ">", run: run, kind: result.Kind(m[2]), line: i + 1})
+			name, kind := kernel+"<"+m[1]+">", result.Kind(m[2])
+			variants = append(variants, variant{name: name, run: run, kind: kind, warns: m[3] != "", line: i + 1})
 		}
 	}
 	return variants

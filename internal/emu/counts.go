@@ -6,6 +6,7 @@ import (
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -19,29 +20,21 @@ const (
 type tally = device.LineCounts
 
 // count is called before a step runs.
-func (w *warp) count(at int, lanes uint32) {
-	s, t := &w.program.Steps[at], &w.tallies[at]
+func count(t *tally, s *program.Step, registers registerFile, lanes uint32) {
 	t.Instructions++
 	switch s.Op {
 	case program.Load, program.Store, program.Atomic:
-		w.countAccess(t, s.Access, s.Sources[0], lanes)
+		countAccess(t, registers, s.Access, s.Sources[0], lanes)
 	case program.AsyncCopy:
-		w.countAccess(t, s.Access, s.Sources[0], lanes)
-		w.countAccess(t, s.Access.Origin, s.Sources[1], lanes&w.nonzero(s.Sources[2]))
+		countAccess(t, registers, s.Access, s.Sources[0], lanes)
+		countAccess(t, registers, s.Access.From, s.Sources[1], lanes&simd.Differing(&registers[s.Sources[2].Lo], 0))
 	}
 }
 
-func (w *warp) nonzero(v program.Value) (lanes uint32) {
-	for lane, value := range &w.registers[v.Lo] {
-		lanes |= truth(value != 0) & (1 << lane)
-	}
-	return lanes
-}
-
-func (w *warp) countAccess(t *tally, a *program.Access, base program.Value, lanes uint32) {
-	global, shared := make([]uint64, 0, lanesPerWarp), make([]uint64, 0, lanesPerWarp)
-	for lane := range eachLane(lanes) {
-		address := w.value(base, lane) + uint64(a.Offset)
+func countAccess(t *tally, registers registerFile, a *program.Access, base program.Value, lanes uint32) {
+	global, shared := make([]uint64, 0, simd.Lanes), make([]uint64, 0, simd.Lanes)
+	for lane := range simd.EachLane(lanes) {
+		address := registers.get(base, lane) + uint64(a.Offset)
 		switch spaceOf(a, address) {
 		case ptx.Shared:
 			shared = append(shared, uint64(uint32(address)))
@@ -86,24 +79,24 @@ func bankConflicts(addresses []uint64, size int) (conflicts int64) {
 	return conflicts
 }
 
-func (l *launch) mergeCounts() []device.LineCounts {
-	lines := map[program.Position]*device.LineCounts{}
-	lineOf := func(at program.Position) *device.LineCounts {
+func mergeCounts(p *program.Program, workers []*worker) []device.LineCounts {
+	lines := map[ptx.Position]*device.LineCounts{}
+	countsOf := func(at ptx.Position) *device.LineCounts {
 		if lines[at] == nil {
 			lines[at] = &device.LineCounts{File: at.File, Line: at.Line}
 		}
 		return lines[at]
 	}
-	for _, m := range l.machines {
-		for at, t := range m.tallies {
+	for _, w := range workers {
+		for at, t := range w.tallies {
 			if t.Instructions == 0 {
 				continue
 			}
-			parts := l.program.Parts(at)
+			parts := p.Parts(at)
 			for i := range parts {
-				lineOf(parts[i].At).Instructions += t.Instructions * int64(parts[i].Weight)
+				countsOf(parts[i].At).Instructions += t.Instructions * int64(parts[i].Weight)
 			}
-			sum := lineOf(parts[0].At)
+			sum := countsOf(parts[0].At)
 			sum.GlobalRequests += t.GlobalRequests
 			sum.GlobalBytes += t.GlobalBytes
 			sum.Sectors += t.Sectors
@@ -113,7 +106,7 @@ func (l *launch) mergeCounts() []device.LineCounts {
 		}
 	}
 	var counts []device.LineCounts
-	for _, at := range slices.SortedFunc(maps.Keys(lines), program.Position.Compare) {
+	for _, at := range slices.SortedFunc(maps.Keys(lines), ptx.Position.Compare) {
 		counts = append(counts, *lines[at])
 	}
 	return counts

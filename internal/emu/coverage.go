@@ -6,7 +6,7 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
-// coverage is what one machine has reached.
+// coverage is what one worker has reached.
 type coverage struct {
 	reached  []bool
 	outcomes []outcomes
@@ -19,38 +19,38 @@ type outcomes struct {
 }
 
 func newCoverage(p *program.Program) coverage {
-	// Both are written all the time, so spare room keeps those of two machines out of one cache line.
+	// Both are written all the time, so spare room keeps those of two workers out of one cache line.
 	const spare = 128
 	return coverage{make([]bool, len(p.Steps), len(p.Steps)+spare), make([]outcomes, len(p.Conditions), len(p.Conditions)+spare)}
 }
 
-func (m *machine) observe(s *program.Step, holds, fails uint32) {
-	o := &m.outcomes[s.Condition]
+func (c *coverage) observe(s *program.Step, holds, fails uint32) {
+	o := &c.outcomes[s.Condition]
 	o.holds, o.fails = o.holds|holds, o.fails|fails
 }
 
-func (w *warp) observeComparison(s *program.Step, lanes uint32) {
-	o := &w.outcomes[s.Condition]
+func (c *coverage) observeComparison(s *program.Step, registers registerFile, lanes uint32) {
+	o := &c.outcomes[s.Condition]
 	if o.holds != 0 && o.fails != 0 {
 		return
 	}
 	if o.holds|o.fails == 0 {
-		t, lane := s.Arith.Sources[0], firstLane(lanes)
-		o.left, o.right = int64(w.value(s.Sources[1], lane)), int64(w.value(s.Sources[2], lane))
+		t, lane := s.Arith.Sources[0], simd.FirstLane(lanes)
+		o.left, o.right = int64(registers.get(s.Sources[1], lane)), int64(registers.get(s.Sources[2], lane))
 		if spare := 64 - t.Bits(); t.Signed() {
 			o.left, o.right = o.left<<spare>>spare, o.right<<spare>>spare
 		}
 	}
-	holds := simd.Mask(&w.registers[s.Sources[0].Lo]) & lanes
-	w.observe(s, holds, lanes&^holds)
+	holds := simd.Mask(&registers[s.Sources[0].Lo]) & lanes
+	c.observe(s, holds, lanes&^holds)
 }
 
-func (l *launch) mergeCoverage() *device.Coverage {
-	covered := &device.Coverage{Lines: l.lineCoverage()}
-	for i, condition := range l.program.Conditions {
+func mergeCoverage(p *program.Program, workers []*worker) *device.Coverage {
+	covered := &device.Coverage{Lines: lineCoverage(p, workers)}
+	for i, condition := range p.Conditions {
 		sum := device.ConditionCoverage{File: condition.File, Line: condition.Line, OfArguments: condition.OfArguments}
-		for _, m := range l.machines {
-			o := m.outcomes[i]
+		for _, w := range workers {
+			o := w.coverage.outcomes[i]
 			sum.True, sum.False = sum.True || o.holds != 0, sum.False || o.fails != 0
 			if sum.OfArguments && o.holds|o.fails != 0 {
 				sum.Left, sum.Right = o.left, o.right
@@ -61,19 +61,19 @@ func (l *launch) mergeCoverage() *device.Coverage {
 	return covered
 }
 
-func (l *launch) lineCoverage() []device.LineCoverage {
-	reached := make([]bool, len(l.program.Lines))
-	for _, m := range l.machines {
-		for at, was := range m.reached {
+func lineCoverage(p *program.Program, workers []*worker) []device.LineCoverage {
+	reached := make([]bool, len(p.Lines))
+	for _, w := range workers {
+		for at, was := range w.coverage.reached {
 			if was {
-				for _, line := range l.program.StepLines[at] {
+				for _, line := range p.StepLines[at] {
 					reached[line] = true
 				}
 			}
 		}
 	}
 	lines := make([]device.LineCoverage, len(reached))
-	for i, at := range l.program.Lines {
+	for i, at := range p.Lines {
 		lines[i] = device.LineCoverage{File: at.File, Line: at.Line, Reached: reached[i]}
 	}
 	return lines

@@ -1,21 +1,18 @@
 // Package emu runs PTX on the processor, a warp at a time, and finds the faults that hardware hides.
 //
-// Package program decodes a kernel into steps. A launch deals clusters of blocks out to machines, one for each core.
-// A machine runs the warps of a cluster in turn, each until it must wait. Every access is checked against the bounds of
-// its variable (region.go), against the accesses that are not ordered before it (race.go, order.go), and for bits that
-// nothing wrote (undefined.go). A launch whose blocks turn out to affect each other starts again on one machine,
-// so that its findings never depend on the host's timing.
+// Package program decodes a kernel into steps, package memory holds what they work on, and package race orders their
+// accesses. This package runs the steps. docs/emulator-internals.md shows how the parts fit.
 package emu
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"runtime"
-	"sync"
+	"slices"
 
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/emu/program"
-	"github.com/kspec-go/kspec/internal/ptx"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 )
 
 // Config shapes an emulator. The zero value is an sm_90 with 40 SMs, on every core.
@@ -26,84 +23,68 @@ type Config struct {
 	Portable bool
 }
 
-const (
-	defaultSMs     = 40
-	sharedPerBlock = 227 << 10
-	mostPrograms   = 256
-)
+const defaultSMs = 40
 
-type emulator struct {
-	config   Config
-	mu       sync.Mutex
-	programs map[programKey]func() (*program.Program, error)
+func (c Config) withDefaults() Config {
+	if c.SMs < 1 {
+		c.SMs = defaultSMs
+	}
+	if c.Workers < 1 {
+		c.Workers = runtime.GOMAXPROCS(0)
+	}
+	return c
 }
 
-type programKey struct {
-	entry *ptx.Function
-	cover bool
+func (c Config) info() device.Info {
+	return device.Info{ID: "emu", Model: "PTX emulator", Arch: 90, SMs: c.SMs, SharedPerBlock: memory.MaxSharedPerBlock}
+}
+
+// emulator runs each launch in a Context of its own.
+type emulator struct {
+	config   Config
+	programs programCache
 }
 
 // New returns an emulator.
-func New(config Config) device.Device {
-	if config.SMs < 1 {
-		config.SMs = defaultSMs
-	}
-	if config.Workers < 1 {
-		config.Workers = runtime.GOMAXPROCS(0)
-	}
-	return &emulator{config: config, programs: map[programKey]func() (*program.Program, error){}}
-}
+func New(config Config) device.Device { return &emulator{config: config.withDefaults()} }
 
-func (e *emulator) Info() device.Info {
-	return device.Info{ID: "emu", Model: "PTX emulator", Arch: 90, SMs: e.config.SMs, SharedPerBlock: sharedPerBlock}
-}
+func (e *emulator) Info() device.Info { return e.config.info() }
 
 func (e *emulator) Close() error { return nil }
 
 func (e *emulator) Run(ctx context.Context, request *device.Launch) (outcome *device.Outcome, err error) {
-	defer func() {
-		if failure := recover(); failure != nil {
-			outcome, err = nil, internalError(failure)
-		}
-	}()
-	if request.Module.IsMachineCode {
-		return nil, &device.UnsupportedError{What: request.Module.Name + " is a cubin, which only a GPU can run; give the emulator its .cu or .ptx file"}
-	}
-	if refusal := device.Refusal(e.Info(), request); refusal != nil {
-		return request.EndedBy(*refusal), nil
-	}
-	decoded, err := e.decode(request)
+	defer recoverInternal(&err)
+	c := &Context{config: e.config, space: memory.NewSpace(memory.WideGuard), programs: &e.programs}
+	module, err := c.LoadModule(request.Module)
 	if err != nil {
 		return nil, err
 	}
-	timeout := request.Timeout
-	if timeout == 0 {
-		timeout = device.DefaultTimeout
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("%w: the emulator stopped it after %v", device.ErrTimeout, timeout))
-	defer cancel()
-	l, err := newLaunch(ctx, e.config, request, decoded)
+	bound := *request
+	bound.Args, err = bindBuffers(c.space, request)
 	if err != nil {
 		return nil, err
 	}
-	return l.run()
+	return module.Launch(ctx, &bound)
 }
 
-func (e *emulator) decode(l *device.Launch) (*program.Program, error) {
-	key, module := programKey{l.Entry, l.Emulation.Cover}, l.Module
-	e.mu.Lock()
-	decode := e.programs[key]
-	if decode == nil {
-		if len(e.programs) == mostPrograms {
-			clear(e.programs)
+// bindBuffers maps a launch's buffers, and returns its arguments with their addresses filled in.
+func bindBuffers(space *memory.Space, request *device.Launch) ([]device.Arg, error) {
+	var addresses []uint64
+	for _, b := range request.Buffers {
+		address, err := space.Map(b)
+		if err != nil {
+			return nil, err
 		}
-		decode = sync.OnceValues(func() (*program.Program, error) {
-			return program.Decode(module, key.entry, program.Options{Cover: key.cover, Portable: e.config.Portable})
-		})
-		e.programs[key] = decode
+		addresses = append(addresses, address)
 	}
-	e.mu.Unlock()
-	return decode()
+	args := make([]device.Arg, len(request.Args))
+	for i, arg := range request.Args {
+		args[i].Bytes = slices.Clone(arg.Bytes)
+		for _, p := range arg.Pointers {
+			binary.LittleEndian.PutUint64(args[i].Bytes[p.At:], addresses[p.Buffer]+uint64(p.Offset))
+		}
+	}
+	return args, nil
 }
 
 // InternalError is a fault of the emulator itself. It ends the launch, never the process.
@@ -119,4 +100,11 @@ func (e *InternalError) Error() string {
 func internalError(cause any) error {
 	stack := make([]byte, 4<<10)
 	return &InternalError{cause, string(stack[:runtime.Stack(stack, false)])}
+}
+
+// recoverInternal, when deferred, turns a panic into an InternalError.
+func recoverInternal(err *error) {
+	if cause := recover(); cause != nil {
+		*err = internalError(cause)
+	}
 }

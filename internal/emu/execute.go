@@ -2,7 +2,6 @@ package emu
 
 import (
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
@@ -12,43 +11,41 @@ const nanosecondsPerLook = 50
 
 // execute runs lanes from a step until they split, wait, end, or reach until.
 func (w *warp) execute(at int, lanes uint32, until int) {
-	steps, reached := w.program.Steps, w.reached
+	steps, worker := w.program.Steps, w.worker
+	reached := worker.coverage.reached
 	for at < until {
 		s := &steps[at]
 		reached[at] = true
-		w.unaccounted += int64(s.Weight)
+		worker.pendingWork += int64(s.Weight)
 		active := lanes
 		if s.Guard != program.Zero {
-			if active = simd.Mask(&w.registers[s.Guard]); s.Negated {
-				active = ^active
-			}
-			active &= lanes
+			active &= simd.Mask(&w.registers[s.Guard]) ^ truth(s.Negated)
 		}
-		if w.tallies != nil {
-			w.count(at, active)
+		if worker.tallies != nil {
+			count(&worker.tallies[at], s, w.registers, active)
 		}
-		var doubt taint
-		if w.taints.blind|w.taints.at(s.Guard).lanes != 0 || w.surveyed != noSite {
-			doubt = w.checkControl(at, lanes, active)
+		var undefinedGuard taint
+		if w.taints.adrift|w.taints.at(s.Guard).lanes != 0 {
+			undefinedGuard = w.undefined.checkControl(at, lanes)
 		}
 		switch {
 		case s.Op == program.Branch:
 			if s.Guard != program.Zero {
-				w.observe(s, active, lanes&^active)
+				worker.coverage.observe(s, active, lanes&^active)
 			}
 			if active == 0 {
 				break
 			}
 			if active != lanes && w.program.AsksActiveMask {
-				w.splitCohorts(active)
+				w.cohorts.split(active)
 			}
-			if s.Loop != nil && w.iterate(s.Loop, active) {
-				w.park(at+1, lanes&^active, ready)
-				w.park(s.Target, active, yielded)
+			if s.Loop != nil && w.loops.iterate(s.Loop, active) {
+				w.lanes.park(at+1, lanes&^active, ready)
+				w.lanes.park(s.Target, active, yielded)
 				return
 			}
 			if active != lanes {
-				w.park(at+1, lanes&^active, ready)
+				w.lanes.park(at+1, lanes&^active, ready)
 				lanes, until = active, min(until, at+1)
 			}
 			at = s.Target
@@ -57,46 +54,47 @@ func (w *warp) execute(at int, lanes uint32, until int) {
 		case s.Op == program.Batch && !w.taints.active():
 			s.Batch.Code.Run(w.registers, active)
 		case s.Op == program.Load:
-			w.load(s, active)
+			w.memory.load(s, active)
 		case !w.perform(at, active):
-			w.park(at+1, lanes&^active, ready)
+			w.lanes.park(at+1, lanes&^active, ready)
 			return
 		}
-		if doubt.lanes != 0 {
-			s.EachDest(func(r *program.Reg) { w.taints.smear(*r, doubt) })
+		if undefinedGuard.lanes != 0 {
+			s.EachDest(func(r *program.Reg) { w.taints.smear(*r, undefinedGuard) })
 		}
 		at++
 	}
-	w.park(at, lanes, ready)
+	w.lanes.park(at, lanes, ready)
 }
 
 // perform executes a step that is no branch. It returns false if it has parked or ended the lanes.
 func (w *warp) perform(at int, lanes uint32) bool {
 	switch s := &w.program.Steps[at]; s.Op {
 	case program.Batch:
-		w.runTaintedBatch(s.Batch, lanes)
+		w.undefined.runBatch(s.Batch, lanes)
 	case program.Arith:
-		w.compute(s, nil, lanes)
+		w.undefined.carry(s, lanes)
+		w.registers.evaluate(s, lanes)
 	case program.Store:
-		w.store(s, lanes)
+		w.memory.store(s, lanes)
 	case program.Observe:
-		w.observeComparison(s, lanes)
+		w.worker.coverage.observeComparison(s, w.registers, lanes)
 	case program.Collective:
-		return w.collective(at, lanes)
+		return w.collectives.arrive(at, lanes)
 	case program.Barrier:
-		w.park(at, lanes, atBarrier)
-		w.arriveAtBarrier()
+		w.lanes.park(at, lanes, atBarrier)
+		w.block.barriers.arrive(w)
 		return false
 	case program.Exit:
 		w.exit(lanes)
 		return false
 	case program.ClusterArrive:
-		w.arriveAtCluster(s, lanes)
-		w.park(at+1, lanes, ready)
+		w.block.cluster.barrier.arrive(w, s, lanes)
+		w.lanes.park(at+1, lanes, ready)
 		return false
 	case program.ClusterWait:
-		if !w.waitForCluster(lanes) {
-			w.park(at, lanes, atCluster)
+		if !w.block.cluster.barrier.wait(w, lanes) {
+			w.lanes.park(at, lanes, atCluster)
 			return false
 		}
 	default:
@@ -106,80 +104,37 @@ func (w *warp) perform(at int, lanes uint32) bool {
 }
 
 func (w *warp) performRare(s *program.Step, lanes uint32) {
-	switch s.Op {
+	switch first := simd.FirstLane(lanes); s.Op {
 	case program.Atomic:
-		w.atomic(s, lanes)
+		w.memory.atomic(s, lanes)
 	case program.AsyncCopy:
-		w.startCopies(s, lanes)
+		w.copies.issue(s, lanes)
 	case program.AsyncCommit:
-		w.commitCopies(lanes)
+		w.copies.commit(lanes)
 	case program.AsyncWait:
-		w.finishCopies(lanes, int(w.value(s.Sources[0], firstLane(lanes))))
+		w.copies.finish(lanes, int(w.registers.get(s.Sources[0], first)))
 	case program.AsyncFlush:
-		w.finishCopies(lanes, -1)
+		w.copies.finish(lanes, uncommittedToo)
 	case program.Fence:
-		w.fence(s.Order, lanes)
+		w.order.Fence(s.Order, lanes)
 	case program.Mbarrier:
-		w.mbarrier(s, lanes)
+		w.block.cluster.mbarriers.perform(w, s, lanes)
 	case program.ActiveMask:
-		w.activeMask(s, lanes)
+		w.collectives.activeMask(s, lanes)
 	case program.Clock:
 		w.taints.define(s.Dests, lanes)
-		w.block.cluster.ticks += nanosecondsPerLook
-		w.fill(s.Dests[0], lanes, uint64(w.block.cluster.ticks))
+		w.block.cluster.nanoseconds += nanosecondsPerLook
+		w.registers.fill(s.Dests[0], lanes, uint64(w.block.cluster.nanoseconds))
 	case program.Printf:
-		w.printf(s, lanes)
+		for lane := range simd.EachLane(lanes) {
+			runtimeCall{w, s, lane}.printf()
+		}
 	case program.Assert:
-		lane := firstLane(lanes)
-		w.fatal(w.finding(result.Assert, s, lane, "the assertion `%s` failed", w.loadString(s, lane, w.value(s.Sources[0], lane))))
+		condition := runtimeCall{w, s, first}.text(w.registers.get(s.Sources[0], first))
+		w.log.fatal(w.finding(result.Assert, s, first, "the assertion `%s` failed", condition))
 	case program.Trap:
-		w.fatal(w.finding(result.DeviceFault, s, firstLane(lanes), "the kernel trapped"))
-	case program.TooDeep:
-		w.unsupported(s, "recursion this deep")
+		w.log.fatal(w.finding(result.DeviceFault, s, first, "the kernel trapped"))
+	case program.Refused, program.TooDeep:
+		panic(halt{s.Refusal})
 	}
-}
-
-func (w *warp) unsupported(s *program.Step, what string) {
-	panic(halt{&device.UnsupportedError{What: what, File: s.At.File, Line: s.At.Line}})
-}
-
-// evaluate is the portable path: one lane at a time, or once if the operands are the same in every lane.
-func (w *warp) evaluate(s *program.Step, lanes uint32) {
-	var sources [4]program.Value
-	masks := [4]uint64{}
-	first, varying := firstLane(lanes), uint32(0)
-	for i, v := range s.Sources {
-		sources[i], masks[i] = v, 1<<s.Arith.Sources[i].Bits()-1
-		if varying&lanes == 0 {
-			varying = w.differing(v, first)
-		}
-	}
-	dests := [2]program.Value{1: {Lo: program.Trash, Hi: program.Trash}}
-	// A true predicate is stored as all ones.
-	scale := [2]uint64{1, 1}
-	for i, v := range s.Dests {
-		if dests[i] = v; i < len(s.Arith.Dests) && s.Arith.Dests[i] == "pred" {
-			scale[i] = uint64(allLanes)
-		}
-	}
-	for lane := range eachLane(lanes) {
-		x, y := s.Arith.Eval(w.value(sources[0], lane)&masks[0], w.value(sources[1], lane)&masks[1], w.value(sources[2], lane)&masks[2], w.value(sources[3], lane)&masks[3])
-		if varying&lanes == 0 {
-			w.fill(dests[1], lanes, y*scale[1])
-			w.fill(dests[0], lanes, x*scale[0])
-			return
-		}
-		w.setValue(dests[1], lane, y*scale[1])
-		w.setValue(dests[0], lane, x*scale[0])
-	}
-}
-
-// differing returns the lanes in which a value is not what it is in the given lane.
-func (w *warp) differing(v program.Value, lane int) uint32 {
-	lo, hi := &w.registers[v.Lo], &w.registers[v.Hi]
-	lanes := simd.Differing(lo, lo[lane])
-	if v.Hi != program.Zero {
-		lanes |= simd.Differing(hi, hi[lane])
-	}
-	return lanes
 }

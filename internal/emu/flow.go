@@ -4,8 +4,6 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/emu/arith"
-	"github.com/kspec-go/kspec/internal/emu/program"
-	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
 // flow gives the undefined bits of a result from the operands' values and undefined bits.
@@ -83,67 +81,22 @@ func intoHalves(op *arith.Op, _, u *[4]uint64) uint64 {
 	return halves(u[0], u[1])
 }
 
-func (w *warp) runTaintedBatch(b *program.Batched, lanes uint32) {
-	if !w.taints.meets(b.Reads) {
-		b.Code.Run(w.registers, lanes)
-		w.taints.defineSet(b.Writes, lanes)
-		return
-	}
-	for i := range b.Steps {
-		w.compute(&b.Steps[i], &b.Each[i], lanes)
-	}
+// taintRules is what a worker works out when undefined bits first need it.
+type taintRules struct {
+	flows     map[*arith.Op]flow
+	stretches map[int]*stretch
+	// These are room for a flow's arguments.
+	values, undefined [4]uint64
 }
 
-// compute performs one arithmetic step, by its vector routine if it has one, and carries undefined bits through it.
-func (w *warp) compute(s *program.Step, code *simd.Code, lanes uint32) {
-	var doubt taint
-	if w.taints.count != 0 {
-		for _, v := range s.Sources {
-			w.taints.addTo(&doubt, v, lanes)
-		}
-		w.carryTaints(s, doubt, lanes)
-	}
-	if code != nil {
-		code.Run(w.registers, lanes)
-	} else {
-		w.evaluate(s, lanes)
-	}
-}
-
-func (w *warp) carryTaints(s *program.Step, doubt taint, lanes uint32) {
-	var rule flow
-	if doubt.lanes != 0 {
-		rule = w.flowOf(s.Arith)
-	}
-	if rule == nil {
-		w.taints.define(s.Dests, lanes)
-		for _, v := range s.Dests {
-			w.taints.smear(v.Lo, doubt)
-			w.taints.smear(v.Hi, doubt)
-		}
-		return
-	}
-	w.taints.define(s.Dests, lanes&^doubt.lanes)
-	values, undefined, width := &w.operands[0], &w.operands[1], s.Arith.Dests[0].Bits()
-	for lane := range eachLane(doubt.lanes) {
-		*values, *undefined = [4]uint64{}, [4]uint64{}
-		for i, v := range s.Sources {
-			mask := uint64(1)<<s.Arith.Sources[i].Bits() - 1
-			values[i], undefined[i] = w.value(v, lane)&mask, w.taints.bitsOf(v, lane)&mask
-		}
-		result := rule(s.Arith, values, undefined) & (1<<width - 1)
-		if width == 1 {
-			result = -result
-		}
-		w.taints.setValue(s.Dests[0], lane, result, doubt.origin)
-	}
-}
-
-func (m *machine) flowOf(op *arith.Op) flow {
-	rule, known := m.flows[op]
+func (r *taintRules) flowOf(op *arith.Op) flow {
+	rule, known := r.flows[op]
 	if !known {
+		if r.flows == nil {
+			r.flows = map[*arith.Op]flow{}
+		}
 		rule = flowOf(op)
-		m.flows[op] = rule
+		r.flows[op] = rule
 	}
 	return rule
 }

@@ -1,6 +1,7 @@
 package emu
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -11,6 +12,16 @@ import (
 // inspectEvery is how many iterations pass between looks at a loop that waits for nothing.
 const inspectEvery = 64
 
+// loopWatcher finds the loops of a warp that never end, and those that wait for other threads.
+type loopWatcher struct {
+	warp    *warp
+	watches []watch
+	// idle lanes are known to spin in idleLoop for as long as memory stays at idleVersion.
+	idle        uint32
+	idleVersion uint64
+	idleLoop    *program.Loop
+}
+
 // watch looks for a repeat of what decides a loop, by Brent's method: it saves the state after 1, 2, 4... looks.
 type watch struct {
 	iterations, looks uint64
@@ -19,55 +30,74 @@ type watch struct {
 	savedLanes   uint32
 	savedVersion uint64
 	saved        []simd.Vector
+	// endless is set once the state has repeated. One more iteration shows whether it changes at all.
+	endless bool
 }
 
-func (t *watch) restart() { t.iterations, t.looks, t.savedLanes = 0, 0, 0 }
+func (t *watch) restart() { t.iterations, t.looks, t.savedLanes, t.endless = 0, 0, 0, false }
+
+func (l *loopWatcher) start() {
+	l.idle, l.idleVersion, l.idleLoop = 0, 0, nil
+	for i := range l.watches {
+		l.watches[i].restart()
+	}
+}
+
+func (l *loopWatcher) areIdle(lanes uint32) bool {
+	return lanes&^l.idle == 0 && l.idleVersion == l.warp.worker.version
+}
 
 // iterate is called as lanes go round a loop. It reports whether they should let others run.
-func (w *warp) iterate(loop *program.Loop, lanes uint32) bool {
+func (l *loopWatcher) iterate(loop *program.Loop, lanes uint32) bool {
 	for i := range loop.Nested {
-		w.watches[loop.Index+1+i].restart()
+		l.watches[loop.Index+1+i].restart()
 	}
-	t := &w.watches[loop.Index]
+	t := &l.watches[loop.Index]
 	t.iterations++
-	w.accountSometimes()
-	return (loop.Polls || t.iterations%inspectEvery == 0 || w.idleLoop == loop) && w.inspect(loop, t, lanes)
+	if t.endless {
+		l.reportEndless(loop, t, lanes)
+	}
+	l.warp.worker.checkInSometimes()
+	return (loop.Polls || t.iterations%inspectEvery == 0 || l.idleLoop == loop) && l.inspect(loop, t, lanes)
 }
 
-func (w *warp) inspect(loop *program.Loop, t *watch, lanes uint32) bool {
-	if w.idleVersion != w.version {
-		w.idle, w.idleVersion, w.idleLoop = 0, w.version, nil
+func (l *loopWatcher) inspect(loop *program.Loop, t *watch, lanes uint32) bool {
+	version := l.warp.worker.version
+	if l.idleVersion != version {
+		l.idle, l.idleVersion, l.idleLoop = 0, version, nil
 	}
-	if w.idleLoop == loop && lanes&^w.idle == 0 {
+	if l.idleLoop == loop && lanes&^l.idle == 0 {
 		return true
 	}
-	outdated := loop.ReadsMemory && t.savedVersion != w.version
-	if !outdated && w.repeats(loop, t, lanes) {
-		if !loop.ReadsMemory {
-			w.fatal(w.loopFinding(loop, lanes, "this loop never ends: an iteration changes nothing that its condition depends on"))
+	outdated := loop.ReadsMemory && t.savedVersion != version
+	if !outdated && l.repeats(loop, t, lanes) {
+		if loop.ReadsMemory {
+			l.idle, l.idleLoop = l.idle|lanes, loop
+		} else {
+			t.endless = true
 		}
-		w.idle, w.idleLoop = w.idle|lanes, loop
-		return true
+		return loop.ReadsMemory
 	}
-	if t.looks++; outdated && loop.Polls || t.looks&(t.looks-1) == 0 {
-		t.savedLanes, t.savedVersion, t.saved = lanes, w.version, t.saved[:0]
+	t.looks++
+	if outdated && loop.Polls || t.looks&(t.looks-1) == 0 {
+		t.savedLanes, t.savedVersion, t.saved = lanes, version, t.saved[:0]
 		for _, r := range loop.Deciding {
-			t.saved = append(t.saved, w.registers[r])
+			t.saved = append(t.saved, l.warp.registers[r])
 		}
 	}
 	// A loop that changes memory, as one of compare-and-swap does, is getting somewhere.
-	stuck := t.lastVersion == w.version
-	t.lastVersion = w.version
+	stuck := t.lastVersion == version
+	t.lastVersion = version
 	return loop.Polls && (stuck || t.iterations%inspectEvery == 0)
 }
 
-func (w *warp) repeats(loop *program.Loop, t *watch, lanes uint32) bool {
-	if t.savedLanes != lanes || loop.Opaque || loop.CrossLane && lanes != w.live {
+func (l *loopWatcher) repeats(loop *program.Loop, t *watch, lanes uint32) bool {
+	if t.savedLanes != lanes || loop.Opaque || loop.CrossLane && lanes != l.warp.lanes.live {
 		return false
 	}
 	for i, r := range loop.Deciding {
-		for lane := range eachLane(lanes) {
-			if t.saved[i][lane] != w.registers[r][lane] {
+		for lane := range simd.EachLane(lanes) {
+			if t.saved[i][lane] != l.warp.registers[r][lane] {
 				return false
 			}
 		}
@@ -75,8 +105,16 @@ func (w *warp) repeats(loop *program.Loop, t *watch, lanes uint32) bool {
 	return true
 }
 
-func (w *warp) loopFinding(loop *program.Loop, lanes uint32, message string) result.Finding {
-	return w.finding(result.Hang, &program.Step{At: loop.At}, firstLane(lanes), "%s", message)
+func (l *loopWatcher) reportEndless(loop *program.Loop, t *watch, lanes uint32) {
+	why := "what its condition depends on goes round in a cycle, as an integer that wraps around does"
+	if l.repeats(loop, t, lanes) {
+		why = "an iteration changes nothing that its condition depends on"
+	}
+	l.warp.log.fatal(l.finding(loop, t.savedLanes, why))
+}
+
+func (l *loopWatcher) finding(loop *program.Loop, lanes uint32, why string) result.Finding {
+	return l.warp.finding(result.Hang, &program.Step{At: loop.At}, simd.FirstLane(lanes), "this loop never ends: %s", why)
 }
 
 // reportDeadlock explains why no thread of the cluster can go on, while some clusters have not started.
@@ -85,34 +123,30 @@ func (c *cluster) reportDeadlock(unstarted int64) {
 	var others []string
 	c.eachWarp(func(w *warp) {
 		switch {
-		case w.live == 0:
-		case w.idleLoop != nil && w.idleVersion == w.version:
-			if spinning == nil {
-				spinning = w
-			}
+		case w.lanes.live == 0:
+		case w.loops.idleLoop != nil && w.loops.areIdle(w.loops.idle):
+			spinning = cmp.Or(spinning, w)
 		case waiting == nil:
 			waiting = w
-		case len(others) == 0 && w.groups[0].step != waiting.groups[0].step:
-			others = append(others, w.describeWait(w.groups[0]))
+		case len(others) == 0 && w.lanes.groups[0].step != waiting.lanes.groups[0].step:
+			others = append(others, w.describeWait(w.lanes.groups[0]))
 		}
 	})
 	if spinning == nil {
-		g := waiting.groups[0]
-		f := waiting.finding(result.Hang, &waiting.program.Steps[g.step], firstLane(g.lanes), "deadlock: this barrier waits for threads that never arrive")
+		const deadlock = "deadlock: this barrier waits for threads that never arrive"
+		g := waiting.lanes.groups[0]
+		f := waiting.finding(result.Hang, &waiting.program.Steps[g.step], simd.FirstLane(g.lanes), deadlock)
 		f.Details = append(f.Details, others...)
-		waiting.fatal(f)
+		waiting.log.fatal(f)
 	}
-	f := spinning.loopFinding(spinning.idleLoop, spinning.idle, "this loop never ends: it waits for a change to memory that no running thread makes")
+	loops := &spinning.loops
+	f := loops.finding(loops.idleLoop, loops.idle, "it waits for a change to memory that no running thread makes")
 	if waiting != nil {
-		f.Details = append(f.Details, waiting.describeWait(waiting.groups[0]))
+		f.Details = append(f.Details, waiting.describeWait(waiting.lanes.groups[0]))
 	}
-	if m := spinning.machine; unstarted > 0 {
-		f.Details = append(f.Details, fmt.Sprintf("the device holds %d blocks at once, and %d more cannot start until one of them ends",
-			m.resident*m.clusterSize, unstarted*int64(m.clusterSize)))
+	if g := spinning.worker.launch.grid; unstarted > 0 {
+		const full = "the device holds %d blocks at once, and %d more cannot start until one of them ends"
+		f.Details = append(f.Details, fmt.Sprintf(full, g.resident*g.clusterSize, unstarted*int64(g.clusterSize)))
 	}
-	spinning.fatal(f)
-}
-
-func (w *warp) describeWait(g group) string {
-	return fmt.Sprintf("%s waits at %s", w.describeLane(firstLane(g.lanes)), describePosition(w.program.Steps[g.step].At))
+	spinning.log.fatal(f)
 }

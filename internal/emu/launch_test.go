@@ -44,6 +44,7 @@ func TestWhatIsLackingIsRefusedByNameAndLine(t *testing.T) {
 		"wgmma.fence.sync.aligned;":                                                              "test.ptx:2: not supported: the instruction wgmma.fence.sync.aligned",
 		"tex.1d.v4.f32.s32 {%f0,%f1,%f2,%f3}, [%rd1, {%r0}];":                                    "test.ptx:2: not supported: the instruction tex.1d.v4.f32.s32",
 		"cp.async.bulk.global.shared::cta.bulk_group [%rd2], [tile], 16;":                        "test.ptx:2: not supported: the instruction cp.async.bulk.global.shared::cta.bulk_group",
+		"{ .reg .b128 q; ld.global.b128 q, [%rd1]; }":                                            "test.ptx:2: not supported: the instruction ld.global.b128",
 		"ld.global.novel.f32 %f0, [%rd1];":                                                       "test.ptx:2: not supported: the instruction ld.global.novel.f32",
 		"mov.u32 %r0, %pm0;":                                                                     "test.ptx:2: not supported: the register %pm0",
 		"ret; } .func f() { call f; ret; } .entry deep(.param .u64 x, .param .u64 y) {\ncall f;": "test.ptx:2: not supported: recursion this deep",
@@ -53,6 +54,41 @@ func TestWhatIsLackingIsRefusedByNameAndLine(t *testing.T) {
 		_, err := emu.New(emu.Config{}).Run(t.Context(), l)
 		if _, ok := errors.AsType[*device.UnsupportedError](err); !ok || err.Error() != want {
 			t.Errorf("%s: got %v, want %s", body, err, want)
+		}
+	}
+}
+
+func TestWhatIsLackingIsRefusedOnlyIfItRuns(t *testing.T) {
+	const fromSecondBlock = "setp.ge.u32 %p0, %r0, 32; @%p0 wgmma.fence.sync.aligned;\n"
+	if findings := run(t, emu.New(emu.Config{}), kernel(t, fromSecondBlock+copyBody, 1, 32)).Findings; len(findings) != 0 {
+		t.Error(findings)
+	}
+	_, err := emu.New(emu.Config{}).Run(t.Context(), kernel(t, fromSecondBlock+copyBody, 2, 32))
+	if _, refused := errors.AsType[*device.UnsupportedError](err); !refused {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestVectorRegistersAndRegistersPlusConstants(t *testing.T) {
+	l := kernel(t, `.reg .v4 .f32 v<2>; .reg .v2 .u32 pair; .reg .b16 h;
+		mov.v4.f32 v0, {1.0, 2.0, 3.0, 4.0}; mov.v4.f32 v1, v0; mov.v4.f32 v1, {v1.w, v1.b, v1.y, v1.r};
+		add.f32 v1.x, v1.x, v0.g; st.global.v4.f32 [%rd2], v1;
+		ld.global.v2.u32 pair, [%rd2]; add.u32 pair.y, pair.y + 0x800000, %r0; mov.b64 %rd3, pair;
+		st.global.u64 [%rd2+16], %rd3; st.global.u32 [%rd2+24], pair.x - 0x800000;
+		mov.b16 h, 1; cvt.rn.f32.u16 %f0, h - 2; st.global.f32 [%rd2+28], %f0;`, 1, 1)
+	l.Buffers[1] = floatBuffer("y", device.Output, make([]float32, 8))
+	run(t, emu.New(emu.Config{}), l)
+	if got, want := floatsOf(l.Buffers[1].Data), []float32{6, 3, 2, 1, 6, 6, 3, 65535}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAnEndlessLoopIsToldFromOneThatStandsStill(t *testing.T) {
+	for step, want := range map[string]string{"0": "changes nothing", "0x4000000": "goes round in a cycle"} {
+		l := kernel(t, "again: add.s32 %r0, %r0, "+step+"; setp.ne.s32 %p0, %r0, 77; @%p0 bra again;", 1, 32)
+		findings := run(t, emu.New(emu.Config{}), l).Findings
+		if len(findings) != 1 || findings[0].Kind != result.Hang || !strings.Contains(findings[0].Message, want) {
+			t.Errorf("a step of %s: %v", step, findings)
 		}
 	}
 }

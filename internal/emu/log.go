@@ -3,165 +3,185 @@ package emu
 import (
 	"cmp"
 	"fmt"
-	"math"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 const (
-	mostFindings = 20
-	mostPrinted  = 1 << 20
+	maxFindings     = 20
+	maxPrintedBytes = 1 << 20
 )
 
-// findingKey makes one finding of all that a pair of lines causes.
+// findingKey makes one finding of all that a line, or a pair of lines, causes.
 type findingKey struct {
 	kind      result.Kind
-	at, other program.Position
+	harmless  bool
+	at, other ptx.Position
 }
 
-// entry is a finding or printed text, with the cluster that it came from.
+func pairKey(kind result.Kind, harmless bool, a, b ptx.Position) findingKey {
+	if a.Compare(b) > 0 {
+		a, b = b, a
+	}
+	return findingKey{kind, harmless, a, b}
+}
+
+func lineOf(f *result.Finding) ptx.Position { return ptx.Position{File: f.File, Line: f.Line} }
+
+// entry is a finding, a hint or printed text, with the cluster that it came from.
 type entry struct {
-	cluster int64
-	key     findingKey
-	finding *result.Finding
-	text    string
+	cluster       int64
+	hint, printed string
+
+	finding   *result.Finding
+	key       findingKey
+	tolerated bool
+	// width is how far apart the threads of a race are, and mayWiden is true if later clusters could add to that.
+	width    race.Distance
+	mayWiden bool
 }
 
-// log is what one machine has to tell.
+// log is what one worker has to tell.
 type log struct {
+	queue     *clusterQueue
+	emulation device.Emulation
+	// cluster is the one that the worker has reached. It stays 0 in a serial attempt.
+	cluster int64
+	// stopped is set once no later cluster matters.
+	stopped bool
 	entries []entry
-	seen    map[findingKey]bool
-	// pending is the key that isNew last accepted.
-	pending findingKey
+	widest  map[findingKey]race.Distance
 	printed int
-	failed  bool
+	hinted  bool
 }
 
-// isNew reports whether a finding is still to be recorded, so that it is described only once.
-func (m *machine) isNew(key findingKey) bool {
-	if key.other.Line != 0 && key.other.Line < key.at.Line {
-		key.at, key.other = key.other, key.at
-	}
-	if m.seen[key] {
-		return false
-	}
-	m.seen[key], m.pending = true, key
-	return true
+func newLog(queue *clusterQueue, emulation device.Emulation) log {
+	return log{queue: queue, emulation: emulation, widest: map[findingKey]race.Distance{}}
 }
 
-// record follows isNew. After a failure the cluster runs to its end, and later ones need not run.
-func (m *machine) record(f result.Finding) {
-	key := m.pending
-	if !f.Warning && m.Emulation.Tolerates(f) {
-		f.Warning, key = true, findingKey{kind: f.Kind, at: program.Position{File: f.File, Line: f.Line}}
-	}
-	m.entries = append(m.entries, entry{cluster: m.current, key: key, finding: &f})
-	if !f.Warning {
-		m.failed = true
-		m.stopAt(m.current + 1)
+// stop lets the cluster at hand run to its end, and spares the later ones.
+func (l *log) stop() {
+	l.stopped = true
+	l.queue.stopAt(l.cluster + 1)
+}
+
+// isNew reports whether a finding is still to be recorded, so that it is not described in vain.
+func (l *log) isNew(key findingKey, width race.Distance) bool {
+	widest, seen := l.widest[key]
+	return !seen || width > widest
+}
+
+func (l *log) tolerates(kind result.Kind, at ptx.Position) bool {
+	return l.emulation.Tolerates(result.Finding{Kind: kind, File: at.File, Line: at.Line})
+}
+
+// hasTolerated reports whether fault has returned for a kind and a line before.
+func (l *log) hasTolerated(kind result.Kind, at ptx.Position) bool {
+	return !l.isNew(findingKey{kind: kind, at: at}, 0)
+}
+
+// record adds a finding that isNew.
+func (l *log) record(e entry) {
+	l.widest[e.key] = e.width
+	e.cluster = l.cluster
+	e.tolerated = !e.finding.Warning && l.tolerates(e.finding.Kind, lineOf(e.finding))
+	e.finding.Warning = e.finding.Warning || e.tolerated
+	l.entries = append(l.entries, e)
+	if !e.finding.Warning && !e.mayWiden {
+		l.stop()
 	}
 }
 
-func (m *machine) report(f result.Finding) {
-	if m.isNew(findingKey{kind: f.Kind, at: program.Position{File: f.File, Line: f.Line}}) {
-		m.record(f)
+// report is for a fault after which the cluster can go on.
+func (l *log) report(f result.Finding) {
+	if key := (findingKey{kind: f.Kind, at: lineOf(&f)}); l.isNew(key, 0) {
+		l.record(entry{key: key, finding: &f})
 	}
 }
 
-// fatal reports a fault after which the kernel cannot go on.
-func (m *machine) fatal(f result.Finding) {
-	m.report(f)
-	m.stopAt(m.current + 1)
+// fault is for one after which it goes on only if that is tolerated.
+func (l *log) fault(f result.Finding) {
+	if !l.tolerates(f.Kind, lineOf(&f)) {
+		l.fatal(f)
+	}
+	l.report(f)
+}
+
+// fatal is for one after which nothing can go on.
+func (l *log) fatal(f result.Finding) {
+	l.report(f)
+	l.stop()
 	panic(halt{})
 }
 
-// fault reports a fault after which the kernel goes on only if it is tolerated.
-func (m *machine) fault(f result.Finding) {
-	if !m.Emulation.Tolerates(f) {
-		m.fatal(f)
-	}
-	m.report(f)
-}
-
-// hintKind is the key of the entry that holds Outcome.Hint.
-const hintKind result.Kind = "hint"
-
-// hint follows isNew.
-func (m *machine) hint(text string) {
-	m.entries = append(m.entries, entry{cluster: m.current, key: m.pending, text: text})
-}
-
-func (m *machine) print(text string) {
-	if m.printed <= mostPrinted {
-		m.printed += len(text)
-		m.entries = append(m.entries, entry{cluster: m.current, text: text})
+// hint sets Outcome.Hint, unless it is set.
+func (l *log) hint(format string, args ...any) {
+	if !l.hinted {
+		l.hinted = true
+		l.entries = append(l.entries, entry{cluster: l.cluster, hint: fmt.Sprintf(format, args...)})
 	}
 }
 
-func (w *warp) finding(kind result.Kind, s *program.Step, lane int, format string, args ...any) result.Finding {
-	return result.Finding{Kind: kind, File: s.At.File, Line: s.At.Line, Message: fmt.Sprintf(format, args...), Details: []string{w.describeLane(lane)}}
+func (l *log) isFull() bool { return l.printed > maxPrintedBytes }
+
+func (l *log) print(text string) {
+	l.printed += len(text)
+	l.entries = append(l.entries, entry{cluster: l.cluster, printed: text})
 }
 
-func describePosition(at program.Position) string {
-	return fmt.Sprintf("%s:%d", path.Base(at.File), at.Line)
-}
-
-func (w *warp) describeLane(lane int) string {
-	return w.describeThread(w.block.ordinal, w.thread(lane))
-}
-
-func (l *launch) describeThread(block int64, thread int) string {
-	return fmt.Sprintf("thread %v of block %v", coordinates(int64(thread), l.Block), l.blockIndex(block))
-}
-
-// outcome merges the machines' logs into what one machine would have logged.
-func (l *launch) outcome() *device.Outcome {
-	var entries []entry
-	for _, m := range l.machines {
-		entries = append(entries, m.entries...)
-	}
+// summarise makes an outcome of the entries of all the logs.
+func summarise(entries []entry) *device.Outcome {
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.cluster, b.cluster) })
-	outcome := &device.Outcome{Work: l.work.Load()}
+	outcome := &device.Outcome{}
 	var printed strings.Builder
-	seen := map[findingKey]bool{}
 	for _, e := range entries {
-		if e.cluster >= l.limit.Load() {
-			break
-		}
-		switch {
-		case e.key.kind == hintKind:
-			outcome.Hint = cmp.Or(outcome.Hint, e.text)
-		case e.finding == nil:
-			printed.WriteString(e.text)
-		case !seen[e.key]:
-			seen[e.key] = true
-			outcome.Findings = append(outcome.Findings, *e.finding)
-		}
+		outcome.Hint = cmp.Or(outcome.Hint, e.hint)
+		printed.WriteString(e.printed)
 	}
-	if outcome.Printed = printed.String(); len(outcome.Printed) > mostPrinted {
-		outcome.Printed = outcome.Printed[:mostPrinted] + "\n[more output was dropped]\n"
+	outcome.Printed = printed.String()
+	if len(outcome.Printed) > maxPrintedBytes {
+		outcome.Printed = outcome.Printed[:maxPrintedBytes] + "\n[more output was dropped]\n"
 	}
-	outcome.Findings = withoutConsequences(outcome.Findings)
-	outcome.CutShort = l.limit.Load() != math.MaxInt64 && !outcome.Failed()
-	if l.Emulation.Cover {
-		outcome.Coverage = l.mergeCoverage()
-	}
-	if l.Emulation.Count {
-		outcome.Counts = l.mergeCounts()
-	}
+	outcome.Findings = findingsOf(slices.DeleteFunc(entries, func(e entry) bool { return e.finding == nil }))
 	return outcome
 }
 
-// withoutConsequences puts failures first, and drops what a race only brings with it.
-func withoutConsequences(findings []result.Finding) []result.Finding {
-	if slices.ContainsFunc(findings, func(f result.Finding) bool { return f.Kind == result.Race || f.Kind == result.WarpLockstep }) {
-		findings = slices.DeleteFunc(findings, func(f result.Finding) bool { return f.Kind == result.Uninitialised || f.Kind == result.SameValueRace })
+// findingsOf puts faults before warnings, and the widest race first, since what mends it also mends the narrower.
+func findingsOf(entries []entry) (findings []result.Finding) {
+	entries = withoutConsequences(entries)
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(truth(a.finding.Warning), truth(b.finding.Warning)), cmp.Compare(b.width, a.width))
+	})
+	seen, faults := map[findingKey]bool{}, 0
+	for _, e := range entries {
+		key := e.key
+		if e.tolerated {
+			key = findingKey{kind: e.finding.Kind, at: lineOf(e.finding)}
+		}
+		if !seen[key] && (e.tolerated || faults < maxFindings) {
+			findings = append(findings, *e.finding)
+			faults += int(truth(!e.tolerated) & 1)
+		}
+		seen[key] = true
 	}
-	slices.SortStableFunc(findings, func(a, b result.Finding) int { return cmp.Compare(truth(a.Warning), truth(b.Warning)) })
-	return findings[:min(len(findings), mostFindings)]
+	return findings
+}
+
+// withoutConsequences drops what a race only brings with it. A tolerated one accounts only for its own lines.
+func withoutConsequences(entries []entry) []entry {
+	anywhere, lines := false, map[ptx.Position]bool{}
+	for _, e := range entries {
+		if isRace := e.finding.Kind == result.Race || e.finding.Kind == result.WarpLockstep; isRace && !e.key.harmless {
+			anywhere = anywhere || !e.tolerated
+			lines[e.key.at], lines[e.key.other] = true, true
+		}
+	}
+	return slices.DeleteFunc(entries, func(e entry) bool {
+		return (e.finding.Kind == result.Uninitialised || e.key.harmless) && (anywhere || lines[lineOf(e.finding)])
+	})
 }

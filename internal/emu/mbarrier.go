@@ -2,9 +2,20 @@ package emu
 
 import (
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/emu/clock"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/emu/race/clock"
+	"github.com/kspec-go/kspec/internal/emu/simd"
 )
+
+// mbarriers are those that a cluster has initialised, by their place in shared memory.
+type mbarriers map[mbarrierPlace]*mbarrier
+
+type mbarrierPlace struct {
+	page *memory.Page
+	at   int
+}
 
 // mbarrier is the state that hardware keeps in the object's 8 bytes.
 type mbarrier struct {
@@ -14,61 +25,59 @@ type mbarrier struct {
 	released, completed *clock.Clock
 }
 
-func (w *warp) mbarrier(s *program.Step, lanes uint32) {
-	w.checkAddress(s, s.Sources[0], lanes)
+func (m mbarriers) perform(w *warp, s *program.Step, lanes uint32) {
+	a := s.Access
+	w.undefined.checkAddress(s, s.Sources[0], lanes)
 	w.taints.define(s.Dests, lanes)
-	var places [lanesPerWarp]span
-	for lane := range eachLane(lanes) {
-		at := &places[lane]
-		if *at = w.resolveLane(s, s.Access, s.Sources[0], lane); !w.checked {
-			continue
-		}
-		if s.Access.Writes {
-			w.noteWrites(s.Access, at, nil)
-		} else {
-			w.noteReads(s.Access, at, s.Access.Size)
+	var places [simd.Lanes]span
+	for lane := range simd.EachLane(lanes) {
+		places[lane] = w.memory.resolveLane(s, lane)
+		switch at := &places[lane]; {
+		case !w.races.watches(at.region):
+		case a.Writes:
+			w.races.write(a, at, nil)
+		default:
+			w.races.read(a.Site, at, a.Size)
 		}
 	}
 	var released *clock.Clock
-	if s.Access.Writes && s.Order.Release {
-		released = w.knowledge(lanes)
+	if a.Writes && s.Order.Release {
+		released = w.order.Release(lanes)
 	}
-	for lane := range eachLane(lanes) {
-		if s.Access.Writes {
-			w.version++
-			w.changeMbarrier(s, &places[lane], released)
+	for lane := range simd.EachLane(lanes) {
+		if a.Writes {
+			w.worker.version++
+			m.change(w, s, &places[lane], released)
 		} else {
-			w.testMbarrier(s, &places[lane])
+			m.test(w, s, &places[lane])
 		}
 	}
 }
 
-func (w *warp) mbarrierAt(s *program.Step, at *span) *mbarrier {
-	bar := at.page.mbarriers[at.at]
+func (m mbarriers) find(w *warp, s *program.Step, at *span) *mbarrier {
+	bar := m[mbarrierPlace{at.page, at.at}]
 	if bar == nil {
-		w.fatal(w.finding(result.Uninitialised, s, at.lane, "uses the mbarrier at %s before it is initialised", at.region.describe(at.offset)))
+		const early = "uses the mbarrier at %s before it is initialised"
+		w.log.fatal(w.finding(result.Uninitialised, s, at.lane, early, at.region.Describe(at.offset)))
 	}
 	return bar
 }
 
-func (w *warp) changeMbarrier(s *program.Step, at *span, released *clock.Clock) {
-	p, count := at.page, int64(w.value(s.Sources[1], at.lane))
+func (m mbarriers) change(w *warp, s *program.Step, at *span, released *clock.Clock) {
+	count := int64(w.registers.get(s.Sources[1], at.lane))
 	switch s.Variant {
 	case program.MbarrierInit:
-		if p.mbarriers == nil {
-			p.mbarriers = map[int]*mbarrier{}
-		}
-		p.mbarriers[at.at] = &mbarrier{expected: count, pending: count}
-		p.put(at.at, zeros[:s.Access.Size])
+		m[mbarrierPlace{at.page, at.at}] = &mbarrier{expected: count, pending: count}
+		at.page.Put(at.at, make([]byte, s.Access.Size))
 		return
 	case program.MbarrierInvalidate:
-		delete(p.mbarriers, at.at)
+		delete(m, mbarrierPlace{at.page, at.at})
 		return
 	}
-	bar := w.mbarrierAt(s, at)
-	w.setValue(s.Dests[0], at.lane, uint64(bar.phase)<<32|uint64(uint32(bar.pending)))
+	bar := m.find(w, s, at)
+	w.registers.set(s.Dests[0], at.lane, uint64(bar.phase)<<32|uint64(uint32(bar.pending)))
 	if released == nil {
-		released = w.fencedAt(at.lane, program.BlockScope)
+		released = w.order.Fenced(at.lane, race.BlockScope)
 	}
 	bar.released = bar.released.Join(released)
 	switch s.Variant {
@@ -78,25 +87,28 @@ func (w *warp) changeMbarrier(s *program.Step, at *span, released *clock.Clock) 
 		bar.bytes -= count
 	case program.MbarrierArriveDrop:
 		bar.expected -= count
-		fallthrough
+		bar.pending -= count
 	default:
-		if bar.pending -= count; bar.pending < 0 {
-			w.fatal(w.finding(result.DivergentSync, s, at.lane, "the mbarrier at %s gets more arrivals than it expects", at.region.describe(at.offset)))
-		}
+		bar.pending -= count
+	}
+	if bar.pending < 0 {
+		const surplus = "the mbarrier at %s gets more arrivals than it expects"
+		w.log.fatal(w.finding(result.DivergentSync, s, at.lane, surplus, at.region.Describe(at.offset)))
 	}
 	if bar.pending == 0 && bar.bytes == 0 {
 		bar.phase, bar.pending, bar.completed = bar.phase+1, bar.expected, bar.released
 	}
 }
 
-func (w *warp) testMbarrier(s *program.Step, at *span) {
-	bar, operand := w.mbarrierAt(s, at), w.value(s.Sources[1], at.lane)
+func (m mbarriers) test(w *warp, s *program.Step, at *span) {
+	bar, operand := m.find(w, s, at), w.registers.get(s.Sources[1], at.lane)
 	done := bar.phase != uint32(operand>>32)
 	if s.Variant == program.MbarrierTestParity {
 		done = bar.phase&1 != uint32(operand&1)
 	}
-	w.setValue(s.Dests[0], at.lane, uint64(truth(done)))
+	w.registers.set(s.Dests[0], at.lane, uint64(truth(done)))
 	if done {
-		w.learn(1<<at.lane, bar.completed, s.Order.Acquire)
+		// Libraries wait at the block's scope for arrivals from other blocks too.
+		w.order.Observe(1<<at.lane, bar.completed, race.Order{Scope: race.BlockScope, Acquire: s.Order.Acquire})
 	}
 }

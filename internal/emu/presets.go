@@ -1,32 +1,82 @@
 package emu
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
+	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-// loadPresets fills the registers that stay the same from block to block, and notes the others.
-func (w *warp) loadPresets() {
-	for _, preset := range w.program.Presets {
-		register := &w.registers[preset.Reg]
-		switch {
-		case preset.Size != 0:
-			simd.Fill(register, uint32(loadBytes(w.arguments[preset.Param][preset.Offset:], preset.Size)), allLanes)
-		case preset.Special == "":
-			simd.Fill(register, preset.Bits, allLanes)
-		case program.SpecialLevel(preset.Special) == program.PerLaunch:
-			simd.Fill(register, uint32(w.launchRegister(preset.Special)), allLanes)
-		case program.SpecialLevel(preset.Special) == program.PerBlock:
-			w.blockPresets = append(w.blockPresets, preset)
-		default:
+// gridBarrier is where the driver keeps the barrier of a cooperative launch.
+var gridBarrier = &ptx.Variable{Name: "the grid's barrier", Space: ptx.Global, Size: 8}
+
+// findUniforms works out the presets that are the same in every thread.
+func (l *launch) findUniforms() error {
+	l.uniforms = make([]uint32, len(l.program.Presets))
+	for i, preset := range l.program.Presets {
+		value, err := l.uniform(preset.Source)
+		if err != nil {
+			return err
+		}
+		if preset.High {
+			value >>= 32
+		}
+		l.uniforms[i] = uint32(value)
+	}
+	return nil
+}
+
+func (l *launch) uniform(source program.Source) (uint64, error) {
+	switch {
+	case source.Size != 0:
+		return memory.Uint(l.request.Args[source.Param].Bytes[source.Offset:], source.Size), nil
+	case source.Variable != nil:
+		address, err := l.addressOf(source.Variable)
+		return address + uint64(source.Offset), err
+	// The driver passes a cooperative launch the address of its barrier in these two.
+	case source.Special == "%envreg1" && l.request.Cooperative:
+		address, err := l.addressOf(gridBarrier)
+		return address >> 32, err
+	case source.Special == "%envreg2" && l.request.Cooperative:
+		return l.addressOf(gridBarrier)
+	case source.Special != "":
+		return uint64(l.register(source.Special)), nil
+	}
+	return uint64(source.Bits), nil
+}
+
+// addressOf is the module's Address, and fills in what belongs to this launch.
+func (l *launch) addressOf(v *ptx.Variable) (uint64, error) {
+	address, err := l.module.Address(v)
+	switch param := slices.Index(l.request.Entry.Params, v); {
+	case err != nil:
+	case param >= 0:
+		err = l.space.Write(address, l.request.Args[param].Bytes)
+	case v == gridBarrier:
+		err = l.space.Write(address, make([]byte, v.Size))
+	}
+	return address, err
+}
+
+// loadPresets fills the registers of a block's index-th warp that stay the same from block to block, and returns the others.
+func (l *launch) loadPresets(registers registerFile, index int) (ofBlock []program.Preset) {
+	for i, preset := range l.program.Presets {
+		switch register := &registers[preset.Reg]; program.SpecialLevel(preset.Special) {
+		case program.PerBlock:
+			ofBlock = append(ofBlock, preset)
+		case program.PerThread:
 			for lane := range register {
-				register[lane] = uint32(w.threadRegister(preset.Special, lane))
+				register[lane] = uint32(l.grid.threadRegister(preset.Special, index, lane))
 			}
+		default:
+			simd.Fill(register, l.uniforms[i], simd.AllLanes)
 		}
 	}
+	return ofBlock
 }
 
 func splitAxis(special string) (name string, axis int) {
@@ -37,68 +87,56 @@ func splitAxis(special string) (name string, axis int) {
 	return name, axis
 }
 
-func (l *launch) launchRegister(special string) int64 {
+func (l *launch) register(special string) int64 {
 	switch name, axis := splitAxis(special); name {
 	case "%ntid":
-		return l.Block[axis]
+		return l.request.Block[axis]
 	case "%nctaid":
-		return l.Grid[axis]
+		return l.request.Grid[axis]
 	case "%nclusterid":
-		return l.Grid[axis] / l.clusterDim[axis]
+		return l.request.Grid[axis] / l.grid.clusterDim[axis]
 	case "%cluster_nctaid":
-		return l.clusterDim[axis]
+		return l.grid.clusterDim[axis]
 	case "%cluster_nctarank":
-		return int64(l.clusterSize)
+		return int64(l.grid.clusterSize)
 	case "%is_explicit_cluster":
-		if l.Cluster != (device.Dim3{}) || l.Entry.RequiredCluster[0] != 0 {
+		if l.request.Cluster != (device.Dim3{}) || l.request.Entry.RequiredCluster[0] != 0 {
 			return -1
 		}
 	case "%nsmid":
 		return int64(l.config.SMs)
 	case "%nwarpid":
-		return threadsPerSM / lanesPerWarp
+		return threadsPerSM / simd.Lanes
 	case "%dynamic_smem_size":
-		return l.Shared
+		return l.request.Shared
 	case "%total_smem_size":
-		return l.Shared + l.StaticShared()
+		return l.request.Shared + l.request.StaticShared()
 	case "%reserved_smem_offset_1":
-		return int64(program.SharedAddress(program.ReservedShared))
-	// The driver passes a cooperative launch the address of its barrier in these two.
-	case "%envreg1":
-		return l.gridWorkspace() >> 32
-	case "%envreg2":
-		return l.gridWorkspace()
+		return int64(l.program.Shared[program.ReservedShared].Address)
 	}
 	return 0
 }
 
-func (l *launch) gridWorkspace() int64 {
-	if !l.Cooperative {
-		return 0
-	}
-	return int64(program.GlobalAddress(program.GridWorkspace))
-}
-
 func (b *block) register(special string) int64 {
-	m := b.machine
+	l := b.worker.launch
 	switch name, axis := splitAxis(special); name {
 	case "%ctaid":
 		return b.index[axis]
 	case "%clusterid":
-		return b.index[axis] / m.clusterDim[axis]
+		return b.index[axis] / l.grid.clusterDim[axis]
 	case "%cluster_ctaid":
-		return b.index[axis] % m.clusterDim[axis]
+		return b.index[axis] % l.grid.clusterDim[axis]
 	case "%cluster_ctarank":
 		return int64(b.rank)
 	}
-	return (b.ordinal - 1) % int64(m.config.SMs)
+	return (b.ordinal - 1) % int64(l.config.SMs)
 }
 
-func (w *warp) threadRegister(special string, lane int) int64 {
+func (g *grid) threadRegister(special string, warp, lane int) int64 {
 	own := int64(1) << lane
 	switch name, axis := splitAxis(special); name {
 	case "%tid":
-		return coordinates(int64(w.thread(lane)), w.Block)[axis]
+		return g.threadIndex(warp*simd.Lanes + lane)[axis]
 	case "%laneid":
 		return int64(lane)
 	case "%lanemask_eq":
@@ -112,5 +150,5 @@ func (w *warp) threadRegister(special string, lane int) int64 {
 	case "%lanemask_gt":
 		return -2 * own
 	}
-	return int64(w.index)
+	return int64(warp)
 }

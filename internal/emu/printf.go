@@ -6,32 +6,42 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 )
 
 const longestString = 4096
 
-// peek reads bytes for the runtime's own use. Bounds hold, but printing races with nothing.
-func (w *warp) peek(s *program.Step, lane int, address uint64, size int) uint64 {
-	at := span{lane: lane, lanes: 1}
-	access := *s.Access
-	access.Size = size
-	w.resolve(s, &access, address, size, &at)
-	defer w.unlock()
-	return loadBytes(at.page.data[at.at:], size)
+// runtimeCall is one lane's call of printf or of a failing assert.
+type runtimeCall struct {
+	warp *warp
+	step *program.Step
+	lane int
 }
 
-func (w *warp) loadString(s *program.Step, lane int, address uint64) string {
+// peek reads bytes for the runtime's own use. Bounds hold, but printing races with nothing.
+func (c runtimeCall) peek(address uint64, size int) uint64 {
+	at, access := span{lane: c.lane, lanes: 1}, *c.step.Access
+	access.Size = size
+	c.warp.memory.resolve(c.step, &access, address, size, &at)
+	defer c.warp.worker.unlock()
+	if !at.page.Defined(at.at, size) {
+		checkUnused(c.warp.undefined.originOf(c.step, at))
+	}
+	return memory.Uint(at.page.Data[at.at:], size)
+}
+
+func (c runtimeCall) text(address uint64) string {
 	if address == 0 {
 		return "(null)"
 	}
 	var text []byte
 	for len(text) < longestString {
-		c := byte(w.peek(s, lane, address+uint64(len(text)), 1))
-		if c == 0 {
+		character := byte(c.peek(address+uint64(len(text)), 1))
+		if character == 0 {
 			break
 		}
-		text = append(text, c)
+		text = append(text, character)
 	}
 	return string(text)
 }
@@ -39,21 +49,19 @@ func (w *warp) loadString(s *program.Step, lane int, address uint64) string {
 // conversion matches flags, width, precision, length and verb.
 var conversion = regexp.MustCompile(`%([-+ #0]*)(\*|\d{0,3})(\.\*|\.\d{0,3})?(hh|h|ll|l|z|j|t)?([diuoxXcspfFeEgGaA%])`)
 
-func (w *warp) printf(s *program.Step, lanes uint32) {
-	for lane := range eachLane(lanes) {
-		if w.printed > mostPrinted {
-			return
-		}
-		next := w.value(s.Sources[1], lane)
-		argument := func(size int) uint64 {
-			next = (next+uint64(size)-1)&-uint64(size) + uint64(size)
-			return w.peek(s, lane, next-uint64(size), size)
-		}
-		text := func(address uint64) string { return w.loadString(s, lane, address) }
-		w.print(conversion.ReplaceAllStringFunc(text(w.value(s.Sources[0], lane)), func(spec string) string {
-			return convert(conversion.FindStringSubmatch(spec), argument, text)
-		}))
+func (c runtimeCall) printf() {
+	w := c.warp
+	if w.log.isFull() {
+		return
 	}
+	format, next := c.text(w.registers.get(c.step.Sources[0], c.lane)), w.registers.get(c.step.Sources[1], c.lane)
+	argument := func(size int) uint64 {
+		next = (next+uint64(size)-1)&-uint64(size) + uint64(size)
+		return c.peek(next-uint64(size), size)
+	}
+	w.log.print(conversion.ReplaceAllStringFunc(format, func(spec string) string {
+		return convert(conversion.FindStringSubmatch(spec), argument, c.text)
+	}))
 }
 
 // convert formats one of C's conversions with the nearest of Go's.

@@ -5,7 +5,10 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -14,115 +17,87 @@ type span struct {
 	lane, lanes int
 	// stride is the size of the access, or 0 if the lanes have one address. In local memory that is a place of each lane's own.
 	stride int
-	region *region
-	page   *page
+	region *memory.Region
+	page   *memory.Page
 	// offset is from the start of the region, and at from the start of the page.
 	offset int64
 	at     int
-	astray func([]byte)
 }
 
+func (at *span) mask() uint32 { return simd.LaneRange(at.lane, at.lanes) }
+
 // nth is the span of its i-th lane alone.
-func (at span) nth(i int) span {
-	at.lane, at.lanes, at.at = at.lane+i, 1, at.at+i*at.stride
-	if at.region.space != ptx.Local {
-		at.offset += int64(i * at.stride)
+func (at *span) nth(i int) span {
+	one := *at
+	one.lane, one.lanes, one.at = at.lane+i, 1, at.at+i*at.stride
+	if at.region.Space != ptx.Local {
+		one.offset += int64(i * at.stride)
 	}
-	return at
+	return one
 }
 
 // resolve finds the memory at the address of the span's first lane, and cuts the span to the lanes that lie
-// in the same page and in bounds. It locks the page if machines share it; unlock must follow.
-func (w *warp) resolve(s *program.Step, a *program.Access, address uint64, size int, at *span) {
-	r, offset := w.locate(s, a, address, at.lane)
-	fitting := 1
+// in the same page and in bounds. It locks the page if workers share it; the worker's unlock must follow.
+func (u *memoryUnit) resolve(s *program.Step, a *program.Access, address uint64, size int, at *span) {
+	r, offset := u.locate(s, a, address, at.lane)
+	wanted := size
 	if at.stride != 0 {
-		fitting = at.lanes
+		wanted *= at.lanes
 	}
-	if fitting = w.checkRoom(s, a, r, offset, size, at.lane, fitting); fitting == 0 {
-		w.bounce(s, a, address, size, at)
+	room := int(r.Room(offset, int64(wanted)))
+	if room < size || address&uint64(a.Size-1) != 0 {
+		u.reportStray(s, a, at.lane, r, offset, size)
+		u.bounce(s, a, address, size, at)
 		return
 	}
-	if at.stride != 0 {
-		at.lanes = fitting
-	}
-	if address&uint64(a.Size-1) != 0 {
-		f := w.finding(result.Misaligned, s, at.lane, "%s %d bytes at %s, an address that is not a multiple of %d", verb(&w.program.Sites[a.Site]), a.Size, r.describe(offset), a.Size)
-		w.fault(f)
-		w.bounce(s, a, address, size, at)
-		return
+	if room < wanted {
+		at.lanes = room / size
 	}
 	at.region, at.offset = r, offset
-	if r.whole == nil {
-		w.openPage(s, a, size, at)
-		return
-	}
-	if at.page, at.at = r.whole, int(offset); r.stale {
-		r.stale = false
-		r.whole.reset(int(r.size), nil, r.blank)
-	}
-	if r.space == ptx.Local {
+	at.page, at.at = r.Whole(), int(offset)
+	switch {
+	case at.page == nil:
+		u.openPage(s, a, size, at)
+	case r.Space == ptx.Local:
 		if at.stride != 0 {
 			at.lanes = 1
 		}
-		at.stride, at.at = int(r.end), at.at+at.lane*int(r.end)
+		at.stride = int(r.End)
+		at.at += at.lane * at.stride
 	}
 }
 
-// checkRoom returns how many of the lanes are in bounds, and reports a fault if the first is not.
-func (w *warp) checkRoom(s *program.Step, a *program.Access, r *region, offset int64, size, lane, lanes int) int {
-	room := int(r.room(offset, int64(size*lanes)))
-	if room == size*lanes {
-		return lanes
-	}
-	if room < size {
-		f := w.finding(result.OutOfBounds, s, lane, "%s %s", verb(&w.program.Sites[a.Site]), r.describeOverrun(offset, int64(size)))
-		f.Details = append(f.Details, fmt.Sprintf("the access is %d bytes at byte %d of %s", size, offset-r.start, r.title()))
-		w.fault(f)
-	}
-	return room / size
+// resolveLane is resolve for one lane of a step whose address is its first source.
+func (u *memoryUnit) resolveLane(s *program.Step, lane int) span {
+	at, a := span{lane: lane, lanes: 1}, s.Access
+	u.resolve(s, a, u.warp.registers.get(s.Sources[0], lane)+uint64(a.Offset), a.Size, &at)
+	return at
 }
 
-// bounce serves one lane's tolerated stray access from a page of its own, byte by byte. Bytes out of bounds read as zeros.
-func (w *warp) bounce(s *program.Step, a *program.Access, address uint64, size int, at *span) {
-	narrow, step := *a, *s
-	narrow.Size, narrow.PartSize, step.Access = 1, 1, &narrow
-	eachByte := func(visit func(i int, one *span)) {
-		for i := range size {
-			if r, offset := w.locate(s, a, address+uint64(i), at.lane); r.room(offset, 1) == 1 {
-				one := span{lane: at.lane, lanes: 1}
-				w.resolve(s, &narrow, address+uint64(i), 1, &one)
-				visit(i, &one)
-				w.unlock()
-			}
-		}
+func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *span) {
+	w, l := u.warp, u.warp.worker.launch
+	page, err := at.region.Page(at.offset / device.PageSize)
+	if err != nil {
+		panic(halt{err})
 	}
-	p := &page{}
-	p.reset(program.MaxAccessBytes, nil, false)
-	eachByte(func(i int, one *span) { p.data[i] = one.page.data[one.at] })
-	at.lanes, at.region, at.page, at.at = 1, &region{}, p, 0
-	at.astray = func(data []byte) { eachByte(func(i int, one *span) { w.write(&step, one, data[i:i+1]) }) }
-}
-
-func (w *warp) openPage(s *program.Step, a *program.Access, size int, at *span) {
-	r := at.region
-	at.page, at.at = r.pageAt(at.offset/device.PageSize), int(at.offset%device.PageSize)
+	at.page, at.at = page, int(at.offset%device.PageSize)
 	if at.at+at.lanes*at.stride > device.PageSize {
 		at.lanes = (device.PageSize - at.at) / size
 	}
-	if r.readOnly {
+	if at.region.ReadOnly {
 		return
 	}
 	if a.Strong {
-		if w.sample != nil {
-			w.unsupported(s, "a sample of blocks that communicate through global memory")
+		if l.grid.sample != nil {
+			const what = "a sample of blocks that communicate through global memory"
+			panic(halt{&device.UnsupportedError{What: what, File: s.At.File, Line: s.At.Line}})
 		}
-		w.needOthers()
+		w.worker.requireSerial()
 		w.block.cluster.communicates = true
 	}
-	if !w.together {
-		w.locked = at.page
-		at.page.mu.Lock()
+	if !l.serial {
+		w.worker.locked = page
+		page.Lock.Lock()
 	}
 }
 
@@ -130,55 +105,99 @@ func spaceOf(a *program.Access, address uint64) ptx.Space {
 	switch {
 	case a.Space != ptx.Generic:
 		return a.Space
-	case address>>32 == program.SharedWindow:
+	case address>>32 == memory.SharedWindow:
 		return ptx.Shared
-	case address>>32 == program.LocalWindow:
+	case address>>32 == memory.LocalWindow:
 		return ptx.Local
 	}
 	return ptx.Global
 }
 
-// locate finds the region in whose window an address lies.
-func (w *warp) locate(s *program.Step, a *program.Access, address uint64, lane int) (*region, int64) {
-	var regions []*region
-	var index int
-	var offset int64
+// locate finds the region that an address is meant for.
+func (u *memoryUnit) locate(s *program.Step, a *program.Access, address uint64, lane int) (*memory.Region, int64) {
 	switch spaceOf(a, address) {
 	case ptx.Shared:
-		var rank int
-		regions = w.block.shared
-		if rank, index, offset = program.SplitShared(uint32(address)); rank >= 0 {
-			if rank >= w.clusterSize && w.clusterSize == 1 {
-				regions = nil
-			} else {
-				regions = w.peer(s, lane, rank).shared
-			}
+		if a.Shared == 0 {
+			return u.locateShared(s, a, address, lane)
 		}
+		r := u.warp.block.shared[a.Shared-1]
+		return r, int64(int32(address - r.Address))
 	case ptx.Local:
-		regions = w.locals
-		index, offset = program.SplitLocal(uint32(address))
+		if index, offset := memory.SplitLocal(uint32(address)); index >= 0 && index < len(u.locals) {
+			return u.locals[index], offset
+		}
 	default:
-		regions = w.globals
-		index, offset = program.SplitGlobal(address)
+		if r := u.space.Find(address); r != nil {
+			return r, int64(address - r.Address)
+		}
 	}
-	if index < 0 || index >= len(regions) {
-		w.reportWild(s, a, address, lane)
-	}
-	return regions[index], offset
+	u.reportWild(s, a, address, lane)
+	return nil, 0
 }
 
-func (w *warp) reportWild(s *program.Step, a *program.Access, address uint64, lane int) {
+func (u *memoryUnit) locateShared(s *program.Step, a *program.Access, address uint64, lane int) (*memory.Region, int64) {
+	b := u.warp.block
+	rank, within := memory.SplitShared(uint32(address))
+	index := u.warp.program.Shared.Nearest(within)
+	offset := int64(within) - int64(b.shared[index].Address)
+	nearNoVariable := index == program.ReservedShared && !b.shared[index].Holds(offset, 1)
+	if nearNoVariable || rank > 0 && len(b.cluster.blocks) == 1 {
+		u.reportWild(s, a, address, lane)
+	}
+	if rank >= 0 {
+		b = b.cluster.peer(u.warp, s, lane, rank)
+	}
+	return b.shared[index], offset
+}
+
+func (u *memoryUnit) reportWild(s *program.Step, a *program.Access, address uint64, lane int) {
 	const nearNull = 1 << 32
 	where := fmt.Sprintf("the %v address %#x, which lies in no tensor or variable", a.Space, address)
 	if address < nearNull && (a.Space == ptx.Global || a.Space == ptx.Generic) {
 		where = fmt.Sprintf("the address %#x, through a pointer that is null or was cut to 32 bits", address)
 	}
-	w.fatal(w.finding(result.OutOfBounds, s, lane, "%s %s", verb(&w.program.Sites[a.Site]), where))
+	u.warp.log.fatal(u.warp.finding(result.OutOfBounds, s, lane, "%s %s", a.Site.Verb(), where))
 }
 
-// resolveLane is resolve for one lane of a step whose address is in base.
-func (w *warp) resolveLane(s *program.Step, a *program.Access, base program.Value, lane int) span {
-	at := span{lane: lane, lanes: 1}
-	w.resolve(s, a, w.value(base, lane)+uint64(a.Offset), a.Size, &at)
-	return at
+// reportStray is for an access that is out of bounds or misaligned. It returns only if that is tolerated.
+func (u *memoryUnit) reportStray(s *program.Step, a *program.Access, lane int, r *memory.Region, offset int64, size int) {
+	w, verb := u.warp, a.Site.Verb()
+	kind := result.Misaligned
+	if !r.Holds(offset, int64(size)) {
+		kind = result.OutOfBounds
+	}
+	switch {
+	case w.log.hasTolerated(kind, s.At):
+	case kind == result.Misaligned:
+		const misaligned = "%s %d bytes at %s, an address that is not a multiple of %[2]d"
+		w.log.fault(w.finding(kind, s, lane, misaligned, verb, a.Size, r.Describe(offset)))
+	default:
+		f := w.finding(kind, s, lane, "%s %s", verb, r.DescribeOverrun(offset, int64(size)))
+		f.Details = append(f.Details, fmt.Sprintf("the access is %d bytes at byte %d of %s", size, offset-r.Start, r.Title()))
+		w.log.fault(f)
+	}
+}
+
+// bounceRegion is that of a span which bounce has made. Its offset is then the address.
+var bounceRegion = &memory.Region{Name: "a stray address", Space: ptx.Local}
+
+// bounce serves one lane's stray access from a page of its own. The bytes that are out of bounds read as zeros.
+func (u *memoryUnit) bounce(s *program.Step, a *program.Access, address uint64, size int, at *span) {
+	page := &memory.Page{Data: make([]byte, race.MaxAccessBytes)}
+	u.eachByte(s, a, address, size, at.lane, func(_ *program.Step, i int, one *span) { page.Data[i] = one.page.Data[one.at] })
+	*at = span{lane: at.lane, lanes: 1, region: bounceRegion, page: page, offset: int64(address)}
+}
+
+// eachByte visits the bytes of one lane's access that are in bounds, with a step that accesses one byte.
+func (u *memoryUnit) eachByte(s *program.Step, a *program.Access, address uint64, size, lane int, visit func(*program.Step, int, *span)) {
+	step, access := *s, *a
+	step.Access, access.Size, access.PartSize = &access, 1, 1
+	for i := range size {
+		if r, offset := u.locate(s, a, address+uint64(i), lane); r.Holds(offset, 1) {
+			one := span{lane: lane, lanes: 1}
+			u.resolve(&step, &access, address+uint64(i), 1, &one)
+			visit(&step, i, &one)
+			u.warp.worker.unlock()
+		}
+	}
 }

@@ -34,7 +34,7 @@ func TestFaultsAreFoundAndRightKernelsPass(t *testing.T) {
 		if !slices.ContainsFunc(outcome.Findings, func(f result.Finding) bool { return f.Kind == v.kind && pointsAt(f, v.line) }) {
 			t.Errorf("want %s at line %d", v.kind, v.line)
 		}
-		if outcome.Failed() == (v.kind == result.SameValueRace) {
+		if outcome.Failed() == v.warns {
 			t.Errorf("Failed is %v", outcome.Failed())
 		}
 	})

@@ -1,6 +1,7 @@
 package emu
 
 import (
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
@@ -41,13 +42,13 @@ func (r *route) readers(of uint32) (lanes uint32) {
 }
 
 // routes caches those of shuffles whose lanes all have the same operands, as nearly all do.
-type routes [lanesPerWarp + 1]route
+type routes [simd.Lanes + 1]route
 
 func (cache *routes) find(variant program.Variant, b, c *simd.Vector, lanes uint32) *route {
-	first := firstLane(lanes)
+	first := simd.FirstLane(lanes)
 	if (simd.Differing(b, b[first])|simd.Differing(c, c[first]))&lanes != 0 {
-		r := &cache[lanesPerWarp]
-		for lane := range eachLane(lanes) {
+		r := &cache[simd.Lanes]
+		for lane := range simd.EachLane(lanes) {
 			r.set(lane, variant, b[lane], c[lane])
 		}
 		return r
@@ -55,29 +56,33 @@ func (cache *routes) find(variant program.Variant, b, c *simd.Vector, lanes uint
 	r, key := &cache[b[first]&31], uint32(variant)<<16|c[first]&0xffff
 	if r.key != key {
 		r.key = key
-		for lane := range lanesPerWarp {
+		for lane := range simd.Lanes {
 			r.set(lane, variant, b[first], c[first])
 		}
 	}
 	return r
 }
 
-func (w *warp) shuffle(s *program.Step, members uint32, x *exchange) {
-	r := w.routes.find(s.Variant, x.b, x.c, members)
+func (u collectiveUnit) shuffle(s *program.Step, members uint32, x *exchange) {
+	w, undefined := u.warp, &x.undefined
+	r := w.worker.routes.find(s.Variant, x.b, x.c, members)
 	simd.Permute(&x.value, x.a[0], &r.sources)
-	if x.passed = r.inRange; x.doubt.lanes != 0 {
-		if x.doubt.lanes = r.readers(x.doubt.lanes) & members; x.doubt.partly != 0 {
-			x.doubt.partly = r.readers(x.doubt.partly) & members
-			simd.Permute(x.doubt.bits, x.doubt.bits, &r.sources)
-		}
+	x.passed = r.inRange
+	if undefined.lanes != 0 {
+		undefined.lanes = r.readers(undefined.lanes) & members
 	}
-	if members == allLanes {
+	if undefined.partly != 0 {
+		undefined.partly = r.readers(undefined.partly) & members
+		simd.Permute(undefined.bits, undefined.bits, &r.sources)
+	}
+	if members == simd.AllLanes {
 		return
 	}
-	if absent := r.readers(^members) & members; absent != 0 {
-		simd.Fill(&x.value, 0, absent)
-		if lane := firstLane(absent); w.checked {
-			x.doubt.include(&taint{lanes: absent, origin: w.newOrigin(absentLane, s, lane, nil, int64(r.sources[lane]))}, absent)
-		}
+	absent := r.readers(^members) & members
+	simd.Fill(&x.value, 0, absent)
+	if absent != 0 && w.attempt.followsUndefined {
+		lane := simd.FirstLane(absent)
+		from := w.undefined.newOrigin(memory.AbsentLane, s, lane, nil, int64(r.sources[lane]))
+		undefined.include(&taint{lanes: absent, origin: from}, absent)
 	}
 }

@@ -3,6 +3,7 @@ package emu
 import (
 	"math/bits"
 
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
@@ -12,7 +13,7 @@ type taint struct {
 	// lanes have undefined bits: all, unless they are in partly, and bits says which.
 	lanes, partly uint32
 	bits          *simd.Vector
-	origin        *origin
+	origin        *memory.Origin
 }
 
 func (t *taint) bitsOf(lane int) uint32 {
@@ -28,7 +29,8 @@ func (t *taint) setBits(lane int, undefined uint32) {
 	if undefined == 0 {
 		return
 	}
-	if t.lanes |= bit; undefined != allLanes {
+	t.lanes |= bit
+	if undefined != simd.AllLanes {
 		if t.bits == nil {
 			t.bits = new(simd.Vector)
 		}
@@ -38,19 +40,20 @@ func (t *taint) setBits(lane int, undefined uint32) {
 
 // include adds another register's undefined bits in the given lanes.
 func (t *taint) include(other *taint, lanes uint32) {
-	if lanes &= other.lanes; lanes == 0 {
+	lanes &= other.lanes
+	if lanes == 0 {
 		return
 	}
 	t.adopt(other.origin)
-	for lane := range eachLane(lanes & other.partly) {
+	for lane := range simd.EachLane(lanes & other.partly) {
 		t.setBits(lane, t.bitsOf(lane)|other.bits[lane])
 	}
 	t.lanes, t.partly = t.lanes|lanes&^other.partly, t.partly&^(lanes&^other.partly)
 }
 
-// adopt keeps one origin for the register: the first, unless that is only a register that was never set.
-func (t *taint) adopt(from *origin) {
-	if t.lanes == 0 || t.origin.cause == unsetRegister {
+// adopt keeps one origin for the register: the first, unless the other tells more.
+func (t *taint) adopt(from *memory.Origin) {
+	if t.lanes == 0 || t.origin.Yields() {
 		t.origin = from
 	}
 }
@@ -61,16 +64,15 @@ type taints struct {
 	// marked has a bit for each register with undefined bits.
 	marked []uint64
 	count  int
-	// blind lanes took a branch on an undefined value, and have not yet left its stretch.
-	blind   uint32
-	blindIn *[lanesPerWarp]blindness
+	// adrift lanes took a branch on an undefined value, and have not yet left its stretch.
+	adrift uint32
 }
 
 func newTaints(p *program.Program) taints {
 	return taints{marked: make([]uint64, (p.Registers+63)/64)}
 }
 
-func (t *taints) active() bool { return t.count != 0 || t.blind != 0 }
+func (t *taints) active() bool { return t.count != 0 || t.adrift != 0 }
 
 var untainted taint
 
@@ -158,11 +160,11 @@ func (t *taints) merge(r program.Reg, other *taint, lanes uint32) {
 	}
 }
 
-// smear makes a register wholly undefined in the lanes of doubt.
-func (t *taints) smear(r program.Reg, doubt taint) { t.merge(r, &doubt, allLanes) }
+// smear makes a register wholly undefined in the lanes of another taint.
+func (t *taints) smear(r program.Reg, other taint) { t.merge(r, &other, simd.AllLanes) }
 
 // setValue sets the undefined bits of a destination in one lane.
-func (t *taints) setValue(v program.Value, lane int, undefined uint64, from *origin) {
+func (t *taints) setValue(v program.Value, lane int, undefined uint64, from *memory.Origin) {
 	for i, r := range [...]program.Reg{v.Lo, v.Hi} {
 		t.defineRegister(r, 1<<lane)
 		if half := uint32(undefined >> (32 * i)); half != 0 && r != program.Trash {
@@ -174,14 +176,7 @@ func (t *taints) setValue(v program.Value, lane int, undefined uint64, from *ori
 	}
 }
 
-func (w *warp) startTaints() {
-	t := &w.taints
-	t.defineSet(t.marked, allLanes)
-	t.blind = 0
-	for i, unset := range w.program.Unset {
-		w.registers[unset.Reg] = simd.Vector{}
-		if w.checked {
-			t.smear(unset.Reg, taint{lanes: w.present, origin: &w.unsetOrigins[i]})
-		}
-	}
+func (t *taints) reset() {
+	t.defineSet(t.marked, simd.AllLanes)
+	t.adrift = 0
 }

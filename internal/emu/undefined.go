@@ -3,116 +3,164 @@ package emu
 import (
 	"fmt"
 
-	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-// Reading what nothing wrote is no fault: padding and spare lanes are read and dropped all the time.
-// The bits are followed instead, and reported if they end up in a result or an address, or steer a branch that has effects.
-
-type cause uint8
-
-const (
-	unwrittenMemory cause = iota
-	absentLane
-	unfinishedCopy
-	unsetRegister
-)
-
-// origin is where undefined bits entered the kernel.
-type origin struct {
-	cause  cause
-	at     program.Position
-	block  int64
-	thread int
-	// The place that was read: a byte of a region, or a lane.
-	region *region
-	offset int64
+// undefinedTracker carries a warp's undefined bits through arithmetic and memory.
+//
+// Reading what nothing wrote is no fault: padding and spare lanes are read and dropped all the time. The bits are
+// reported only if they end up in a result or an address, or steer a branch that has effects.
+type undefinedTracker struct {
+	warp *warp
+	// drifts says, for each lane that is adrift, until when and why.
+	drifts *[simd.Lanes]drift
 }
 
-func (w *warp) newOrigin(why cause, s *program.Step, lane int, r *region, offset int64) *origin {
-	return &origin{why, s.At, w.block.ordinal, w.thread(lane), r, offset}
-}
-
-func unsetOrigins(p *program.Program) []origin {
-	origins := make([]origin, len(p.Unset))
-	for i, unset := range p.Unset {
-		origins[i] = origin{cause: unsetRegister, at: unset.At}
+func (t *undefinedTracker) start() {
+	w := t.warp
+	w.taints.reset()
+	for i, unset := range w.program.Unset {
+		w.registers[unset.Reg] = simd.Vector{}
+		if w.attempt.followsUndefined {
+			w.taints.smear(unset.Reg, taint{lanes: w.present, origin: &w.attempt.unsetOrigins[i]})
+		}
 	}
-	return origins
 }
 
-// undefinedFinding says that the bits from an origin have an effect, such as "reaches y[0] at k.cu:9".
-func (m *machine) undefinedFinding(from *origin, effect string) result.Finding {
-	f := result.Finding{Kind: result.Uninitialised, File: from.at.File, Line: from.at.Line}
-	switch from.cause {
-	case unwrittenMemory:
-		f.Message = fmt.Sprintf("reads %s before anything writes it, and the value %s", from.region.describe(from.offset), effect)
-	case absentLane:
-		f.Kind = result.DivergentSync
-		f.Message = fmt.Sprintf("shuffles from lane %d, which has exited or is not in the mask, and the value %s", from.offset, effect)
-	case unfinishedCopy:
-		f.Kind = result.Race
-		f.Message = fmt.Sprintf("this asynchronous copy into %s is read before it is waited for, and the value %s", from.region.title(), effect)
-	case unsetRegister:
-		f.Message = "uses a variable that was never set, and the value " + effect
-		return f
-	}
-	f.Details = []string{m.describeThread(from.block, from.thread)}
-	return f
+func (t *undefinedTracker) newOrigin(cause memory.Cause, s *program.Step, lane int, r *memory.Region, offset int64) *memory.Origin {
+	w := t.warp
+	thread := w.worker.launch.grid.threadIndex(w.thread(lane))
+	return &memory.Origin{Cause: cause, At: s.At, Block: w.block.index, Thread: thread, Region: r, Offset: offset}
 }
 
 // originOf returns the origin of the undefined bytes that a lane reads, making one if nothing wrote them.
-func (w *warp) originOf(s *program.Step, at span) *origin {
-	p, skip := at.page, 0
-	for p.undefined[at.at+skip] == 0 {
-		skip++
+func (t *undefinedTracker) originOf(s *program.Step, at span) *memory.Origin {
+	skipped, from := at.page.FirstUndefined(at.at)
+	if from != nil {
+		return from
 	}
-	if p.origins != nil && p.origins[at.at+skip] != nil {
-		return p.origins[at.at+skip]
-	}
-	return w.newOrigin(unwrittenMemory, s, at.lane, at.region, at.offset+int64(skip))
+	return t.newOrigin(memory.Unwritten, s, at.lane, at.region, at.offset+int64(skipped))
 }
 
-func (w *warp) loadTaints(s *program.Step, at *span) {
-	a := s.Access
-	if at.stride <= a.Size && at.page.defined(at.at, (at.lanes-1)*at.stride+a.Size) {
+func (t *undefinedTracker) runBatch(b *program.Batched, lanes uint32) {
+	w := t.warp
+	if !w.taints.meets(b.Reads) {
+		b.Code.Run(w.registers, lanes)
+		w.taints.defineSet(b.Writes, lanes)
 		return
 	}
-	var from *origin
+	for i := range b.Steps {
+		t.carry(&b.Steps[i], lanes)
+		b.Each[i].Run(w.registers, lanes)
+	}
+}
+
+// carry gives the results of arithmetic their undefined bits. It comes before the arithmetic itself.
+func (t *undefinedTracker) carry(s *program.Step, lanes uint32) {
+	w := t.warp
+	if w.taints.count == 0 {
+		return
+	}
+	var sum taint
+	for _, v := range s.Sources {
+		w.taints.addTo(&sum, v, lanes)
+	}
+	var rule flow
+	if sum.lanes != 0 {
+		rule = w.worker.rules.flowOf(s.Arith)
+	}
+	if rule == nil {
+		w.taints.define(s.Dests, lanes)
+		for _, v := range s.Dests {
+			w.taints.smear(v.Lo, sum)
+			w.taints.smear(v.Hi, sum)
+		}
+		return
+	}
+	w.taints.define(s.Dests, lanes&^sum.lanes)
+	values, undefined, width := &w.worker.rules.values, &w.worker.rules.undefined, s.Arith.Dests[0].Bits()
+	for lane := range simd.EachLane(sum.lanes) {
+		*values, *undefined = [4]uint64{}, [4]uint64{}
+		for i, v := range s.Sources {
+			mask := uint64(1)<<s.Arith.Sources[i].Bits() - 1
+			values[i], undefined[i] = w.registers.get(v, lane)&mask, w.taints.bitsOf(v, lane)&mask
+		}
+		bits := rule(s.Arith, values, undefined) & (1<<width - 1)
+		if width == 1 {
+			bits = -bits
+		}
+		w.taints.setValue(s.Dests[0], lane, bits, sum.origin)
+	}
+}
+
+// startLoad checks the address of a load, and defines its destinations.
+func (t *undefinedTracker) startLoad(s *program.Step, lanes uint32) {
+	w := t.warp
+	address := w.taints.of(s.Sources[0], lanes)
+	// The maths library looks into local tables, whatever its argument. A suspect passes through those.
+	passes := address.lanes != 0 && s.Access.Space == ptx.Local && isSuspect(address.origin)
+	if !passes {
+		t.checkAddress(s, s.Sources[0], lanes)
+	}
+	w.taints.define(s.Dests, lanes)
+	if passes {
+		s.EachDest(func(r *program.Reg) { w.taints.smear(*r, address) })
+	}
+}
+
+func (t *undefinedTracker) load(s *program.Step, at *span) {
+	a := s.Access
+	if at.stride <= a.Size && at.page.Defined(at.at, (at.lanes-1)*at.stride+a.Size) {
+		return
+	}
+	var from *memory.Origin
 	for i := range at.lanes {
 		for part, dest := range s.Dests {
-			undefined := loadBytes(at.page.undefined[at.at+i*at.stride+part*a.PartSize:], a.PartSize)
+			undefined := memory.Uint(at.page.Undefined[at.at+i*at.stride+part*a.PartSize:], a.PartSize)
 			if undefined == 0 {
 				continue
 			}
 			if from == nil {
-				from = w.originOf(s, at.nth(i))
+				from = t.originOf(s, at.nth(i))
 			}
-			w.taints.setValue(dest, at.lane+i, undefined, from)
+			t.warp.taints.setValue(dest, at.lane+i, undefined, from)
 		}
 	}
 }
 
-func (w *warp) storeTaints(s *program.Step, at *span) {
+func (t *undefinedTracker) store(s *program.Step, at *span) {
 	a := s.Access
 	for part, v := range s.Sources[1:] {
-		t := w.taints.at(v.Lo)
-		for lane := range eachLane(t.lanes & laneRange(at.lane, at.lanes)) {
-			at.page.spoil(at.at+(lane-at.lane)*at.stride+part*a.PartSize, a.PartSize, uint64(t.bitsOf(lane)), t.origin)
+		own := t.warp.taints.at(v.Lo)
+		for lane := range simd.EachLane(own.lanes & at.mask()) {
+			t.taint(at, at.at+(lane-at.lane)*at.stride+part*a.PartSize, a.PartSize, uint64(own.bitsOf(lane)), own.origin)
 		}
 	}
 }
 
-// atomicTaints returns the undefined bits of memory before an atomic and after it.
-func (w *warp) atomicTaints(s *program.Step, at *span, old, operand uint64) (before, after uint64, from *origin) {
-	size := s.Access.Size
-	doubt := w.taints.of(s.Sources[1], 1<<at.lane)
-	w.taints.addTo(&doubt, s.Sources[2], 1<<at.lane)
-	if from = doubt.origin; !at.page.defined(at.at, size) {
-		before, from = loadBytes(at.page.undefined[at.at:], size), w.originOf(s, *at)
+// taint marks bits that were just stored at a byte of a span's page as undefined.
+func (t *undefinedTracker) taint(in *span, at, size int, undefined uint64, from *memory.Origin) {
+	if undefined&(1<<(8*size)-1) == 0 || in.region.ReadOnly {
+		return
+	}
+	if in.region.Space == ptx.Global {
+		checkUnused(from)
+	}
+	in.page.Taint(at, size, undefined, from)
+}
+
+// throughAtomic returns the undefined bits of memory before an atomic and after it.
+func (t *undefinedTracker) throughAtomic(s *program.Step, at *span, old, operand uint64) (before, after uint64, from *memory.Origin) {
+	w, size := t.warp, s.Access.Size
+	operands := w.taints.of(s.Sources[1], 1<<at.lane)
+	w.taints.addTo(&operands, s.Sources[2], 1<<at.lane)
+	from = operands.origin
+	if !at.page.Defined(at.at, size) {
+		before, from = memory.Uint(at.page.Undefined[at.at:], size), t.originOf(s, *at)
 	}
 	given := w.taints.bitsOf(s.Sources[1], at.lane)
 	switch {
@@ -120,38 +168,37 @@ func (w *warp) atomicTaints(s *program.Step, at *span, old, operand uint64) (bef
 		return 0, 0, nil
 	case s.Variant == program.Exchange:
 		return before, given, from
-	case s.Arith != nil && w.flowOf(s.Arith) != nil:
-		return before, w.flowOf(s.Arith)(s.Arith, &[4]uint64{old, operand}, &[4]uint64{before, given}), from
+	case s.Arith != nil && w.worker.rules.flowOf(s.Arith) != nil:
+		return before, w.worker.rules.flowOf(s.Arith)(s.Arith, &[4]uint64{old, operand}, &[4]uint64{before, given}), from
 	}
 	return before, everyBit, from
 }
 
-func (w *warp) checkAddress(s *program.Step, base program.Value, lanes uint32) {
+func (t *undefinedTracker) checkAddress(s *program.Step, base program.Value, lanes uint32) {
 	if s.Access.Space == ptx.Shared {
 		base.Hi = program.Zero
 	}
-	if doubt := w.taints.of(base, lanes); doubt.lanes != 0 {
-		w.fault(w.undefinedFinding(doubt.origin, "becomes an address at "+describePosition(s.At)))
+	if undefined := t.warp.taints.of(base, lanes); undefined.lanes != 0 {
+		checkUnused(undefined.origin)
+		t.warp.log.fault(undefined.origin.Finding(fmt.Sprintf("becomes an address at %v", s.At)))
 	}
 }
 
 // reportUndefinedResults looks, once the kernel has ended, for undefined bits that it stored in its results.
-func (m *machine) reportUndefinedResults() {
-	for _, r := range m.globals {
-		if r.buffer == nil || r.input || r.buffer.Role == device.Scratch {
-			continue
+func (a *attempt) reportUndefinedResults() {
+	// They count as after the last cluster, so that they hide nothing that came before.
+	log := &a.workers[0].log
+	log.cluster = a.launch.grid.clusters
+	a.launch.space.EachUndefinedResult(func(u memory.Undefined, write race.Stamp) {
+		key := findingKey{at: u.Origin.At}
+		if !log.isNew(key, 0) {
+			return
 		}
-		r.eachPage(func(offset int64, p *page) {
-			for at, from := range p.origins {
-				if from == nil || p.undefined[at] == 0 || !m.isNew(findingKey{at: from.at}) {
-					continue
-				}
-				effect := "reaches " + r.describe(offset+int64(at))
-				if write := p.writes[at>>p.shift]; write != 0 {
-					effect += " at " + describePosition(m.program.Sites[write.site()].Position)
-				}
-				m.record(m.undefinedFinding(from, effect))
-			}
-		})
-	}
+		effect := "reaches " + u.Region.Describe(u.Offset)
+		if write != 0 {
+			effect += fmt.Sprintf(" at %v", a.detector.Site(write).At)
+		}
+		f := u.Origin.Finding(effect)
+		log.record(entry{key: key, finding: &f})
+	})
 }

@@ -43,6 +43,15 @@ func (s *scope) variable(name string) *Variable {
 	return nil
 }
 
+// element returns one register of a vector register.
+func (v *Variable) element(index int) Operand {
+	for len(v.elements) < v.width {
+		name := v.Name + "." + "xyzw"[len(v.elements):][:1]
+		v.elements = append(v.elements, &Variable{Name: name, Space: Reg, Type: v.Type, Size: int64(v.Type.Bytes())})
+	}
+	return Operand{Kind: Register, Var: v.elements[index], Name: v.elements[index].Name}
+}
+
 var spaces = map[string]Space{".reg": Reg, ".param": Param, ".global": Global, ".shared": Shared, ".local": Local, ".const": Const}
 
 // declaration reads a statement that declares variables, and returns those that are not registers.
@@ -65,7 +74,7 @@ func (p *parser) attributes() Variable {
 		p.fail("expected a declaration, found %v", p.tok)
 	}
 	p.next()
-	v, lanes := Variable{Space: space}, int64(1)
+	v := Variable{Space: space}
 	for p.tok.kind == directive {
 		name := p.next().text
 		_, isSpace := spaces[name]
@@ -78,8 +87,8 @@ func (p *parser) attributes() Variable {
 			v.IsPointer = true
 		case name == ".attribute":
 			p.skipPast(")")
-		case space != Reg && (name == ".v2" || name == ".v4"):
-			lanes = int64(name[2] - '0')
+		case name == ".v2" || name == ".v4":
+			v.width = int(name[2] - '0')
 		case Type(name[1:]).Bits() != 0:
 			v.Type = Type(name[1:])
 		case !isSpace || !v.IsPointer:
@@ -89,7 +98,7 @@ func (p *parser) attributes() Variable {
 	if v.Type == "" {
 		p.fail("the declaration has no type")
 	}
-	v.Size = lanes * int64((v.Type.Bits()+7)/8)
+	v.Size = int64(max(v.width, 1)) * int64((v.Type.Bits()+7)/8)
 	v.Align = max(v.Align, int(v.Size))
 	return v
 }

@@ -14,6 +14,8 @@ type Module struct {
 	Text string
 	// IsMachineCode is true if Text is a cubin. The functions then have no bodies, and only a GPU can run them.
 	IsMachineCode bool
+	// IsTriton is true if Triton made it, which shows in its Python source or its name for shared memory.
+	IsTriton bool
 	// Version is the PTX ISA version, such as "8.2", and Target the architecture, such as "sm_90a".
 	Version, Target string
 	Variables       []*Variable
@@ -86,6 +88,10 @@ type Variable struct {
 	Extern    bool
 	// Init has one operand for each initialised element.
 	Init []Operand
+
+	// elements are the registers of a vector register, of which it has width.
+	width    int
+	elements []*Variable
 }
 
 // Instruction is one statement of a body.
@@ -118,7 +124,7 @@ type OperandKind uint8
 
 // The kinds of operand.
 const (
-	Register  OperandKind = iota // Var; Negated for !p
+	Register  OperandKind = iota // Var; Negated for !p; Offset for r+1
 	Special                      // Name, such as "%tid.x"
 	Integer                      // Bits
 	Float32                      // Bits
@@ -126,7 +132,7 @@ const (
 	Symbol                       // Var, or Name for a function; Offset
 	Label                        // Targets: an index into Body, or several for a branch table
 	Address                      // Elems[0] as the base, and Offset
-	Vector                       // Elems: {a, b}
+	Vector                       // Elems: {a, b}, or those of a vector register
 	List                         // Elems: (a, b)
 	Pair                         // Elems: a|b
 	Sink                         // _

@@ -10,6 +10,9 @@ const warpSize = "WARP_SZ"
 
 // isKnown reports whether a name is anything but a label.
 func (p *parser) isKnown(name string) bool {
+	if _, ok := p.vectorElement(name); ok {
+		return true
+	}
 	return name[0] == '%' || name == "_" || name == warpSize || p.scope.variable(name) != nil || p.functions[name] != nil
 }
 
@@ -82,10 +85,20 @@ func (p *parser) term() Operand {
 func (p *parser) name() Operand {
 	line := p.tok.line
 	name := p.take(word, "a name")
+	if element, ok := p.vectorElement(name); ok {
+		element.Offset = p.offset()
+		return element
+	}
 	v := p.scope.variable(name)
 	switch {
+	case v != nil && v.Space == Reg && v.width != 0:
+		vector := Operand{Kind: Vector}
+		for i := range v.width {
+			vector.Elems = append(vector.Elems, v.element(i))
+		}
+		return vector
 	case v != nil && v.Space == Reg:
-		return Operand{Kind: Register, Var: v, Name: name}
+		return Operand{Kind: Register, Var: v, Name: name, Offset: p.offset()}
 	case v != nil || p.functions[name] != nil:
 		return Operand{Kind: Symbol, Var: v, Name: name, Offset: p.offset()}
 	case name == "_":
@@ -94,6 +107,19 @@ func (p *parser) name() Operand {
 		p.failAt(line, "%.60s is not declared", name)
 	}
 	return Operand{Kind: Special, Name: name}
+}
+
+// vectorElement reads a name such as v.y, or v.g for the same.
+func (p *parser) vectorElement(name string) (Operand, bool) {
+	stem, letter, _ := strings.Cut(name, ".")
+	if len(letter) != 1 {
+		return Operand{}, false
+	}
+	v, index := p.scope.variable(stem), strings.Index("xyzwrgba", letter)%4
+	if v == nil || v.Space != Reg || index < 0 || index >= v.width {
+		return Operand{}, false
+	}
+	return v.element(index), true
 }
 
 func floatLiteral(t token, negative bool) (Operand, bool) {

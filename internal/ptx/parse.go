@@ -52,7 +52,22 @@ func Parse(name, text string) (module *Module, err error) {
 		p.topLevel()
 	}
 	p.locations.nameFiles()
+	p.module.IsTriton = p.isTriton()
 	return p.module, nil
+}
+
+func (p *parser) isTriton() bool {
+	// Numba's source is Python too, but NVIDIA's compiler makes its PTX.
+	if strings.Contains(p.text, "NVIDIA NVVM Compiler") {
+		return false
+	}
+	for _, file := range p.locations.files {
+		if strings.HasSuffix(file, ".py") {
+			return true
+		}
+	}
+	scratch := p.scope.variable("global_smem")
+	return scratch != nil && scratch.Extern
 }
 
 // nest counts one level of brackets, and returns the function that leaves it.

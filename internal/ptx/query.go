@@ -1,6 +1,25 @@
 package ptx
 
-import "strings"
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+)
+
+// Position is a line of the user's source.
+type Position struct {
+	File string
+	Line int
+}
+
+// String leaves out the file's folder.
+func (p Position) String() string { return fmt.Sprintf("%s:%d", path.Base(p.File), p.Line) }
+
+// Compare orders positions by file and line.
+func (p Position) Compare(other Position) int {
+	return cmp.Or(cmp.Compare(p.File, other.File), cmp.Compare(p.Line, other.Line))
+}
 
 // Position is where a person should look for an instruction: the innermost inlined frame that is not in a library,
 // or the PTX text itself where there is no line information.

@@ -3,6 +3,8 @@ package program
 import (
 	"cmp"
 	"slices"
+
+	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 // lifetime spans the steps, in the order of the layout, at which any lane may hold a value in a register.
@@ -11,7 +13,7 @@ type lifetime struct {
 	used        bool
 	// entering are the blocks that read it before they write it, and killing those that write it for every lane.
 	entering, killing []*block
-	firstRead         Position
+	firstRead         ptx.Position
 }
 
 func (l *lifetime) cover(step int) {
@@ -101,13 +103,15 @@ func findLifetimes(g *flowGraph, d *decoder) (lifetimes []lifetime, unset []Reg)
 		}
 		for work := l.entering; len(work) > 0; {
 			b := work[len(work)-1]
-			if work = work[:len(work)-1]; live[b.index] == r {
+			work = work[:len(work)-1]
+			if live[b.index] == r {
 				continue
 			}
 			live[b.index] = r
 			l.cover(starts[b.index])
 			for _, p := range predecessors[b.index] {
-				if l.cover(starts[p.index+1] - 1); killed[p.index] != r {
+				l.cover(starts[p.index+1] - 1)
+				if killed[p.index] != r {
 					work = append(work, p)
 				}
 			}
@@ -129,15 +133,18 @@ func noteUses(lifetimes []lifetime, b *block, start int) {
 		s := &b.steps[i]
 		s.EachSource(func(r *Reg) {
 			l := &lifetimes[*r]
-			if l.cover(start + i); !endsWith(l.killing) && !endsWith(l.entering) {
-				if l.entering = append(l.entering, b); len(l.entering) == 1 {
+			l.cover(start + i)
+			if !endsWith(l.killing) && !endsWith(l.entering) {
+				l.entering = append(l.entering, b)
+				if len(l.entering) == 1 {
 					l.firstRead = s.At
 				}
 			}
 		})
 		s.EachDest(func(r *Reg) {
 			l := &lifetimes[*r]
-			if l.cover(start + i); s.Guard == Zero && !endsWith(l.killing) {
+			l.cover(start + i)
+			if s.Guard == Zero && !endsWith(l.killing) {
 				l.killing = append(l.killing, b)
 			}
 		})

@@ -42,7 +42,11 @@ func comparesIntegers(s *Step) bool {
 
 // fixedByArguments finds the registers that have one value throughout a launch.
 func (f *dataflow) fixedByArguments() map[Reg]bool {
+	if f.fixed != nil {
+		return f.fixed
+	}
 	fixed := map[Reg]bool{Zero: true}
+	f.fixed = fixed
 	for r, source := range f.presets {
 		fixed[r] = source.Special == "" || SpecialLevel(source.Special) == PerLaunch
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/emu/arith"
-	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 // dataflow knows which steps write and read each register. It ignores order, which costs little: compilers write most registers once.
@@ -15,6 +14,8 @@ type dataflow struct {
 	writers, readers [][]*Step
 	home             map[*Step]*block
 	presets          map[Reg]Source
+	// fixed is the result of fixedByArguments, once it is known.
+	fixed map[Reg]bool
 }
 
 func newDataflow(g *flowGraph, d *decoder) *dataflow {
@@ -132,44 +133,6 @@ func subtracting(fma, negate *arith.Op) *arith.Op {
 		c, _ = negate.Eval(c, 0, 0, 0)
 		result, _ := fma.Eval(a, b, c, 0)
 		return result
-	})
-}
-
-// strengthenLoads marks the loads that programs use as relaxed atomics without saying so: volatile flags,
-// the first guess of a compare-and-swap loop, and the look that saves an atomic on the same address.
-func (f *dataflow) strengthenLoads() {
-	anywhere := func(*Step) bool { return true }
-	deciding, compared := f.newSlice(anywhere), f.newSlice(func(s *Step) bool { return s.Op == Arith })
-	type operand struct {
-		base   Value
-		offset int64
-	}
-	atomicAt, spunAt := map[operand]bool{}, map[operand]bool{}
-	operandOf := func(s *Step) operand { return operand{f.original(s.Sources[0]), s.Access.Offset} }
-	f.eachStep(func(s *Step) {
-		switch {
-		case s.Op == Branch || s.Op == Exit:
-			deciding.add(s)
-		case s.Op == Atomic:
-			atomicAt[operandOf(s)], s.Access.Observes = true, s.Dests[0].Lo != Trash && len(f.readers[s.Dests[0].Lo]) > 0
-			if s.Variant == CompareAndSwap {
-				eachRegister(s.Sources[1:2], compared.addRegister)
-			}
-		case s.Op == Load && s.Access.Spins:
-			spunAt[operandOf(s)] = true
-		}
-	})
-	f.eachStep(func(s *Step) {
-		if s.Op != Load || s.Access.Strong || s.Access.Space == ptx.Local {
-			return
-		}
-		a := s.Access
-		guess := slices.ContainsFunc(s.Dests, func(v Value) bool { return compared.registers[v.Lo] })
-		a.Strong = guess || deciding.steps[s] && (a.Volatile || atomicAt[operandOf(s)])
-		a.Acquire = a.Strong && a.Volatile
-		a.Spins = a.Spins || spunAt[operandOf(s)]
-		address, preset := f.presets[operandOf(s).base.Lo]
-		a.Hoistable = preset && address == Source{Bits: address.Bits} && !a.Strong && !a.Volatile
 	})
 }
 

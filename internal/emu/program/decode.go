@@ -24,7 +24,7 @@ const (
 
 var errTooLarge = &device.UnsupportedError{What: fmt.Sprintf("a kernel of more than %d steps once its calls are inlined", maxSteps)}
 
-// Decode prepares a kernel for running. What the emulator lacks is a *device.UnsupportedError.
+// Decode prepares a kernel for running. An instruction that the emulator lacks becomes a Refused step.
 func Decode(module *ptx.Module, entry *ptx.Function, options Options) (*Program, error) {
 	// Recursion is inlined as deep as fits.
 	for depth := maxRecursion; ; depth /= 2 {
@@ -35,17 +35,17 @@ func Decode(module *ptx.Module, entry *ptx.Function, options Options) (*Program,
 	}
 }
 
-// refusal carries an error out of the decoder.
-type refusal struct{ err error }
+// failure carries an error out of the decoder.
+type failure struct{ err error }
 
 func decode(module *ptx.Module, entry *ptx.Function, options Options, depth int) (p *Program, err error) {
 	defer func() {
-		switch failure := recover().(type) {
+		switch thrown := recover().(type) {
 		case nil:
-		case refusal:
-			p, err = nil, failure.err
+		case failure:
+			p, err = nil, thrown.err
 		default:
-			panic(failure)
+			panic(thrown)
 		}
 	}()
 	d := newDecoder(module, entry, depth)
@@ -54,8 +54,9 @@ func decode(module *ptx.Module, entry *ptx.Function, options Options, depth int)
 	facts := newDataflow(flow, d)
 	facts.contract()
 	facts.describeLoops()
-	facts.strengthenLoads()
-	d.numberSites(flow)
+	facts.classifyAccesses()
+	facts.traceSharedAddresses()
+	facts.describeRaces()
 	facts.coverConditions(options.Cover)
 	allocate(flow, d)
 	d.program.link(flow, options.Portable)
@@ -75,7 +76,12 @@ type decoder struct {
 	labels    []int
 	registers Reg
 	presets   map[Source]Reg
-	places    map[placeKey]place
+	// shared has the index of each shared variable, and locals that of each local one.
+	shared map[*ptx.Variable]int
+	locals map[localKey]int
+	depots map[*ptx.Function]*depot
+	// pointed are the functions that an indirect call may reach.
+	pointed   []*ptx.Function
 	carry     Value
 	frame     *frame
 	recursion int
@@ -93,28 +99,36 @@ type decoder struct {
 func newDecoder(module *ptx.Module, entry *ptx.Function, recursion int) *decoder {
 	d := &decoder{
 		module: module, entry: entry, recursion: recursion, registers: firstFree,
-		program: &Program{},
+		program: &Program{IsTriton: module.IsTriton},
 		presets: map[Source]Reg{{}: Zero},
-		places:  map[placeKey]place{},
+		shared:  map[*ptx.Variable]int{},
+		locals:  map[localKey]int{},
+		depots:  map[*ptx.Function]*depot{},
 		in:      &ptx.Instruction{Line: entry.Line},
 	}
 	d.carry = Value{d.newRegister(), Zero}
-	d.placeVariables()
+	d.placeShared()
+	d.findFunctionPointers()
 	return d
 }
 
-func (d *decoder) position() Position {
+func (d *decoder) position() ptx.Position {
 	file, line := d.module.Position(d.in)
 	// Library code that was not inlined by the compiler is best shown at its call.
 	if d.frame != nil && d.frame.caller != nil && (ptx.IsLibrary(file) || d.in.Loc == nil && d.frame.calledAt.File != file) {
 		return d.frame.calledAt
 	}
-	return Position{file, line}
+	return ptx.Position{File: file, Line: line}
 }
 
-func (d *decoder) unsupported(format string, args ...any) {
+func (d *decoder) lacking(what string) *device.UnsupportedError {
 	at := d.position()
-	panic(refusal{&device.UnsupportedError{What: fmt.Sprintf(format, args...), File: at.File, Line: at.Line}})
+	return &device.UnsupportedError{What: what, File: at.File, Line: at.Line}
+}
+
+// unsupported gives up the instruction at hand, which lower then makes a Refused step.
+func (d *decoder) unsupported(format string, args ...any) {
+	panic(d.lacking(fmt.Sprintf(format, args...)))
 }
 
 func (d *decoder) unsupportedInstruction() { d.unsupported("the instruction %s", d.in.Mnemonic) }
@@ -122,14 +136,14 @@ func (d *decoder) unsupportedInstruction() { d.unsupported("the instruction %s",
 // require refuses an instruction whose operands do not fit it.
 func (d *decoder) require(ok bool) {
 	if !ok {
-		panic(refusal{fmt.Errorf("%s:%d: the operands do not fit %s", d.module.Name, d.in.Line, d.in.Mnemonic)})
+		panic(failure{fmt.Errorf("%s:%d: the operands do not fit %s", d.module.Name, d.in.Line, d.in.Mnemonic)})
 	}
 }
 
 // emit appends a step under the current instruction's guard.
 func (d *decoder) emit(s Step) {
 	if len(d.steps) == maxSteps {
-		panic(refusal{errTooLarge})
+		panic(failure{errTooLarge})
 	}
 	s.Guard, s.Negated, s.Weight, d.weight = d.guard, d.negated, d.weight, 0
 	s.At, s.Instruction = d.position(), d.in
@@ -157,9 +171,23 @@ func (d *decoder) lower(in *ptx.Instruction) {
 	if in.Guard != nil {
 		d.guard, d.negated = d.register(in.Guard.Var).Lo, in.Guard.Negated
 	}
-	if lower := lowerings()[in.Opcode()]; lower != nil {
+	guard, negated, start := d.guard, d.negated, len(d.steps)
+	defer func() {
+		switch thrown := recover().(type) {
+		case nil:
+		case *device.UnsupportedError:
+			d.in, d.guard, d.negated, d.steps = in, guard, negated, d.steps[:start]
+			d.emit(Step{Op: Refused, Refusal: thrown})
+		default:
+			panic(thrown)
+		}
+	}()
+	switch lower := lowerings()[in.Opcode()]; {
+	case d.frame.depot.isUsedBy(in):
+		d.lowerDepotAddress()
+	case lower != nil:
 		lower(d)
-	} else {
+	default:
 		d.lowerArith()
 	}
 }
@@ -197,26 +225,4 @@ func (d *decoder) operands(least, most int) []ptx.Operand {
 	}
 	d.require(len(d.in.Operands) >= least && len(d.in.Operands) <= most)
 	return d.in.Operands
-}
-
-func (d *decoder) numberSites(flow *flowGraph) {
-	index := map[Site]int{}
-	number := func(s *Step, a *Access) {
-		site := Site{s.At, a.Use, a.Scope}
-		if _, known := index[site]; !known {
-			index[site] = len(d.program.Sites)
-			d.program.Sites = append(d.program.Sites, site)
-		}
-		a.Site = index[site]
-	}
-	flow.eachStep(func(s *Step) {
-		for a := s.Access; a != nil; a = a.Origin {
-			number(s, a)
-			d.program.Releases = d.program.Releases || a.Release
-		}
-		d.program.Releases = d.program.Releases || s.Op == Fence
-	})
-	if len(index) > MaxSites {
-		d.unsupported("a kernel that accesses memory on more than %d lines", MaxSites)
-	}
 }

@@ -40,7 +40,9 @@ func (g *flowGraph) eachStep(visit func(*Step)) {
 	}
 }
 
-func ends(op Op) bool { return op == Exit || op == Trap || op == TooDeep || op == Assert }
+func ends(op Op) bool {
+	return op == Exit || op == Trap || op == TooDeep || op == Refused || op == Assert
+}
 
 func layOut(steps []Step, labels []int) *flowGraph {
 	blocks := splitBlocks(steps, labels)
@@ -80,7 +82,8 @@ func splitBlocks(steps []Step, labels []int) []*block {
 		if last.Op == Branch {
 			b.taken = starts[labels[last.Target]]
 		}
-		if last.Guard != Zero || last.Op != Branch && !ends(last.Op) {
+		// What follows a refused step is kept, so that coverage shows it.
+		if last.Guard != Zero || last.Op == Refused || last.Op != Branch && !ends(last.Op) {
 			b.next = starts[to]
 		}
 		blocks = append(blocks, b)
@@ -180,13 +183,17 @@ func components(roots []*block, inside map[*block]bool) [][]*block {
 
 // controlled returns the blocks, from first up to end, that a branch may make some lanes run and others not.
 func (g *flowGraph) controlled(branch *block) (first, end int) {
-	return Stretch(branch.index, func(i int) (lowest, highest int) {
+	first, end = Stretch(branch.index, func(i int) (lowest, highest int) {
 		lowest, highest = i+1, i+1
 		for _, s := range g.blocks[i].successors() {
 			lowest, highest = min(lowest, s.index), max(highest, s.index)
 		}
 		return lowest, highest
 	})
+	if first == branch.index && branch.taken.index > branch.index {
+		first++
+	}
+	return first, end
 }
 
 // Stretch returns the shortest range of places that holds the one at start and that jumps leave only for its end.

@@ -1,17 +1,11 @@
 package program
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/kspec-go/kspec/internal/ptx"
 )
-
-// Compare orders positions by file and line.
-func (a Position) Compare(b Position) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-}
 
 // Parts returns the steps of a batch, or any other step alone.
 func (p *Program) Parts(at int) []Step {
@@ -23,14 +17,14 @@ func (p *Program) Parts(at int) []Step {
 
 // numberLines lists the lines that have code, and those that each step stands for: its own, and the calls that led there.
 func (p *Program) numberLines() {
-	byStep, numbers := make([][]Position, len(p.Steps)), map[Position]int{}
+	byStep, numbers := make([][]ptx.Position, len(p.Steps)), map[ptx.Position]int{}
 	for at := range p.Steps {
 		steps := p.Parts(at)
 		for i := range steps {
 			byStep[at] = append(byStep[at], steps[i].At)
 			for loc := steps[i].Instruction.Loc; loc != nil; loc = loc.InlinedAt {
 				if loc.Line > 0 && !ptx.IsLibrary(loc.File) {
-					byStep[at] = append(byStep[at], Position{loc.File, loc.Line})
+					byStep[at] = append(byStep[at], ptx.Position{File: loc.File, Line: loc.Line})
 				}
 			}
 		}
@@ -38,7 +32,7 @@ func (p *Program) numberLines() {
 			numbers[line] = 0
 		}
 	}
-	p.Lines = slices.SortedFunc(maps.Keys(numbers), Position.Compare)
+	p.Lines = slices.SortedFunc(maps.Keys(numbers), ptx.Position.Compare)
 	for i, line := range p.Lines {
 		numbers[line] = i
 	}

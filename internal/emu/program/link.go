@@ -13,7 +13,8 @@ func (p *Program) link(g *flowGraph, portable bool) {
 				p.Steps = append(p.Steps, s)
 			}
 		}
-		if last := len(p.Steps) - 1; b.taken != nil {
+		if b.taken != nil {
+			last := len(p.Steps) - 1
 			targets[last] = b.taken
 			if b.repeats != nil {
 				p.Steps[last].Loop = b.repeats.Loop

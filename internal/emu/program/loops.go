@@ -71,9 +71,6 @@ func (f *dataflow) addControl(loop *flowLoop, deciding *slice) {
 				continue
 			}
 			first, end := f.controlled(b)
-			if first == b.index && b.taken.index > b.index {
-				first++
-			}
 			if slices.Contains(holds[max(first, loop.first)-loop.first:min(end, loop.end)-loop.first], true) {
 				deciding.add(b.last())
 			}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/internal/emu/arith"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -79,14 +80,28 @@ func (d *decoder) lowerMove() {
 	switch {
 	case vector || len(dests) == len(sources):
 		d.require(len(dests) == len(sources))
-		for i := range dests {
-			d.move(d.exactDest(&dests[i], t), d.source(&sources[i], t))
-		}
+		d.moveAtOnce(dests, sources, t)
 	case len(dests) == 1:
 		d.pack(d.exactDest(&dests[0], t), sources, d.partType(t, len(sources)))
 	default:
 		d.require(len(sources) == 1)
 		d.unpack(dests, d.source(&sources[0], t), d.partType(t, len(dests)))
+	}
+}
+
+// moveAtOnce reads every source before it writes, since a vector may be moved onto itself.
+func (d *decoder) moveAtOnce(dests, sources []ptx.Operand, t ptx.Type) {
+	values := make([]Value, len(sources))
+	for i := range sources {
+		values[i] = d.source(&sources[i], t)
+		if len(sources) > 1 {
+			copied := d.temporary(t.Bits())
+			d.guarded(Zero, false, func() { d.move(asDest(copied), values[i]) })
+			values[i] = copied
+		}
+	}
+	for i := range dests {
+		d.move(d.exactDest(&dests[i], t), values[i])
 	}
 }
 
@@ -136,10 +151,10 @@ func (d *decoder) lowerConvertAddress() {
 		d.unsupportedInstruction()
 	}
 	if space == ptx.Param && operands[1].Var != nil && operands[1].Kind == ptx.Symbol {
-		space = d.placeOf(operands[1].Var).space
+		space = d.spaceOf(operands[1].Var)
 	}
 	dest, address := d.exactDest(&operands[0], t), d.source(&operands[1], t)
-	window := map[ptx.Space]uint64{ptx.Shared: SharedWindow << 32, ptx.Local: LocalWindow << 32}[space]
+	window := map[ptx.Space]uint64{ptx.Shared: memory.SharedWindow << 32, ptx.Local: memory.LocalWindow << 32}[space]
 	switch {
 	case window == 0:
 		d.move(dest, address)
@@ -155,10 +170,11 @@ func (d *decoder) lowerIsSpace() {
 	space := d.takeSpace()
 	operands := d.operands(2, 2)
 	holds := map[ptx.Space]func(address uint64) bool{
-		ptx.Global: func(address uint64) bool { return address>>globalShift != 0 },
-		ptx.Local:  func(address uint64) bool { return address>>32 == LocalWindow },
+		ptx.Global: memory.IsGlobal,
+		ptx.Local:  func(address uint64) bool { return address>>32 == memory.LocalWindow },
 		ptx.Shared: func(address uint64) bool {
-			return address>>32 == SharedWindow && (anyBlock || uint32(address)>>rankShift == 0)
+			rank, _ := memory.SplitShared(uint32(address))
+			return address>>32 == memory.SharedWindow && (anyBlock || rank < 0)
 		},
 	}[space]
 	if holds == nil {
@@ -172,18 +188,11 @@ func (d *decoder) lowerIsSpace() {
 	}), d.source(&operands[1], "u64"))
 }
 
-const rankField = 1<<32 - 1<<rankShift
-
 func (d *decoder) lowerMapAddress() {
 	d.takeSpace()
 	t := d.takeType()
 	operands := d.operands(3, 3)
-	op := function("mapa", t, []ptx.Type{t, "u32", "u32"}, func(address, rank, own uint64) uint64 {
-		if address &^= rankField; rank != own {
-			address |= min((rank+1)<<rankShift, rankField)
-		}
-		return address
-	})
+	op := function("mapa", t, []ptx.Type{t, "u32", "u32"}, memory.MapShared)
 	d.apply(d.exactDest(&operands[0], t), op, d.source(&operands[1], t), d.source(&operands[2], "u32"), d.special("%cluster_ctarank"))
 }
 
@@ -192,7 +201,7 @@ func (d *decoder) lowerRankOfAddress() {
 	t := d.takeType()
 	operands := d.operands(2, 2)
 	op := function("getctarank", "u32", []ptx.Type{t, "u32"}, func(address, own, _ uint64) uint64 {
-		if rank, _, _ := SplitShared(uint32(address)); rank >= 0 {
+		if rank, _ := memory.SplitShared(uint32(address)); rank >= 0 {
 			return uint64(rank)
 		}
 		return own

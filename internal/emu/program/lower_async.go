@@ -3,6 +3,7 @@ package program
 import (
 	"slices"
 
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -35,7 +36,7 @@ func (d *decoder) lowerAsyncArrive() {
 	d.take("b64")
 	mbarrier := &d.operands(1, 1)[0]
 	d.emit(Step{Op: AsyncFlush})
-	d.emitMbarrier(MbarrierArrive, Order{Release: true}, discard, mbarrier, d.constant(counts))
+	d.emitMbarrier(MbarrierArrive, race.Order{Release: true}, discard, mbarrier, d.constant(counts))
 }
 
 func (d *decoder) lowerCopy() {
@@ -49,8 +50,8 @@ func (d *decoder) lowerCopy() {
 	}
 	d.require(len(operands) >= 3 && operands[2].Kind == ptx.Integer && slices.Contains([]uint64{4, 8, 16}, operands[2].Bits))
 	size := int(operands[2].Bits)
-	from := &Access{Space: ptx.Global, Size: size, Use: Use{Reads: true}}
-	to := &Access{Space: ptx.Shared, Size: size, Use: Use{Writes: true}, Origin: from}
+	from := &Access{Space: ptx.Global, Size: size, Use: race.Use{Reads: true}}
+	to := &Access{Space: ptx.Shared, Size: size, Use: race.Use{Writes: true}, From: from}
 	bytes := d.constant(uint64(size))
 	if len(operands) > 3 {
 		if o := &operands[3]; o.Kind == ptx.Register && o.Var.Type == "pred" {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/internal/emu/arith"
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -11,10 +12,11 @@ func (d *decoder) lowerAtomic() {
 	async := d.takeAsync()
 	d.has("noftz")
 	name := d.take("add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas")
-	access, t, count := d.takeAccess(Use{Reads: true, Writes: true})
+	access, t, count := d.takeAccess(race.Use{Reads: true, Writes: true})
 	// Code older than the memory orders relies on an atomic that reads a flag to order what follows.
 	access.Acquire = access.Acquire || !access.Strong
 	access.Strong, access.Size = true, t.Bytes()
+	access.Accumulates = !slices.Contains([]string{"and", "or", "exch", "cas"}, name)
 
 	operands, results := d.operands(2, 4), slices.Repeat([]ptx.Operand{{Kind: ptx.Sink}}, count)
 	if d.in.Opcode() == "atom" {

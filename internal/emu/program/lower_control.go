@@ -3,6 +3,7 @@ package program
 import (
 	"slices"
 
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -10,18 +11,22 @@ import (
 type frame struct {
 	function *ptx.Function
 	caller   *frame
-	calledAt Position
+	calledAt ptx.Position
 	// depth counts the copies of the same function among the callers.
 	depth     int
 	registers map[*ptx.Variable]Value
 	// arguments puts the function's parameters where the caller's variables are.
-	arguments map[*ptx.Variable]place
+	arguments map[*ptx.Variable]instance
+	depot     *depot
 	// firstLabel is that of the first instruction; the others and the end follow.
 	firstLabel int
 }
 
 func (d *decoder) newFrame(f *ptx.Function) *frame {
-	callee := &frame{function: f, caller: d.frame, registers: map[*ptx.Variable]Value{}, arguments: map[*ptx.Variable]place{}}
+	callee := &frame{
+		function: f, caller: d.frame, depot: d.depotOf(f),
+		registers: map[*ptx.Variable]Value{}, arguments: map[*ptx.Variable]instance{},
+	}
 	for c := d.frame; c != nil; c = c.caller {
 		if c.function == f {
 			callee.depth++
@@ -39,7 +44,7 @@ func (d *decoder) lowerEntry() {
 func (d *decoder) inline(callee *frame) {
 	body := callee.function.Body
 	if len(d.labels) > 4*maxSteps {
-		panic(refusal{errTooLarge})
+		panic(failure{errTooLarge})
 	}
 	callee.firstLabel = len(d.labels)
 	d.labels = append(d.labels, make([]int, len(body)+1)...)
@@ -122,10 +127,10 @@ func (d *decoder) lowerCall() {
 
 func (d *decoder) callIndirect(pointer Value, results, arguments []ptx.Operand) {
 	done := d.newLabel()
-	for i, name := range d.program.Functions {
-		if f := d.module.Function(name); f.Defined && !f.IsEntry && fits(f.Results, results) && fits(f.Params, arguments) {
+	for _, f := range d.pointed {
+		if f.Defined && !f.IsEntry && fits(f.Results, results) && fits(f.Params, arguments) {
 			next := d.newLabel()
-			d.jumpIf(d.compute("setp.ne.u64", pointer, d.constant(FunctionAddress(i))), next)
+			d.jumpIf(d.compute("setp.ne.u64", pointer, d.constant(functionAddress(d.module, f.Name))), next)
 			d.call(f, results, arguments)
 			d.jump(done)
 			d.bind(next)
@@ -151,14 +156,15 @@ func (d *decoder) call(f *ptx.Function, results, arguments []ptx.Operand) {
 		return
 	}
 	callee := d.newFrame(f)
-	if callee.calledAt = d.position(); callee.depth >= d.recursion {
-		d.emit(Step{Op: TooDeep})
+	callee.calledAt = d.position()
+	if callee.depth >= d.recursion {
+		d.emit(Step{Op: TooDeep, Refusal: d.lacking("recursion this deep")})
 		return
 	}
 	operands := slices.Concat(results, arguments)
 	for i, p := range slices.Concat(f.Results, f.Params) {
 		if p.Space != ptx.Reg {
-			callee.arguments[p] = d.placeOf(operands[i].Var)
+			callee.arguments[p] = d.instanceOf(operands[i].Var)
 			continue
 		}
 		callee.registers[p] = d.temporary(p.Type.Bits())
@@ -179,19 +185,20 @@ func (d *decoder) call(f *ptx.Function, results, arguments []ptx.Operand) {
 // callRuntime lowers a call to one of the functions that the driver provides.
 func (d *decoder) callRuntime(name string, results, arguments []ptx.Operand) {
 	pointer := func(i int) Value {
-		d.require(i < len(arguments) && arguments[i].Kind == ptx.Symbol)
-		value, at := d.temporary(64), d.placeOf(arguments[i].Var)
-		access := &Access{Space: at.space, Size: 8, PartSize: 4, Use: Use{Reads: true}}
-		d.emit(Step{Op: Load, Access: access, Dests: parts(value, "b64", Trash), Sources: []Value{d.constant(at.address)}})
+		d.require(i < len(arguments) && arguments[i].Kind == ptx.Symbol && arguments[i].Var != nil)
+		value, v := d.temporary(64), arguments[i].Var
+		access := &Access{Space: d.spaceOf(v), Size: 8, PartSize: 4, Use: race.Use{Reads: true}}
+		d.emit(Step{Op: Load, Access: access, Dests: parts(value, "b64", Trash), Sources: []Value{d.addressOf(v, 0)}})
 		return value
 	}
-	generic := func() *Access { return &Access{Size: 1, Use: Use{Reads: true}} }
+	generic := func() *Access { return &Access{Size: 1, Use: race.Use{Reads: true}} }
 	switch name {
 	case "vprintf":
-		d.require(len(results) == 1 && results[0].Kind == ptx.Symbol)
+		d.require(len(results) == 1 && results[0].Kind == ptx.Symbol && results[0].Var != nil)
 		d.emit(Step{Op: Printf, Access: generic(), Sources: []Value{pointer(0), pointer(1)}})
-		at := d.placeOf(results[0].Var)
-		d.emit(Step{Op: Store, Access: &Access{Space: at.space, Size: 4, PartSize: 4, Use: Use{Writes: true}}, Sources: []Value{d.constant(at.address), {}}})
+		v := results[0].Var
+		access := &Access{Space: d.spaceOf(v), Size: 4, PartSize: 4, Use: race.Use{Writes: true}}
+		d.emit(Step{Op: Store, Access: access, Sources: []Value{d.addressOf(v, 0), {}}})
 	case "__assertfail":
 		d.emit(Step{Op: Assert, Access: generic(), Sources: []Value{pointer(0)}})
 	default:

@@ -1,12 +1,16 @@
 package program
 
-import "github.com/kspec-go/kspec/internal/ptx"
+import (
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
 
-func (d *decoder) emitMbarrier(variant Variant, order Order, dest Value, address *ptx.Operand, operand Value) {
+func (d *decoder) emitMbarrier(variant Variant, order race.Order, dest Value, address *ptx.Operand, operand Value) {
 	sets := variant == MbarrierInit || variant == MbarrierInvalidate
 	tests := variant == MbarrierTest || variant == MbarrierTestParity
 	// The low half of a generic address is the shared one.
-	access := &Access{Space: ptx.Shared, Size: 8, Order: Order{Scope: DeviceScope}, Use: Use{Reads: !sets, Writes: !tests, Strong: !sets}}
+	access := &Access{Space: ptx.Shared, Size: 8, Order: race.Order{Scope: race.DeviceScope}}
+	access.Use = race.Use{Reads: !sets, Writes: !tests, Strong: !sets, Observes: !sets && !tests}
 	d.emit(Step{Op: Mbarrier, Variant: variant, Order: order, Access: access, Dests: []Value{dest}, Sources: []Value{d.address(address, access), operand}})
 }
 
@@ -24,9 +28,9 @@ func (d *decoder) lowerMbarrier() {
 	case "init", "expect_tx", "complete_tx":
 		variant := map[string]Variant{"init": MbarrierInit, "expect_tx": MbarrierExpect, "complete_tx": MbarrierComplete}[name]
 		operands := d.operands(2, 2)
-		d.emitMbarrier(variant, Order{}, discard, &operands[0], d.source(&operands[1], "u32"))
+		d.emitMbarrier(variant, race.Order{}, discard, &operands[0], d.source(&operands[1], "u32"))
 	case "inval":
-		d.emitMbarrier(MbarrierInvalidate, Order{}, discard, &d.operands(1, 1)[0], Value{})
+		d.emitMbarrier(MbarrierInvalidate, race.Order{}, discard, &d.operands(1, 1)[0], Value{})
 	case "arrive", "arrive_drop":
 		d.lowerArrival(map[string]Variant{"arrive": MbarrierArrive, "arrive_drop": MbarrierArriveDrop}[name], order, expects)
 	case "test_wait", "try_wait":
@@ -44,12 +48,12 @@ func (d *decoder) lowerMbarrier() {
 	}
 }
 
-func (d *decoder) lowerArrival(variant Variant, order Order, expects bool) {
+func (d *decoder) lowerArrival(variant Variant, order race.Order, expects bool) {
 	operands, count := d.operands(2, 3), d.constant(1)
 	switch {
 	case expects:
 		d.require(len(operands) == 3)
-		d.emitMbarrier(MbarrierExpect, Order{}, discard, &operands[1], d.source(&operands[2], "u32"))
+		d.emitMbarrier(MbarrierExpect, race.Order{}, discard, &operands[1], d.source(&operands[2], "u32"))
 	case len(operands) == 3:
 		count = d.source(&operands[2], "u32")
 	}

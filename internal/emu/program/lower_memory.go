@@ -4,43 +4,42 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
-
-// MaxAccessBytes is the most that one lane moves at once.
-const MaxAccessBytes = 16
 
 func (d *decoder) takeSpace() ptx.Space {
 	name, _, _ := strings.Cut(d.take("global", "shared", "shared::cta", "shared::cluster", "local", "const", "param", "param::entry", "param::func"), ":")
 	return map[string]ptx.Space{"global": ptx.Global, "shared": ptx.Shared, "local": ptx.Local, "const": ptx.Const, "param": ptx.Param}[name]
 }
 
-func (d *decoder) takeScope() Scope {
+func (d *decoder) takeScope() race.Scope {
 	switch d.take("cta", "cluster", "gpu", "gl", "sys") {
 	case "cta":
-		return BlockScope
+		return race.BlockScope
 	case "cluster":
-		return ClusterScope
+		return race.ClusterScope
 	}
-	return DeviceScope
+	return race.DeviceScope
 }
 
 // takeOrder also reports whether the instruction states its order.
-func (d *decoder) takeOrder() (Order, bool) {
+func (d *decoder) takeOrder() (race.Order, bool) {
 	name := d.take("relaxed", "acquire", "release", "acq_rel", "sc")
 	both := name == "acq_rel" || name == "sc"
-	return Order{d.takeScope(), both || name == "acquire", both || name == "release"}, name != ""
+	return race.Order{Scope: d.takeScope(), Acquire: both || name == "acquire", Release: both || name == "release"}, name != ""
 }
 
 func (d *decoder) dropCacheHints() {
 	d.modifiers = slices.DeleteFunc(d.modifiers, func(m string) bool {
 		return strings.HasPrefix(m, "L1::") || strings.HasPrefix(m, "L2::") ||
-			slices.Contains([]string{"weak", "nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "mmio"}, m)
+			slices.Contains([]string{"weak", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "mmio"}, m)
 	})
 }
 
 // takeAccess reads the modifiers that loads, stores and atomics share.
-func (d *decoder) takeAccess(use Use) (access Access, t ptx.Type, count int) {
+func (d *decoder) takeAccess(use race.Use) (access Access, t ptx.Type, count int) {
+	use.NonCoherent = d.has("nc") || d.in.Opcode() == "ldu"
 	d.dropCacheHints()
 	access = Access{Space: d.takeSpace(), Use: use}
 	access.Order, access.Strong = d.takeOrder()
@@ -48,7 +47,7 @@ func (d *decoder) takeAccess(use Use) (access Access, t ptx.Type, count int) {
 	count = map[string]int{"": 1, "v2": 2, "v4": 4, "v8": 8}[d.take("v2", "v4", "v8")]
 	t = d.takeType()
 	access.Size, access.PartSize = count*t.Bytes(), min(t.Bytes(), 4)
-	if access.Size > MaxAccessBytes || t == "pred" {
+	if access.Size > race.MaxAccessBytes || t == "pred" {
 		d.unsupportedInstruction()
 	}
 	return access, t, count
@@ -60,6 +59,9 @@ func (d *decoder) address(o *ptx.Operand, access *Access) Value {
 	base := &o.Elems[0]
 	access.Offset = o.Offset
 	switch {
+	case d.frame.depot != nil && isDepotPointer(*base):
+		access.Offset = 0
+		return d.depotAddress(base, o.Offset)
 	case base.Kind == ptx.Register:
 		// A pointer into a device function's parameter is a local address; a kernel's has a window of its own.
 		if access.Space == ptx.Param && d.frame.caller != nil {
@@ -67,7 +69,7 @@ func (d *decoder) address(o *ptx.Operand, access *Access) Value {
 		}
 		return d.register(base.Var)
 	case base.Kind == ptx.Symbol && base.Var != nil:
-		access.Space = d.placeOf(base.Var).space
+		access.Space = d.spaceOf(base.Var)
 	}
 	return d.source(base, "u64")
 }
@@ -81,7 +83,7 @@ func parts(v Value, t ptx.Type, rest Reg) []Value {
 }
 
 func (d *decoder) lowerLoad() {
-	access, t, count := d.takeAccess(Use{Reads: true})
+	access, t, count := d.takeAccess(race.Use{Reads: true})
 	operands := d.operands(2, 3)
 	elems := elements(&operands[0])
 	d.require(len(elems) == count)
@@ -127,12 +129,12 @@ func (d *decoder) takeAsync() bool {
 }
 
 func (d *decoder) signal(mbarrier *ptx.Operand, bytes int) {
-	d.emitMbarrier(MbarrierComplete, Order{Release: true}, discard, mbarrier, d.constant(uint64(bytes)))
+	d.emitMbarrier(MbarrierComplete, race.Order{Release: true}, discard, mbarrier, d.constant(uint64(bytes)))
 }
 
 func (d *decoder) lowerStore() {
 	async := d.takeAsync()
-	access, t, count := d.takeAccess(Use{Writes: true})
+	access, t, count := d.takeAccess(race.Use{Writes: true})
 	operands := d.operands(2, 3)
 	elems := elements(&operands[1])
 	d.require(len(elems) == count && (!async || len(operands) == 3))

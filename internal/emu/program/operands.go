@@ -2,7 +2,6 @@ package program
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/ptx"
@@ -66,6 +65,10 @@ func (d *decoder) source(o *ptx.Operand, t ptx.Type) Value {
 		if o.Negated {
 			return d.compute("not.pred", value)
 		}
+		if o.Offset != 0 {
+			d.require(width >= 16 && !strings.Contains(string(t), "f"))
+			value = d.compute(fmt.Sprintf("add.s%d", width), value, d.constant(uint64(o.Offset)<<(64-width)>>(64-width)))
+		}
 		return d.narrow(value, width, t.Bits())
 	case ptx.Integer, ptx.Float32, ptx.Float64:
 		return d.constant(literalBits(o, t))
@@ -74,13 +77,13 @@ func (d *decoder) source(o *ptx.Operand, t ptx.Type) Value {
 	}
 	d.require(o.Kind == ptx.Symbol)
 	if o.Var == nil {
-		return d.constant(FunctionAddress(slices.Index(d.program.Functions, o.Name)))
+		return d.constant(functionAddress(d.module, o.Name))
 	}
-	address := d.placeOf(o.Var).address + uint64(o.Offset)
-	if t.Bits() < 64 && address>>32 != 0 {
+	address := d.addressOf(o.Var, o.Offset)
+	if t.Bits() < 64 && address.Hi != Zero {
 		d.unsupported("a 32-bit address of %v memory", o.Var.Space)
 	}
-	return d.constant(address)
+	return address
 }
 
 func (d *decoder) narrow(v Value, from, to int) Value {
@@ -99,7 +102,7 @@ func (d *decoder) dest(o *ptx.Operand, t ptx.Type) (Value, func()) {
 	if o.Kind == ptx.Sink {
 		return discard, func() {}
 	}
-	d.require(o.Kind == ptx.Register)
+	d.require(o.Kind == ptx.Register && o.Offset == 0)
 	value, width := d.register(o.Var), o.Var.Type.Bits()
 	d.require(width >= t.Bits() && (width == 1) == (t == "pred"))
 	if width == t.Bits() || width <= 32 && !t.Signed() {

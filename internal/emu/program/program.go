@@ -7,6 +7,8 @@ package program
 
 import (
 	"github.com/kspec-go/kspec/internal/emu/arith"
+	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
@@ -20,19 +22,20 @@ type Program struct {
 	Presets []Preset
 	// Unset are the registers that some path reads before it writes them.
 	Unset []UnsetRegister
-	// Globals, Shared and Locals are the variables in memory, indexed as in their addresses.
-	Globals, Shared, Locals []*ptx.Variable
-	// Functions are those whose address is taken.
-	Functions []string
-	Sites     []Site
-	Loops     []*Loop
+	// Shared starts with ReservedShared, and ends with the dynamic shared memory if HasDynamicShared.
+	Shared           memory.SharedLayout
+	HasDynamicShared bool
+	// IsTriton is as in the module. Only the compiler, and not the kernel's author, then uses shared memory.
+	IsTriton bool
+	// Locals are indexed as in their addresses.
+	Locals []Local
+	Races  race.Kernel
+	Loops  []*Loop
 	// Conditions are the comparisons and branches whose outcomes are covered.
 	Conditions []Condition
 	// Lines are the source lines that have code, and StepLines indexes those of each step. Only Options.Cover sets them.
-	Lines     []Position
+	Lines     []ptx.Position
 	StepLines [][]int
-	// Releases is false if nothing in the kernel can order memory through an atomic or a flag.
-	Releases bool
 	// AsksActiveMask is true if it has an ActiveMask step.
 	AsksActiveMask bool
 }
@@ -57,28 +60,29 @@ type Preset struct {
 	Source
 }
 
-// Source is a special register if Special is set, else Size bytes at Offset of an argument if Size is set, else Bits.
+// Source is what fills a preset: the first of these that is set, or else Bits.
 type Source struct {
-	Special             string
-	Param, Offset, Size int
-	Bits                uint32
+	Special string
+	// Size bytes at Offset of the argument Param.
+	Size, Param, Offset int
+	// The address of byte Offset of a variable in global memory: its upper half if High.
+	Variable *ptx.Variable
+	High     bool
+
+	Bits uint32
+	// shared is as in Access, where Bits is an address.
+	shared int
 }
 
 // UnsetRegister is a register that may be read before it is written, with a place where it is read.
 type UnsetRegister struct {
 	Reg Reg
-	At  Position
-}
-
-// Position is a line of the user's source.
-type Position struct {
-	File string
-	Line int
+	At  ptx.Position
 }
 
 // Condition is a comparison or a branch.
 type Condition struct {
-	Position
+	ptx.Position
 	OfArguments bool
 }
 
@@ -92,7 +96,8 @@ const (
 	Branch                  // to Step.Target
 	Exit                    //
 	Trap                    //
-	TooDeep                 // a recursive call that was not inlined
+	TooDeep                 // a recursive call that was not inlined, which is refused too
+	Refused                 // an instruction that the emulator lacks
 	Load                    // parts <- address
 	Store                   // <- address, parts
 	Atomic                  // old <- address, operand, replacement
@@ -133,10 +138,12 @@ type Step struct {
 	Batch  *Batched
 	Access *Access
 	// Order is that of a Fence, ClusterArrive or Mbarrier.
-	Order Order
+	Order race.Order
+	// Refusal is the error of a Refused or TooDeep step.
+	Refusal error
 	// Aligned marks a barrier that all threads must reach at the same instruction.
 	Aligned bool
-	At      Position
+	At      ptx.Position
 	// Instruction is the PTX that the step came from.
 	Instruction *ptx.Instruction
 }
@@ -190,60 +197,20 @@ const (
 	CompareAndSwap
 )
 
-// Scope is the set of threads that an operation synchronises with.
-type Scope uint8
-
-// The scopes, narrowest first.
-const (
-	BlockScope Scope = iota
-	ClusterScope
-	DeviceScope
-	Scopes
-)
-
-// Order is how an operation orders the accesses around it.
-type Order struct {
-	Scope            Scope
-	Acquire, Release bool
-}
-
 // Access describes the memory operand of a step.
 type Access struct {
 	Space  ptx.Space
 	Offset int64
 	// Size is the bytes that each lane moves, and PartSize the bytes in each of its registers.
 	Size, PartSize int
-	Order
-	// Site indexes Program.Sites.
-	Site int
-	Use
-	// Origin is the global side of an AsyncCopy.
-	Origin *Access
+	race.Order
+	race.Use
+	Site *race.Site
+	// Shared is the number, from 1, of the shared variable that the address is known to derive from, or else 0.
+	Shared int
+	// From is the global side of an AsyncCopy.
+	From *Access
 }
-
-// Use is what an access does to memory, as far as races go.
-type Use struct {
-	Reads, Writes bool
-	Volatile      bool
-	// Strong marks atomics, accesses with a memory order, and loads that serve as such.
-	Strong bool
-	// Spins marks a load that a loop waits on.
-	Spins bool
-	// Observes marks an atomic whose result is used, as a ticket's is.
-	Observes bool
-	// Hoistable marks a plain load from a fixed address, which the compiler may run in threads that do not need it.
-	Hoistable bool
-}
-
-// Site is what the race check remembers of an access.
-type Site struct {
-	Position
-	Use
-	Scope Scope
-}
-
-// MaxSites bounds Program.Sites.
-const MaxSites = 1 << 13
 
 // Loop is a cycle in the control flow. It holds the steps from Start up to End.
 type Loop struct {
@@ -256,7 +223,17 @@ type Loop struct {
 	ReadsMemory, CrossLane, Opaque bool
 	// Polls is true if the loop waits for another thread.
 	Polls bool
-	At    Position
+	At    ptx.Position
+}
+
+// HasEffects reports whether the step does more than give its own thread values.
+func (s *Step) HasEffects() bool {
+	switch s.Op {
+	case Arith, Batch, Branch, Load, Observe, Clock, ActiveMask, Fence, TooDeep:
+		return false
+	}
+	// The maths library keeps scratch values in local memory.
+	return s.Op != Store || s.Access.Space != ptx.Local
 }
 
 // EachSource calls visit with the place of each register that the step reads, its guard included.

@@ -4,68 +4,54 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 const (
-	maxLocalBytes    = 512 << 10
-	maxVariableBytes = 1 << 30
-	reservedBytes    = 1024
+	// ReservedShared indexes the shared variable in which cooperative groups keep their scratch values.
+	ReservedShared = 0
+	reservedBytes  = 1024
 )
 
-// place is where a variable lies. The parameters of device functions lie in local memory.
-type place struct {
-	space   ptx.Space
-	address uint64
-}
-
-// placeKey tells apart the copies of a local variable in a recursion.
-type placeKey struct {
-	variable *ptx.Variable
-	depth    int
-}
-
-func (d *decoder) placeVariables() {
+func (d *decoder) placeShared() {
 	p := d.program
-	p.Globals = []*ptx.Variable{GridWorkspace: {Name: "the grid's barrier", Space: ptx.Global, Size: 8}}
-	p.Shared = []*ptx.Variable{
-		DynamicShared:  {Name: "dynamic shared memory", Space: ptx.Shared},
-		ReservedShared: {Name: "reserved shared memory", Space: ptx.Shared, Size: reservedBytes},
-	}
-	for _, v := range slices.Concat(d.entry.Params, d.module.VariablesOf(d.entry)) {
-		at := place{space: v.Space}
+	p.Shared = memory.SharedLayout{ReservedShared: {Name: "reserved shared memory", Size: reservedBytes}}
+	dynamic := memory.SharedVariable{Name: "dynamic shared memory", Size: memory.MaxSharedPerBlock}
+	var aliases []*ptx.Variable
+	for _, v := range d.module.VariablesOf(d.entry) {
 		switch {
-		case v.Space == ptx.Shared && v.Size == 0:
-			at.address = SharedAddress(DynamicShared)
-		case v.Extern:
-			d.unsupported("the variable %s, which another file defines", v.Name)
-		case v.Size > maxVariableBytes || v.Space == ptx.Reg:
-			d.unsupported("the variable %s of %d bytes", v.Name, v.Size)
-		case v.Space == ptx.Shared:
-			at.address = SharedAddress(len(p.Shared))
-			p.Shared = append(p.Shared, v)
+		case v.Space != ptx.Shared:
+		case v.Size == 0:
+			aliases = append(aliases, v)
+			dynamic.Align = max(dynamic.Align, int64(v.Align))
 		default:
-			at.address = GlobalAddress(len(p.Globals))
-			p.Globals = append(p.Globals, v)
+			d.shared[v] = len(p.Shared)
+			p.Shared = append(p.Shared, memory.SharedVariable{Name: v.Name, Size: v.Size, Align: int64(v.Align)})
+			dynamic.Size = max(dynamic.Size-v.Size, 0)
 		}
-		d.places[placeKey{variable: v}] = at
 	}
-	if len(p.Shared) > maxShared {
-		d.unsupported("more than %d shared variables", maxShared)
+	for _, v := range aliases {
+		d.shared[v] = len(p.Shared)
 	}
-	d.findFunctionPointers()
+	if len(aliases) > 0 {
+		p.Shared, p.HasDynamicShared = append(p.Shared, dynamic), true
+	}
+	if !p.Shared.Place() {
+		panic(failure{&device.UnsupportedError{What: "so many shared variables, or so widely aligned"}})
+	}
 }
 
-// findFunctionPointers lists the functions that an indirect call may reach.
 func (d *decoder) findFunctionPointers() {
 	note := func(operands []ptx.Operand) {
 		for _, o := range operands {
-			if o.Kind == ptx.Symbol && o.Var == nil && !slices.Contains(d.program.Functions, o.Name) {
-				d.program.Functions = append(d.program.Functions, o.Name)
+			if o.Kind == ptx.Symbol && o.Var == nil && !slices.Contains(d.pointed, d.module.Function(o.Name)) {
+				d.pointed = append(d.pointed, d.module.Function(o.Name))
 			}
 		}
 	}
-	for _, v := range d.program.Globals {
+	for _, v := range d.module.Variables {
 		note(v.Init)
 	}
 	for _, f := range d.module.Functions {
@@ -77,33 +63,52 @@ func (d *decoder) findFunctionPointers() {
 	}
 }
 
-func (d *decoder) placeOf(v *ptx.Variable) place {
-	if at, ok := d.frame.arguments[v]; ok {
-		return at
-	}
-	if at, ok := d.places[placeKey{variable: v}]; ok && at.space != ptx.Local {
-		return at
-	}
-	key := placeKey{v, d.frame.depth}
-	if _, ok := d.places[key]; !ok {
-		if d.localBytes += v.Size; d.localBytes > maxLocalBytes || len(d.program.Locals) == maxLocals {
-			d.unsupported("more than %d bytes or %d variables of local memory", maxLocalBytes, maxLocals)
-		}
-		d.places[key] = place{ptx.Local, localAddress(len(d.program.Locals))}
-		d.program.Locals = append(d.program.Locals, v)
-	}
-	return d.places[key]
+func functionAddress(module *ptx.Module, name string) uint64 {
+	return memory.FunctionAddress(slices.Index(module.Functions, module.Function(name)))
 }
 
-// InitialBytes is what a global or constant variable holds when a launch starts.
-func (p *Program) InitialBytes(v *ptx.Variable) []byte {
-	data, size := make([]byte, v.Size), v.Type.Bytes()
+// spaceOf is where a variable really lies: the parameters of device functions are in local memory.
+func (d *decoder) spaceOf(v *ptx.Variable) ptx.Space {
+	if at, ok := d.frame.arguments[v]; ok {
+		v = at.variable
+	}
+	if v.Space == ptx.Param && !slices.Contains(d.entry.Params, v) {
+		return ptx.Local
+	}
+	return v.Space
+}
+
+// addressOf returns the address of a byte of a variable, within its space.
+func (d *decoder) addressOf(v *ptx.Variable, offset int64) Value {
+	at, space := d.instanceOf(v), d.spaceOf(v)
+	v = at.variable
+	switch space {
+	case ptx.Local:
+		return d.constant(d.localAddress(at, 0, v.Size) + uint64(offset))
+	case ptx.Shared:
+		index := d.shared[v]
+		return Value{Lo: d.preset(Source{Bits: d.program.Shared[index].Address + uint32(offset), shared: index + 1})}
+	}
+	if v.Extern {
+		d.unsupported("the variable %s, which another file defines", v.Name)
+	}
+	return Value{d.preset(Source{Variable: v, Offset: int(offset)}), d.preset(Source{Variable: v, Offset: int(offset), High: true})}
+}
+
+// InitialBytes is the start of what a global or constant variable holds when its module is loaded. The rest is zeros.
+func InitialBytes(module *ptx.Module, v *ptx.Variable, addressOf func(*ptx.Variable) (uint64, error)) ([]byte, error) {
+	size := v.Type.Bytes()
+	data := make([]byte, len(v.Init)*size)
 	for i, o := range v.Init {
 		value := literalBits(&o, v.Type)
 		if o.Kind == ptx.Symbol {
-			value = FunctionAddress(slices.Index(p.Functions, o.Name))
+			value = functionAddress(module, o.Name)
 			if o.Var != nil {
-				value = GlobalAddress(slices.Index(p.Globals, o.Var)) + uint64(o.Offset)
+				address, err := addressOf(o.Var)
+				if err != nil {
+					return nil, err
+				}
+				value = address + uint64(o.Offset)
 			}
 			for mask := o.Bits; mask > 0xff; mask >>= 8 {
 				value >>= 8
@@ -113,7 +118,7 @@ func (p *Program) InitialBytes(v *ptx.Variable) []byte {
 			data[i*size+b] = byte(value >> (8 * b))
 		}
 	}
-	return data
+	return data, nil
 }
 
 // literalBits converts a constant to the type that its instruction wants.

@@ -2,8 +2,30 @@
 // Package arith defines the results; a test holds every routine here equal to it.
 package simd
 
+import (
+	"iter"
+	"math/bits"
+)
+
 // Lanes is the width of a warp.
 const Lanes = 32
+
+// AllLanes is the mask of a whole warp, and also a true predicate.
+const AllLanes uint32 = 1<<Lanes - 1
+
+// FirstLane is the lowest lane of a mask.
+func FirstLane(lanes uint32) int { return bits.TrailingZeros32(lanes) }
+
+// EachLane yields the lanes of a mask, lowest first.
+func EachLane(lanes uint32) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for ; lanes != 0 && yield(FirstLane(lanes)); lanes &= lanes - 1 {
+		}
+	}
+}
+
+// LaneRange is the mask of count lanes from first on.
+func LaneRange(first, count int) uint32 { return uint32((1<<count - 1) << first) }
 
 // Vector is one register of every lane.
 type Vector [Lanes]uint32

@@ -4,7 +4,7 @@
 KERNEL(overlap) {
     y[rank()] = x[rank()];  // fault 1: race
     if (FAULT == 1 && blockIdx.x == 250 && threadIdx.x == 0) y[rank() - 1] = -1;
-    if (FAULT == 2 && threadIdx.x == 0) s[0] = 7;  // fault 2: same-value-race
+    if (FAULT == 2 && threadIdx.x == 0) s[0] = 7;  // fault 2: same-value-race warns
     if (FAULT == 3 && threadIdx.x == 0) s[0] = blockIdx.x + 1;  // fault 3: race
     if (FAULT == 4 && threadIdx.x == 0 && blockIdx.x == 3) s[1] = y[rank() + 64];  // fault 4: race
 }

@@ -1,5 +1,6 @@
 // Each kernel here is right when FAULT is 0. A comment "fault N: KIND" marks the line at which FAULT == N must be found,
-// and "fault N: clean" a variant that is right too. A comment "run:" gives the launch and what y must hold.
+// and "fault N: clean" a variant that is right too. "warns" follows a kind that must only warn.
+// A comment "run:" gives the launch and what y must hold.
 // The kernels share one signature: x has n small whole numbers, and s is zeros.
 #define KERNEL(name) template <int FAULT> __global__ void name(const float* x, float* y, unsigned* s, int n)
 

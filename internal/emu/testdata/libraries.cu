@@ -32,6 +32,21 @@ KERNEL(tiles) {
     if (threadIdx.x == 7) y[0] = total * s[7];
 }
 
+// Each tile of 8 lanes shares a value, which the next tile may not touch.
+// run: grid=1 block=64 y=copy
+KERNEL(tile_sync) {
+    __shared__ float zero[8];
+    const auto tile = cg::tiled_partition<8>(cg::this_thread_block());
+    const int own = threadIdx.x / 8;
+    if (tile.thread_rank() == 0) zero[own] = 0;
+    __syncwarp();
+    const float read = zero[FAULT == 1 && threadIdx.x == 12 ? 0 : own];  // fault 1: race
+    tile.sync();
+    if (tile.thread_rank() == 0) zero[own] = 1;
+    tile.sync();
+    y[rank()] = x[rank()] + read + zero[own] - 1;
+}
+
 // run: grid=2 block=64 y=copy
 KERNEL(group_copy) {
     __shared__ __align__(16) float v[64];

@@ -104,3 +104,34 @@ KERNEL(half_a_pair) {
     asm("mov.b32 %0, {%1, %2};" : "=r"(pair) : "h"(low), "h"(high));
     asm("cvt.f32.f16 %0, %1;" : "=f"(y[rank()]) : "h"((unsigned short)(FAULT == 1 ? pair : pair >> 16)));
 }
+
+__device__ __noinline__ float element(const float* v, int index) { return v[index]; }
+
+// The compiler keeps these side by side.
+// run: grid=1 block=32 y=copy
+KERNEL(local_arrays) {
+    float first[4], second[4], table[2][4];
+    struct { float a[2], b[2]; } pair;
+    const int zero = n - 32, t = threadIdx.x;
+    for (int i = 0; i < 4; i++) second[(i + n) % 4] = table[0][i] = table[1][i] = pair.a[i % 2] = pair.b[i % 2] = 0;
+#pragma unroll 1
+    for (int i = 0; i < 4 + zero + (FAULT == 1); i++) first[i] = x[t];  // fault 1: out-of-bounds
+    float v = first[t % 4] + second[t % 4 - (FAULT == 2)];  // fault 2: out-of-bounds
+    v += second[t % 4 + (FAULT == 3)];  // fault 3: out-of-bounds
+    v += ((float*)table)[t % 8] + table[1][t % 4] + ((float*)&pair)[t % 4] + pair.b[t % 2];
+    y[t] = v + element(t % 2 ? second + 3 : table[1], t % 2 ? -3 : 3);
+}
+
+// A stride this long leaps from one variable into the next.
+// run: grid=1 block=32 shared=128 y=copy
+KERNEL(long_overrun) {
+    extern __shared__ float dynamic[];
+    __shared__ float first[5000], second[5000];
+    const int t = threadIdx.x;
+    second[t] = dynamic[t] = 0;
+    first[t + (FAULT == 1 ? 250 * n : 0)] = x[t];  // fault 1: out-of-bounds
+    __syncthreads();
+    // Every address fits a wgmma descriptor.
+    const size_t all = __cvta_generic_to_shared(first) | __cvta_generic_to_shared(second + 4999) | __cvta_generic_to_shared(dynamic);
+    y[31 - t] = first[31 - t] + second[31 - t] + dynamic[31 - t] + (all >> 18);
+}

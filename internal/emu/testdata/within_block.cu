@@ -36,7 +36,7 @@ KERNEL(shared_atomics) {
 // run: grid=1 block=64 y=copy
 KERNEL(same_value) {
     __shared__ float one;
-    if (FAULT == 0 ? threadIdx.x == 0 : FAULT == 1 || threadIdx.x < 32) one = n / 64;  // fault 1: same-value-race, fault 2: race
+    if (FAULT == 0 ? threadIdx.x == 0 : FAULT == 1 || threadIdx.x < 32) one = n / 64;  // fault 1: same-value-race warns, fault 2: race
     if (FAULT == 0) __syncthreads();
     y[rank()] = x[rank()] * *(volatile float*)&one;
 }

@@ -1,0 +1,114 @@
+package emu
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// Context runs one launch after another on memory that lasts, as a CUDA context does.
+// Only one goroutine may use it, its modules and its space at a time.
+type Context struct {
+	config   Config
+	space    *memory.Space
+	programs *programCache
+}
+
+// NewContext returns a context whose global memory is space.
+func NewContext(config Config, space *memory.Space) *Context {
+	return &Context{config: config.withDefaults(), space: space, programs: &programCache{}}
+}
+
+// Module is PTX in a context, with the variables that its kernels share.
+type Module struct {
+	context *Context
+	source  *ptx.Module
+	// addresses has the variables that were needed so far.
+	addresses map[*ptx.Variable]uint64
+}
+
+// LoadModule gives a module variables of its own. Its kernels are decoded when they are first launched.
+func (c *Context) LoadModule(source *ptx.Module) (*Module, error) {
+	if source.IsMachineCode {
+		what := source.Name + " is a cubin, which only a GPU can run; give the emulator its .cu or .ptx file"
+		return nil, &device.UnsupportedError{What: what}
+	}
+	return &Module{context: c, source: source, addresses: map[*ptx.Variable]uint64{}}, nil
+}
+
+// Address returns where a global or constant variable of the module lies, or a parameter of one of its kernels.
+func (m *Module) Address(v *ptx.Variable) (uint64, error) {
+	if address, known := m.addresses[v]; known {
+		return address, nil
+	}
+	address, err := m.context.space.Define(v)
+	if err != nil {
+		return 0, err
+	}
+	m.addresses[v] = address
+	if len(v.Init) == 0 {
+		return address, nil
+	}
+	initial, err := program.InitialBytes(m.source, v, m.Address)
+	if err != nil {
+		return 0, err
+	}
+	return address, m.context.space.Write(address, initial)
+}
+
+// Launch runs one of the module's kernels, as device.Device's Run does. The arguments' bytes hold addresses in the
+// context's space, and their Pointers and the launch's Buffers are not looked at. After an error memory is as it was.
+func (m *Module) Launch(ctx context.Context, request *device.Launch) (outcome *device.Outcome, err error) {
+	defer recoverInternal(&err)
+	config := m.context.config
+	if refusal := device.Refusal(config.info(), request); refusal != nil {
+		return request.EndedBy(*refusal), nil
+	}
+	decoded, err := m.context.programs.decode(m.source, request.Entry, program.Options{Cover: request.Emulation.Cover, Portable: config.Portable})
+	if err != nil {
+		return nil, err
+	}
+	l, err := newLaunch(m, request, decoded)
+	if err != nil {
+		return nil, err
+	}
+	timeout := cmp.Or(request.Timeout, device.DefaultTimeout)
+	late := fmt.Errorf("%w: the emulator stopped it after %v", device.ErrTimeout, timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, late)
+	defer cancel()
+	return l.run(ctx)
+}
+
+const maxCachedPrograms = 256
+
+// programCache decodes each kernel once, however many goroutines ask for it.
+type programCache struct {
+	mu       sync.Mutex
+	programs map[programKey]func() (*program.Program, error)
+}
+
+type programKey struct {
+	entry   *ptx.Function
+	options program.Options
+}
+
+func (c *programCache) decode(module *ptx.Module, entry *ptx.Function, options program.Options) (*program.Program, error) {
+	key := programKey{entry, options}
+	c.mu.Lock()
+	decode := c.programs[key]
+	if decode == nil {
+		if c.programs == nil || len(c.programs) == maxCachedPrograms {
+			c.programs = map[programKey]func() (*program.Program, error){}
+		}
+		decode = sync.OnceValues(func() (*program.Program, error) { return program.Decode(module, entry, options) })
+		c.programs[key] = decode
+	}
+	c.mu.Unlock()
+	return decode()
+}

@@ -1,0 +1,77 @@
+package memory
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var mangledPart = regexp.MustCompile(`[1-9][0-9]*`)
+
+// sourceName finds a variable's own name at the end of a mangled one, such as _ZZ7softmaxPfE3red.
+func sourceName(symbol string) string {
+	if !strings.HasPrefix(symbol, "_Z") {
+		return symbol
+	}
+	name := symbol
+	for rest := symbol; ; {
+		digits := mangledPart.FindStringIndex(rest)
+		if digits == nil {
+			return name
+		}
+		length, _ := strconv.Atoi(rest[digits[0]:digits[1]])
+		rest = rest[digits[1]:]
+		if length <= len(rest) && strings.Trim(rest[length:], "E_0123456789") == "" {
+			name, rest = rest[:length], rest[length:]
+		}
+	}
+}
+
+// Title is what a finding calls the region.
+func (r *Region) Title() string {
+	if r.allocation != nil && !r.allocation.isVariable || strings.Contains(r.Name, " ") {
+		return r.Name
+	}
+	return fmt.Sprintf("%v %s", r.Space, sourceName(r.Name))
+}
+
+// Describe names a place within the region.
+func (r *Region) Describe(offset int64) string {
+	view := r.view
+	if view.ItemSize == 0 {
+		return fmt.Sprintf("byte %d of %s", offset-r.Start, r.Title())
+	}
+	item, index := (offset-r.Start)/int64(view.ItemSize), slices.Repeat([]string{"0"}, len(view.Shape))
+	for _, axis := range slices.Backward(axesByStride(view)) {
+		index[axis] = strconv.FormatInt(item/view.Strides[axis], 10)
+		item %= view.Strides[axis]
+	}
+	return fmt.Sprintf("%s[%s]", r.Name, strings.Join(index, ","))
+}
+
+// DescribeOverrun says how an access of size bytes misses the region.
+func (r *Region) DescribeOverrun(offset, size int64) string {
+	unit, units, extent := int64(1), "byte", fmt.Sprintf("%d bytes", r.End-r.Start)
+	if r.view.ItemSize != 0 {
+		unit, units = int64(r.view.ItemSize), "element"
+		extent = "shape " + strings.ReplaceAll(strings.Trim(fmt.Sprint(r.view.Shape), "[]"), " ", "x")
+	}
+	count := func(bytes int64) string {
+		if n := (bytes + unit - 1) / unit; n != 1 {
+			return fmt.Sprintf("%d %ss", n, units)
+		}
+		return "1 " + units
+	}
+	switch {
+	case r.allocation != nil && r.allocation.freed:
+		return r.Describe(offset) + ", which has been freed"
+	case offset < r.Start:
+		return fmt.Sprintf("%s before the start of %s (%s)", count(r.Start-offset), r.Title(), extent)
+	case offset+size > r.End:
+		return fmt.Sprintf("%s past the end of %s (%s)", count(offset+size-r.End), r.Title(), extent)
+	}
+	gap := r.Describe(offset + r.Room(offset, size))
+	return fmt.Sprintf("in a gap of the view %s (%s, strides %v), at %s", r.Name, extent, r.view.Strides, gap)
+}

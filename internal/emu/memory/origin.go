@@ -1,0 +1,55 @@
+package memory
+
+import (
+	"fmt"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// Cause is why bits are undefined.
+type Cause uint8
+
+// The causes.
+const (
+	Unwritten      Cause = iota // they were read from memory that nothing wrote
+	AbsentLane                  // they were shuffled from a lane that took no part
+	UnfinishedCopy              // an asynchronous copy is still writing them
+	HarmlessRace                // as Race, but the value is the same in either order
+	Race                        // they were read in a race; only a survey follows these
+	UnsetRegister               // they were in a register that nothing set
+)
+
+// Origin is where undefined bits entered a kernel. It stays true after the launch.
+type Origin struct {
+	Cause         Cause
+	At            ptx.Position
+	Block, Thread device.Dim3
+	// The place that was read: a byte of a region, or a lane.
+	Region *Region
+	Offset int64
+}
+
+// Yields reports whether another origin tells more, where the bits of both meet in one register.
+func (o *Origin) Yields() bool { return o.Cause >= Race }
+
+// Finding says that the bits have an effect, such as "reaches y[0] at k.cu:9".
+func (o *Origin) Finding(effect string) result.Finding {
+	f := result.Finding{Kind: result.Uninitialised, File: o.At.File, Line: o.At.Line}
+	f.Details = []string{fmt.Sprintf("thread %v of block %v", o.Thread, o.Block)}
+	switch o.Cause {
+	case Unwritten:
+		f.Message = fmt.Sprintf("reads %s before anything writes it", o.Region.Describe(o.Offset))
+	case AbsentLane:
+		f.Kind = result.DivergentSync
+		f.Message = fmt.Sprintf("shuffles from lane %d, which has exited or is not in the mask", o.Offset)
+	case UnfinishedCopy:
+		f.Kind = result.Race
+		f.Message = fmt.Sprintf("this asynchronous copy into %s is read before it is waited for", o.Region.Title())
+	default:
+		f.Message, f.Details = "uses a variable that was never set", nil
+	}
+	f.Message += ", and the value " + effect
+	return f
+}

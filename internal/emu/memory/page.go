@@ -1,0 +1,96 @@
+package memory
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"sync"
+
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/race"
+)
+
+// Page is the memory that a launch works on: a copy of a piece of an allocation, or a whole variable.
+type Page struct {
+	// Lock is for the pages of global memory, which workers share.
+	Lock sync.Mutex
+	Data []byte
+	// Undefined has the bits that nothing wrote, or that came from such bits. It is empty while there are none.
+	Undefined []byte
+	// origins says, for bytes of the second sort, where they came from.
+	origins []*Origin
+	Shadow  race.Shadow
+}
+
+var (
+	pagePool = sync.Pool{New: func() any { return new(Page) }}
+	zeros    [device.PageSize]byte
+	ones     = bytes.Repeat([]byte{0xff}, device.PageSize)
+)
+
+// reset makes the page size bytes that nothing has touched: those of initial, then zeros.
+func (p *Page) reset(size int, initial []byte, blank, global bool) {
+	p.Data = slices.Grow(p.Data[:0], size)[:size]
+	clear(p.Data[copy(p.Data, initial):])
+	p.Undefined, p.origins = p.Undefined[:0], nil
+	if blank {
+		p.Undefined = slices.Grow(p.Undefined, size)[:size]
+		for rest := p.Undefined; len(rest) > 0; {
+			rest = rest[copy(rest, ones):]
+		}
+	}
+	p.Shadow.Reset(size, global)
+}
+
+// Defined reports whether every bit of up to PageSize bytes is defined.
+func (p *Page) Defined(at, size int) bool {
+	return len(p.Undefined) == 0 || bytes.Equal(p.Undefined[at:at+size], zeros[:size])
+}
+
+// Put stores defined bytes.
+func (p *Page) Put(at int, data []byte) {
+	copy(p.Data[at:], data)
+	if len(p.Undefined) != 0 {
+		clear(p.Undefined[at : at+len(data)])
+	}
+}
+
+// Taint marks bits of up to 8 bytes as undefined.
+func (p *Page) Taint(at, size int, undefined uint64, from *Origin) {
+	if undefined == 0 {
+		return
+	}
+	if len(p.Undefined) == 0 {
+		p.Undefined = append(p.Undefined, make([]byte, len(p.Data))...)
+	}
+	if p.origins == nil {
+		p.origins = make([]*Origin, len(p.Data))
+	}
+	for i := range size {
+		p.Undefined[at+i], p.origins[at+i] = byte(undefined>>(8*i)), from
+	}
+}
+
+// FirstUndefined finds the next undefined byte, which must exist. Its origin is nil if nothing wrote it.
+func (p *Page) FirstUndefined(at int) (skipped int, from *Origin) {
+	for p.Undefined[at+skipped] == 0 {
+		skipped++
+	}
+	if p.origins == nil {
+		return skipped, nil
+	}
+	return skipped, p.origins[at+skipped]
+}
+
+// Uint reads a little-endian value of 1, 2, 4 or 8 bytes.
+func Uint(data []byte, size int) uint64 {
+	switch size {
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(data))
+	case 2:
+		return uint64(binary.LittleEndian.Uint16(data))
+	case 8:
+		return binary.LittleEndian.Uint64(data)
+	}
+	return uint64(data[0])
+}

@@ -1,0 +1,167 @@
+package memory
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/race"
+)
+
+const (
+	maxSparsePages = 1 << 18
+	// pagesPerCopier is how many pages are worth a goroutine to copy.
+	pagesPerCopier = 256
+)
+
+// Begin starts a launch's work on the space, which Commit or Discard must end.
+// Unless it follows undefined bits, all that it touches counts as defined.
+func (s *Space) Begin(followsUndefined bool) { s.followsUndefined = followsUndefined }
+
+func (r *Region) pageSize(index int64) int {
+	return int(min(device.PageSize, r.size-index*device.PageSize))
+}
+
+// Page returns the launch's copy of a page of a region that is not Whole. Several goroutines may call it at once.
+func (r *Region) Page(index int64) (*Page, error) {
+	a := r.allocation
+	if a.sparse != nil {
+		return r.sparsePage(index)
+	}
+	slot := &a.pages[index]
+	if slot.Load() == nil {
+		slot.CompareAndSwap(nil, r.copyPage(index, a.data[index*device.PageSize:]))
+	}
+	return slot.Load(), nil
+}
+
+func (r *Region) copyPage(index int64, data []byte) *Page {
+	a, s := r.allocation, r.allocation.space
+	if !a.touched.Load() && !a.touched.Swap(true) {
+		s.mu.Lock()
+		s.touched = append(s.touched, r)
+		s.mu.Unlock()
+	}
+	p := pagePool.Get().(*Page)
+	p.reset(r.pageSize(index), data, r.blank && s.followsUndefined, true)
+	if a.undefined != nil && s.followsUndefined {
+		p.Undefined = append(p.Undefined, a.undefined[index].bits...)
+		p.origins = slices.Clone(a.undefined[index].origins)
+	}
+	return p
+}
+
+func (r *Region) sparsePage(index int64) (*Page, error) {
+	a := r.allocation
+	found, ok := a.sparsePages.Load(index)
+	if !ok {
+		if a.sparseCount.Add(1) > maxSparsePages {
+			return nil, fmt.Errorf("%w: it touched more than %d pages of %s", device.ErrTooLarge, maxSparsePages, r.Name)
+		}
+		p := r.copyPage(index, nil)
+		a.sparse.Fill(index*device.PageSize, p.Data)
+		found, _ = a.sparsePages.LoadOrStore(index, p)
+	}
+	return found.(*Page), nil
+}
+
+// AllowWrites lets later launches change their own copy of an input, which is never committed.
+func (r *Region) AllowWrites() {
+	r.ReadOnly, r.whole = false, nil
+	if a := r.allocation; a.sparse == nil {
+		a.pages = make([]atomic.Pointer[Page], pagesFor(r.size))
+	}
+}
+
+// eachPage visits the pages that were touched, in order.
+func (a *allocation) eachPage(visit func(offset int64, p *Page)) {
+	for index := range a.pages {
+		if p := a.pages[index].Load(); p != nil {
+			visit(int64(index)*device.PageSize, p)
+		}
+	}
+	if a.sparse == nil {
+		return
+	}
+	touched := map[int64]*Page{}
+	for index, p := range a.sparsePages.Range {
+		touched[index.(int64)] = p.(*Page)
+	}
+	for _, index := range slices.Sorted(maps.Keys(touched)) {
+		visit(index*device.PageSize, touched[index])
+	}
+}
+
+// EachUndefinedResult visits the undefined bytes that the launch stored in buffers that are its results,
+// each with the plain write that put it there, or 0.
+func (s *Space) EachUndefinedResult(visit func(Undefined, race.Stamp)) {
+	for _, r := range s.regions {
+		if !r.allocation.isResult {
+			continue
+		}
+		r.allocation.eachPage(func(offset int64, p *Page) {
+			for at, from := range p.origins {
+				if from != nil && p.Undefined[at] != 0 {
+					visit(Undefined{r, offset + int64(at), from}, p.Shadow.LastWrite(at))
+				}
+			}
+		})
+	}
+}
+
+// Commit makes what the launch did last, with the help of so many goroutines.
+func (s *Space) Commit(workers int) {
+	var copiers sync.WaitGroup
+	for _, r := range s.touched {
+		switch a := r.allocation; {
+		case r.Input:
+		case a.sparse != nil:
+			a.sparse.Touched = map[int64][]byte{}
+			a.eachPage(func(offset int64, p *Page) { a.sparse.Touched[offset] = slices.Clone(p.Data) })
+		default:
+			share := max(pagesPerCopier, len(a.pages)/workers+1)
+			for first := share; first < len(a.pages); first += share {
+				copiers.Go(func() { a.commitPages(first, share) })
+			}
+			a.commitPages(0, share)
+		}
+	}
+	copiers.Wait()
+	s.Discard()
+}
+
+func (a *allocation) commitPages(first, count int) {
+	for index := first; index < min(first+count, len(a.pages)); index++ {
+		p := a.pages[index].Load()
+		if p == nil {
+			continue
+		}
+		copy(a.data[index*device.PageSize:], p.Data)
+		switch {
+		case a.undefined == nil:
+		case p.Defined(0, len(p.Data)):
+			a.undefined[index] = lastingTaint{}
+		default:
+			a.undefined[index] = lastingTaint{slices.Clone(p.Undefined), p.origins}
+		}
+		// Given back here, the pages spread over the cores' pools.
+		a.pages[index].Store(nil)
+		pagePool.Put(p)
+	}
+}
+
+// Discard forgets what the launch did.
+func (s *Space) Discard() {
+	for _, r := range s.touched {
+		a := r.allocation
+		a.eachPage(func(_ int64, p *Page) { pagePool.Put(p) })
+		clear(a.pages)
+		a.sparsePages.Clear()
+		a.sparseCount.Store(0)
+		a.touched.Store(false)
+	}
+	s.touched = nil
+}

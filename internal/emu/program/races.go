@@ -1,0 +1,103 @@
+package program
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/emu/simd"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+func isArith(s *Step) bool { return s.Op == Arith }
+
+// operand is an address as the code spells it.
+type operand struct {
+	base   Value
+	offset int64
+}
+
+func (f *dataflow) operandOf(s *Step) operand {
+	return operand{f.original(s.Sources[0]), s.Access.Offset}
+}
+
+// classifyAccesses works out what the atomics and loads are for. Programs use some loads as relaxed atomics without
+// saying so: volatile flags, the first guess of a compare-and-swap, and the look that saves an atomic.
+func (f *dataflow) classifyAccesses() {
+	deciding, compared := f.newSlice(func(*Step) bool { return true }), f.newSlice(isArith)
+	atomicsAt, spunAt := map[operand][]*Step{}, map[operand]bool{}
+	f.eachStep(func(s *Step) {
+		switch {
+		case s.Op == Branch || s.Op == Exit:
+			deciding.add(s)
+		case s.Op == Atomic:
+			atomicsAt[f.operandOf(s)] = append(atomicsAt[f.operandOf(s)], s)
+			s.Access.Observes = s.Dests[0].Lo != Trash && len(f.readers[s.Dests[0].Lo]) > 0
+			// Code that ignores the result never learns that its guess was wrong.
+			if s.Variant == CompareAndSwap && s.Access.Observes {
+				eachRegister(s.Sources[1:2], compared.addRegister)
+			}
+		case s.Op == Load && s.Access.Spins:
+			spunAt[f.operandOf(s)] = true
+		}
+	})
+	f.eachStep(func(s *Step) {
+		a := s.Access
+		if s.Op != Load || a.Strong || a.Space == ptx.Local {
+			return
+		}
+		a.Spins = a.Spins || spunAt[f.operandOf(s)]
+		guesses := slices.ContainsFunc(s.Dests, func(v Value) bool { return compared.registers[v.Lo] })
+		saves := f.onlySaves(s, atomicsAt[f.operandOf(s)])
+		switch {
+		case guesses || saves && a.Volatile:
+			a.Strong, a.Acquire, a.Volatile = true, a.Volatile, false
+		case saves:
+			a.SavesAtomic = true
+		case a.Volatile:
+			a.Strong, a.Acquire = deciding.steps[s], deciding.steps[s]
+		default:
+			a.MayBeDead = true
+		}
+	})
+}
+
+// describeRaces fills in Program.Races, and gives each access its site.
+func (f *dataflow) describeRaces() {
+	kernel, sites := &f.decoder.program.Races, map[race.Site]*race.Site{}
+	kernel.Converged = f.decoder.module.IsTriton
+	f.eachStep(func(s *Step) {
+		for a := s.Access; a != nil; a = a.From {
+			key := race.Site{At: s.At, Use: a.Use, Order: a.Order}
+			if sites[key] == nil {
+				site := key
+				site.Index = len(kernel.Sites)
+				sites[key], kernel.Sites = &site, append(kernel.Sites, &site)
+			}
+			a.Site = sites[key]
+		}
+		kernel.Releases = kernel.Releases || s.Op == Fence || s.Access != nil && s.Access.Release
+		kernel.Reach = max(kernel.Reach, f.reachOf(s))
+	})
+	if len(sites) > race.MaxSites {
+		panic(failure{&device.UnsupportedError{What: fmt.Sprintf("a kernel that accesses memory on more than %d lines", race.MaxSites)}})
+	}
+}
+
+// reachOf is race.Kernel.Reach for one step.
+func (f *dataflow) reachOf(s *Step) race.Distance {
+	switch {
+	case s.Op == Fence:
+		return s.Order.Scope.Reach()
+	case s.Op == Mbarrier || s.Op == ClusterArrive:
+		return race.SameCluster
+	case s.Access != nil && s.Access.Release:
+		return s.Access.Scope.Reach()
+	case s.Op == Barrier && s.Sources[1].Lo != Zero:
+		return race.SameBlock
+	case s.Variant == SyncWarp && f.presets[f.original(s.Sources[0]).Lo] != Source{Bits: simd.AllLanes}:
+		return race.SameWarp
+	}
+	return race.SameThread
+}

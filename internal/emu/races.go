@@ -1,0 +1,163 @@
+package emu
+
+import (
+	"fmt"
+
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// raceChecker tells package race of a warp's accesses, and turns the conflicts into findings.
+type raceChecker struct{ warp *warp }
+
+func (c raceChecker) watches(r *memory.Region) bool { return r.CanRace() && c.warp.attempt.checksRaces }
+
+func (at *span) forRaces(size int) race.Span {
+	return race.Span{Lane: at.lane, Lanes: at.lanes, At: at.at, Size: size, Broadcast: at.stride == 0}
+}
+
+// read notes that each lane of a span reads size bytes.
+func (c raceChecker) read(site *race.Site, at *span, size int) {
+	if conflicts := c.warp.order.Read(&at.page.Shadow, site, at.forRaces(size)); len(conflicts) != 0 {
+		c.report(conflicts, at)
+	}
+}
+
+// write comes before the data is stored, which is nil if it is not yet known.
+func (c raceChecker) write(a *program.Access, at *span, data []byte) {
+	change := race.Change{Data: data, Before: at.page.Data}
+	if c.warp.attempt.followsUndefined {
+		change.Undefined = at.page.Undefined
+	}
+	if conflicts := c.warp.order.Write(&at.page.Shadow, a.Site, at.forRaces(a.Size), &change); len(conflicts) != 0 {
+		c.report(conflicts, at)
+	}
+}
+
+// load is read, with the ordering that a strong load brings about.
+func (c raceChecker) load(s *program.Step, at *span) {
+	w, a := c.warp, s.Access
+	if w.worker.launch.survey.suspects(a.Site) {
+		c.loadSuspect(s, at)
+		return
+	}
+	c.read(a.Site, at, a.Size)
+	switch {
+	case !a.Strong:
+	case at.stride == 0:
+		w.order.Subscribe(&at.page.Shadow, a.Site, at.mask(), at.at)
+	default:
+		for i := range at.lanes {
+			w.order.Subscribe(&at.page.Shadow, a.Site, 1<<(at.lane+i), at.at+i*a.Size)
+		}
+	}
+}
+
+// loadSuspect leaves out the reads that are under survey, and taints their values if the survey traces them.
+func (c raceChecker) loadSuspect(s *program.Step, at *span) {
+	w, a := c.warp, s.Access
+	survey := &w.worker.launch.survey
+	for i := range at.lanes {
+		one := at.nth(i)
+		origin := survey.originOf(a.Site, w.order.Stamp(a.Site, one.lane), one.region.Address+uint64(one.offset))
+		if origin == nil {
+			c.read(a.Site, &one, a.Size)
+		} else if survey.tracing {
+			s.EachDest(func(r *program.Reg) { w.taints.smear(*r, taint{lanes: one.mask(), origin: origin}) })
+		}
+	}
+}
+
+// store is write, with the ordering that a strong or volatile store brings about.
+func (c raceChecker) store(a *program.Access, at *span, data []byte) {
+	c.write(a, at, data)
+	if a.Strong || a.Volatile {
+		for i := range at.lanes {
+			c.warp.order.Publish(&at.page.Shadow, a.Site, at.lane+i, at.at+i*a.Size)
+		}
+	}
+}
+
+func (c raceChecker) report(conflicts []race.Conflict, at *span) {
+	w := c.warp
+	// The user can mend neither what cooperative groups do in their scratch space, nor what Triton does in its.
+	foreign := at.region == w.block.shared[program.ReservedShared] || at.region.Space == ptx.Shared && w.program.IsTriton
+	for _, conflict := range conflicts {
+		if conflict.Distance == race.SameDevice {
+			w.worker.requireSerial()
+		}
+		offset := at.offset + int64(conflict.At-at.at)
+		if foreign && conflict.Kind == race.SameValue || w.worker.defers(conflict, at.region.Address+uint64(offset)) {
+			continue
+		}
+		c.record(conflict, at.region, offset)
+	}
+}
+
+var conflictKinds = [...]result.Kind{
+	race.Unordered: result.Race, race.Lockstep: result.WarpLockstep, race.StaleRead: result.Race,
+	race.SameValue: result.SameValueRace, race.SavedAtomic: result.Race,
+}
+
+func (c raceChecker) record(conflict race.Conflict, r *memory.Region, offset int64) {
+	a, log := c.warp.attempt, c.warp.log
+	current, earlier := a.detector.Site(conflict.Current).At, a.detector.Site(conflict.Earlier).At
+	key := pairKey(conflictKinds[conflict.Kind], conflict.Kind.IsHarmless(), current, earlier)
+	if !log.isNew(key, conflict.Distance) {
+		return
+	}
+	f := a.describeConflict(conflict, r.Describe(offset))
+	// Which of the two lines comes first can change with the size, and either may be the one that is tolerated.
+	if conflict.Kind != race.StaleRead && !log.tolerates(f.Kind, current) && log.tolerates(f.Kind, earlier) {
+		conflict.Current, conflict.Earlier = conflict.Earlier, conflict.Current
+		f = a.describeConflict(conflict, r.Describe(offset))
+	}
+	// No barrier mends a race that other blocks are part of too, so they must have their turn.
+	mayWiden := r.Space == ptx.Global && conflict.Distance < race.SameDevice && conflict.Kind != race.StaleRead
+	log.record(entry{key: key, finding: &f, width: conflict.Distance, mayWiden: mayWiden})
+}
+
+// distances has what to call the other thread of a race, and what would order the two.
+var distances = [...]struct{ other, remedy string }{
+	race.SameThread:  {other: "the same thread"},
+	race.SameWarp:    {"another lane of the warp", "__syncwarp"},
+	race.SameBlock:   {"another warp", "barrier"},
+	race.SameCluster: {"another block of the cluster", "cluster barrier"},
+	race.SameDevice:  {"another block", "fence and atomic"},
+}
+
+func (a *attempt) describeConflict(conflict race.Conflict, place string) result.Finding {
+	mine, theirs := a.detector.Site(conflict.Current), a.detector.Site(conflict.Earlier)
+	other, remedy := distances[conflict.Distance].other, distances[conflict.Distance].remedy
+	if conflict.Distance <= race.SameBlock && a.launch.program.IsTriton {
+		remedy = "barrier"
+	}
+	why := "with no " + remedy + " between"
+	switch {
+	case conflict.Kind == race.StaleRead:
+		why = "through the read-only cache, which need not see what this launch wrote: drop __ldg or const __restrict__"
+	case conflict.Kind == race.SameValue:
+		why += "; the value stays the same"
+	case conflict.Kind == race.SavedAtomic:
+		why += "; the read only saves the atomic, so it is harmless, but it should be volatile"
+	case conflict.Kind == race.Lockstep:
+		why += ": volatile does not keep a warp in step"
+	case mine.Strong && theirs.Strong && conflict.Distance > min(mine.Scope, theirs.Scope).Reach():
+		why = "outside the scope of the atomic"
+	}
+	return result.Finding{
+		Kind: conflictKinds[conflict.Kind], Warning: conflict.Kind.IsHarmless(), File: mine.At.File, Line: mine.At.Line,
+		Message: fmt.Sprintf("%s %s, which %s %s at %v, %s", mine.Verb(), place, other, theirs.Verb(), theirs.At, why),
+		Details: []string{
+			fmt.Sprintf("%s %s it at %v", a.describeThread(conflict.Current), mine.Verb(), mine.At),
+			fmt.Sprintf("%s %s it at %v", a.describeThread(conflict.Earlier), theirs.Verb(), theirs.At),
+		},
+	}
+}
+
+func (a *attempt) describeThread(access race.Stamp) string {
+	return a.launch.grid.describeThread(a.detector.Block(access), access.Thread())
+}
