@@ -28,10 +28,8 @@ func (e *entrant) lines() []result.LineCounts {
 		if e.kernel != nil {
 			e.kernel.Annotate(quoted)
 		}
-		lines = append(lines, result.LineCounts{File: quoted[0].File, Line: c.Line, Source: quoted[0].Source, Counts: result.Counts{
-			Instructions: c.Instructions, GlobalRequests: c.GlobalRequests, GlobalBytes: c.GlobalBytes, Sectors: c.Sectors,
-			LeastSectors: c.LeastSectors, SharedRequests: c.SharedRequests, BankConflicts: c.BankConflicts,
-		}})
+		c.File, c.Source = quoted[0].File, quoted[0].Source
+		lines = append(lines, c)
 	}
 	return lines
 }

@@ -9,13 +9,14 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 )
 
 // recording is a launch as it was before it ran, and what the emulator counted of it.
 type recording struct {
 	launch *device.Launch
-	counts []device.LineCounts
+	counts []result.LineCounts
 }
 
 // recorder is a device that keeps the one launch of a provider.

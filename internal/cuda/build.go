@@ -13,7 +13,7 @@ import (
 	"runtime"
 
 	"github.com/kspec-go/kspec/internal/compile/toolkit"
-	"github.com/kspec-go/kspec/internal/disk/cache"
+	"github.com/kspec-go/kspec/internal/disk"
 )
 
 const workerName = "kspec-cuda"
@@ -43,7 +43,9 @@ func digest(content any) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, content)))
 }
 
-func cachedWorker() (string, error) { return cache.Path("worker", workerName+"-"+digest(sources())) }
+func cachedWorker() (string, error) {
+	return disk.CachePath("worker", workerName+"-"+digest(sources()))
+}
 
 // FindWorker returns the first of $KSPEC_WORKER, the worker beside this program, that on the PATH and that in the cache, or "".
 func FindWorker() string {
@@ -83,11 +85,11 @@ func buildWorker(ctx context.Context, output string) (string, error) {
 	}
 	// Go's build cache sees the shim's path but not its text. So the path follows the text, and nothing else.
 	shim, _ := embedded.ReadFile("shim/cuda.h")
-	folder, err := cache.Path("worker", "source-"+digest(shim))
+	folder, err := disk.CachePath("worker", "source-"+digest(shim))
 	if err != nil {
 		return "", err
 	}
-	unlock, err := cache.Lock(ctx, folder)
+	unlock, err := disk.Lock(ctx, folder)
 	if err != nil {
 		return "", err
 	}
@@ -111,7 +113,7 @@ func unpack(folder string) error {
 		return err
 	}
 	for name, text := range sources() {
-		if err := cache.Write(filepath.Join(folder, name), text); err != nil {
+		if err := disk.WriteBytes(filepath.Join(folder, name), text); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kspec-go/kspec/internal/cuda/wire"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/disk/cache"
+	"github.com/kspec-go/kspec/internal/disk"
 )
 
 // Timer is what a GPU can do beyond device.Device.
@@ -64,11 +64,11 @@ type timing struct {
 var errTimingLost = errors.New("the timing was closed, or lost with the CUDA worker that held it")
 
 func (g *gpu) Reserve(ctx context.Context) (release func(), err error) {
-	path, err := cache.Path("gpus", g.hello.Bus)
+	path, err := disk.CachePath("gpus", g.hello.Bus)
 	if err != nil {
 		return nil, err
 	}
-	return cache.Lock(ctx, path)
+	return disk.Lock(ctx, path)
 }
 
 func (g *gpu) Bandwidth() int64 { return g.hello.Bandwidth }

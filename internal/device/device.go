@@ -21,19 +21,7 @@ type Device interface {
 }
 
 // Info describes a device.
-type Info struct {
-	// ID is "emu" or "cuda:N".
-	ID string
-	// Model is the product's name, and Driver the CUDA version of its driver.
-	Model, Driver string
-	// Arch is the compute capability, 90 for sm_90.
-	Arch int
-	SMs  int
-	// SharedPerBlock is the most shared memory, in bytes, that a block can opt in to.
-	SharedPerBlock int
-	// Memory is in bytes. It is 0 for the emulator.
-	Memory int64
-}
+type Info = result.Device
 
 // Outcome is what a launch showed.
 type Outcome struct {
@@ -49,7 +37,7 @@ type Outcome struct {
 	// Coverage is set by the emulator on request.
 	Coverage *Coverage
 	// Counts is set by the emulator on request, in order of file and line.
-	Counts []LineCounts
+	Counts []result.LineCounts
 }
 
 // Failed reports whether any finding is more than a warning.

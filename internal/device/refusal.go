@@ -27,8 +27,8 @@ var sharedPerBlock = []struct{ arch, kib int }{
 	{0, 48}, {70, 96}, {75, 64}, {80, 163}, {86, 99}, {87, 163}, {88, 99}, {90, 227}, {120, 99},
 }
 
-// Limited returns the device with the launch limits of an architecture, for Refusal. Zero leaves it as it is.
-func (info Info) Limited(arch int) Info {
+// Limited returns a device with the launch limits of an architecture, for Refusal. Zero leaves it as it is.
+func Limited(info Info, arch int) Info {
 	if arch == 0 {
 		return info
 	}

@@ -36,7 +36,7 @@ func TestLaunchesBeyondTheArchitectureAreRefused(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := ""
-		if f := device.Refusal(h100.Limited(c.arch), &device.Launch{
+		if f := device.Refusal(device.Limited(h100, c.arch), &device.Launch{
 			Module: module, Entry: module.Entries()[0], Shared: c.shared,
 			Grid: device.Dim3{4, 1, 1}, Block: device.Dim3{32, 1, 1}, Cluster: device.Dim3{c.cluster, 1, 1},
 		}); f != nil {

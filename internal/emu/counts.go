@@ -4,20 +4,19 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 const (
-	sectorBytes = 32
-	bankBytes   = 4
-	banks       = 32
+	bankBytes = 4
+	banks     = 32
 )
 
 // tally is the counts of one step. Its Instructions is how often the step ran.
-type tally = device.LineCounts
+type tally = result.Counts
 
 // count is called before a step runs.
 func count(t *tally, s *program.Step, registers registerFile, lanes uint32) {
@@ -45,7 +44,7 @@ func countAccess(t *tally, registers registerFile, a *program.Access, base progr
 	if len(global) > 0 {
 		bytes := distinct(global, a.Size) * int64(a.Size)
 		t.GlobalRequests, t.GlobalBytes = t.GlobalRequests+1, t.GlobalBytes+bytes
-		t.Sectors, t.LeastSectors = t.Sectors+distinct(global, sectorBytes), t.LeastSectors+(bytes+sectorBytes-1)/sectorBytes
+		t.Sectors, t.LeastSectors = t.Sectors+distinct(global, result.SectorBytes), t.LeastSectors+(bytes+result.SectorBytes-1)/result.SectorBytes
 	}
 	if len(shared) > 0 {
 		t.SharedRequests, t.BankConflicts = t.SharedRequests+1, t.BankConflicts+bankConflicts(shared, a.Size)
@@ -79,11 +78,11 @@ func bankConflicts(addresses []uint64, size int) (conflicts int64) {
 	return conflicts
 }
 
-func mergeCounts(p *program.Program, workers []*worker) []device.LineCounts {
-	lines := map[ptx.Position]*device.LineCounts{}
-	countsOf := func(at ptx.Position) *device.LineCounts {
+func mergeCounts(p *program.Program, workers []*worker) []result.LineCounts {
+	lines := map[ptx.Position]*result.LineCounts{}
+	countsOf := func(at ptx.Position) *result.LineCounts {
 		if lines[at] == nil {
-			lines[at] = &device.LineCounts{File: at.File, Line: at.Line}
+			lines[at] = &result.LineCounts{File: at.File, Line: at.Line}
 		}
 		return lines[at]
 	}
@@ -105,7 +104,7 @@ func mergeCounts(p *program.Program, workers []*worker) []device.LineCounts {
 			sum.BankConflicts += t.BankConflicts
 		}
 	}
-	var counts []device.LineCounts
+	var counts []result.LineCounts
 	for _, at := range slices.SortedFunc(maps.Keys(lines), ptx.Position.Compare) {
 		counts = append(counts, *lines[at])
 	}

@@ -165,11 +165,11 @@ func TestCountsAreExact(t *testing.T) {
 		mov.u32 %r3, tile; mad.lo.s32 %r4, %r2, 128, %r3; st.shared.f32 [%r4], %f0; bar.sync 0;
 		mad.lo.s32 %r4, %r2, 132, %r3; st.shared.f32 [%r4], %f0;`, 2, 32)
 	l.Buffers[0], l.Emulation.Count = floatBuffer("x", device.Input, make([]float32, 1024)), true
-	want := []device.LineCounts{
-		{File: "test.ptx", Line: 2, Instructions: 4, GlobalRequests: 2, GlobalBytes: 256, Sectors: 8, LeastSectors: 8},
-		{File: "test.ptx", Line: 3, Instructions: 4, GlobalRequests: 2, GlobalBytes: 256, Sectors: 64, LeastSectors: 8},
-		{File: "test.ptx", Line: 4, Instructions: 8, SharedRequests: 2, BankConflicts: 62},
-		{File: "test.ptx", Line: 5, Instructions: 4, SharedRequests: 2},
+	want := []result.LineCounts{
+		{File: "test.ptx", Line: 2, Counts: result.Counts{Instructions: 4, GlobalRequests: 2, GlobalBytes: 256, Sectors: 8, LeastSectors: 8}},
+		{File: "test.ptx", Line: 3, Counts: result.Counts{Instructions: 4, GlobalRequests: 2, GlobalBytes: 256, Sectors: 64, LeastSectors: 8}},
+		{File: "test.ptx", Line: 4, Counts: result.Counts{Instructions: 8, SharedRequests: 2, BankConflicts: 62}},
+		{File: "test.ptx", Line: 5, Counts: result.Counts{Instructions: 4, SharedRequests: 2}},
 	}
 	if got := run(t, emu.New(emu.Config{}), l).Counts[1:]; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
