@@ -40,6 +40,9 @@ func (f *reportFile) claim(inputs []string) error {
 	if run.IsSource(f.path) || slices.Contains(inputExtensions, strings.ToLower(filepath.Ext(f.path))) {
 		return fmt.Errorf("takes the file to write, but %s is the name of a kernel or of another input", f.path)
 	}
+	if f.Flag != "" && strings.HasPrefix(f.path, "-") {
+		return fmt.Errorf("takes the file to write, but %s looks like a flag", f.path)
+	}
 	isInput := slices.ContainsFunc(inputs, func(input string) bool { return IsSameFile(f.path, input) })
 	switch {
 	case !hasContent(f.path) || isInput && f.InPlace:
@@ -61,10 +64,25 @@ func hasContent(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Size() > 0 && !isStream(path)
 }
 
-// isStream reports whether a path is a device or a pipe, or names the file that has the command's own output.
+// isStream reports whether a path is a device, a pipe or the console.
 func isStream(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && !info.Mode().IsRegular() || path == "/dev/stdout" || path == "/dev/stderr"
+	return err == nil && !info.Mode().IsRegular() || consoleAt(path) != nil
+}
+
+// consoleAt is the standard output or error to which a link such as /dev/stdout leads, or nil.
+// That may be a log, which opening it again would empty.
+func consoleAt(path string) *os.File {
+	if _, err := os.Readlink(path); err != nil {
+		return nil
+	}
+	target, _ := os.Stat(path)
+	for _, console := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := console.Stat(); err == nil && os.SameFile(info, target) {
+			return console
+		}
+	}
+	return nil
 }
 
 // erase keeps a link, through which the new report will be written.

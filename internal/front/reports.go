@@ -66,6 +66,8 @@ func (r *Reports) Write(report *result.Report) error {
 		// Another shard may have the rest, and a run that did not pass has a better reason to give.
 		case blank && report.Shard == "" && report.Verdict() == result.Pass:
 			errs = append(errs, fmt.Errorf("--%s has no effect: the results have no %s", file.Flag, file.shows.name))
+		case consoleAt(file.path) != nil:
+			errs = append(errs, file.Write(OutliveReader(consoleAt(file.path)), report))
 		default:
 			errs = append(errs, reporters.WriteFile(file.path, file.Write, report))
 		}
