@@ -49,7 +49,7 @@ func TestSurveyFollowsAConstantToTheKernel(t *testing.T) {
 		kernel("\n#ifdef TILED\n*y = N;\n#endif\n"):                                         idle,
 		kernel("const int N = blockDim.x; *y = N;"):                                         idle,
 		"__device__ int f(int N) { return N; }\n" + kernel("*y = f(4);"):                    idle,
-		kernel("enum { A, N }; *y = N;"):                                                    {HiddenAt: "k.cu:1"},
+		kernel("enum { A, N }; *y = N;"):                                                    {IsRead: true, HiddenAt: "k.cu:1"},
 		"__device__ int f(int N = 4) { return N; }\n" + kernel("*y = f();"):                 {HiddenAt: "k.cu:1"},
 		"static_assert(N > 0);\n" + kernel(""):                                              idle,
 		kernel("int N = 4; *y = N;"):                                                        {HiddenAt: "k.cu:1"},

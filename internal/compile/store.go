@@ -11,7 +11,7 @@ import (
 )
 
 // storeFormat must change whenever the same program would give another Output.
-const storeFormat = 4
+const storeFormat = 5
 
 func (c *Compiler) key(p *program) string {
 	var texts []string

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -91,7 +92,8 @@ func (r *reach) blankDeadBranches(constants map[string]int64) {
 func (r *reach) effect(name, value, kernels string) (e Effect) {
 	arguments := cxx.Macros{}.Mentions(kernels)
 	e.IsRead = arguments[name]
-	parameter := ""
+	// namesake is a declaration that counts against the constant only if nothing reads that.
+	namesake := ""
 	for _, p := range r.used {
 		code, isHidden := p.text(p.Span), false
 		if strings.HasPrefix(code, "static_assert") {
@@ -106,13 +108,14 @@ func (r *reach) effect(name, value, kernels string) (e Effect) {
 				isHidden = !isLiteral(own) && !strings.Contains(own, agreementPrefix)
 			case o.Role == cxx.Variable && own != value && (own != "" || o.IsConstexpr) && !isRunTime(code, o):
 				e.HiddenAt = place
-			case o.Role == cxx.Parameter && own != "" && own != value && isLiteral(own) && own != "0":
-				parameter = place
+			case o.Role == cxx.Variable && own == "" && p.Kind == cxx.Function,
+				o.Role == cxx.Parameter && own != "" && own != value && isLiteral(own) && own != "0":
+				namesake = place
 			case o.Role != cxx.TemplateParameter || arguments[name] || arguments[value] || own == value:
 			case p.isTarget:
 				e.HiddenAt = place
 			case !r.names[value]:
-				parameter = place
+				namesake = place
 			}
 		}
 		for _, d := range cxx.Directives(code) {
@@ -125,8 +128,8 @@ func (r *reach) effect(name, value, kernels string) (e Effect) {
 		e.IsRead = e.IsRead || slices.Contains(read, name)
 		e.IsAsked = e.IsAsked || slices.Contains(asked, name) && !isDefault
 	}
-	if !e.IsRead && e.HiddenAt == "" {
-		e.HiddenAt = parameter
+	if !e.IsRead {
+		e.HiddenAt = cmp.Or(e.HiddenAt, namesake)
 	}
 	return e
 }
