@@ -35,7 +35,7 @@ func Open(ctx context.Context, name string) (*Device, error) {
 func (d *Device) handle() *launch.Handle { return (*launch.Handle)(d) }
 
 // Info describes the device.
-func (d *Device) Info() result.Device { return result.Device(d.handle().Device().Info()) }
+func (d *Device) Info() result.Device { return d.handle().Device().Info() }
 
 // Close releases the device, and every handle to it that Watch made.
 func (d *Device) Close() error { return d.handle().Device().Close() }
