@@ -31,7 +31,7 @@ func BenchmarkGate(b *testing.B) {
 		defer dev.Close()
 		c := caseOf(want)
 		c.Providers = func() []bench.Provider { return providers }
-		return &result.Report{Devices: []result.Device{result.Device(dev.Info())}, Cases: []result.Case{passed(b, c.Time(b.Context(), dev, policy))}}
+		return &result.Report{Devices: []result.Device{dev.Info()}, Cases: []result.Case{passed(b, c.Time(b.Context(), dev, policy))}}
 	}
 	slowdown := slowed.calibrate(b, 0.03, func() float64 {
 		both := run(bench.Policy{Samples: 400}, providers...).Cases[0].Benchmark.Providers

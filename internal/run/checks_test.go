@@ -29,7 +29,7 @@ func newGPU(id string, before func()) *pretendGPU {
 	return &pretendGPU{emu.New(emu.Config{}), id, before}
 }
 
-func (g *pretendGPU) Info() device.Info {
+func (g *pretendGPU) Info() result.Device {
 	info := g.Device.Info()
 	info.ID, info.Memory = g.id, 1<<30
 	return info

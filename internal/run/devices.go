@@ -92,7 +92,7 @@ func (d *Devices) Close() {
 // Describe is a report's record of the devices.
 func (d *Devices) Describe() (described []result.Device) {
 	for _, dev := range d.Open {
-		described = append(described, result.Device(dev.Info()))
+		described = append(described, dev.Info())
 	}
 	return described
 }

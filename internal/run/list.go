@@ -2,7 +2,6 @@ package run
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -99,11 +98,11 @@ func (l *Listing) Err() (err error) {
 // Verify refuses a listing that has no case, or in which an option reaches no kernel.
 // While a file cannot be listed, there is no telling.
 func (l *Listing) Verify(paths []string) error {
-	switch {
-	case len(l.Kernels) == 0:
-		why := fmt.Sprintf("no case ran: there is no kernel to check in %s", strings.Join(paths, ", "))
+	if len(l.Kernels) == 0 {
+		why := "no case ran: there is no kernel to check in " + strings.Join(paths, ", ")
 		return errors.New(strings.Join(append([]string{why}, l.LeftOut...), "\n  "))
-	case l.Err() != nil:
+	}
+	if slices.ContainsFunc(l.Kernels, func(kernel Kernel) bool { return kernel.Err != nil }) {
 		return nil
 	}
 	return check.VerifyOptions(l.Cases())

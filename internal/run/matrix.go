@@ -56,7 +56,8 @@ func (m Matrix) Cases() ([]*bench.Case, error) {
 			return nil, err
 		}
 		for _, shape := range shapes {
-			cases = append(cases, &bench.Case{Op: f.op.Name, DType: f.dtype, Shape: shape, Providers: func() []bench.Provider { return m.providers(f, shape) }})
+			providers := func() []bench.Provider { return m.providers(f, shape) }
+			cases = append(cases, &bench.Case{Op: f.op.Name, DType: f.dtype, Shape: shape, Providers: providers})
 		}
 	}
 	return cases, nil

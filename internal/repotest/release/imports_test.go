@@ -11,16 +11,16 @@ import (
 // layers lists every package by its folder, from the fronts down. A package may import only its own layer and those below.
 // docs/architecture.md draws the same.
 var layers = [][]string{
-	{"cmd", "specs", "ci", "examples", "internal/testenv", "internal/testenv/sample", "internal/repotest/manual", "internal/repotest/install", "internal/repotest/release", "internal/zoo"},
+	{"cmd", "specs", "ci", "examples", "internal/testenv", "internal/repotest", "internal/zoo"},
 	{"framework", "internal/cli", "internal/jupyter", "internal/front"},
 	{"reporters", "internal/view"},
 	{"internal/run", "internal/bench", "internal/check", "internal/scaffold"},
-	{"kernels", "framework/gpu", "internal/launch", "internal/directive", "internal/launch/devices"},
+	{"kernels", "framework/gpu", "internal/launch", "internal/directive"},
 	{"internal/judge", "internal/emu", "internal/cuda", "internal/compile"},
 	{"fixtures", "internal/tensorfile", "internal/device", "internal/launch/cubin", "internal/compile/toolkit"},
 	{
-		"framework/result", "internal/ptx", "internal/compile/cxx", "internal/numeric/floats", "internal/numeric/estimate", "internal/numeric/formula", "internal/bench/stats",
-		"internal/numeric/parallel", "internal/disk", "internal/plain", "internal/text/plain", "internal/text/shell",
+		"framework/result", "internal/ptx", "internal/compile/cxx", "internal/numeric", "internal/bench/stats",
+		"internal/disk", "internal/plain", "internal/text/shell",
 	},
 }
 
@@ -82,7 +82,7 @@ func TestWrongImportsAreRefused(t *testing.T) {
 		"framework/gpu":    "github.com/onsi/ginkgo/v2",
 		"internal/cuda":    "gorgonia.org/cu",
 		"internal/cli":     module + "internal/cuda/worker",
-		"framework/result": module + "internal/text/plain",
+		"framework/result": module + "internal/plain",
 		"fixtures":         module + "internal/device",
 		"internal/bench":   module + "kernels",
 		"internal/emu":     module + "internal/launch",
