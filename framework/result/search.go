@@ -1,5 +1,7 @@
 package result
 
+import "strings"
+
 // Search says what the search of `kspec check` covered for one case on one device.
 type Search struct {
 	// Trials counts the launches that were judged, and Elements the output elements that were compared.
@@ -7,6 +9,11 @@ type Search struct {
 	Elements int64 `json:"elements"`
 	// Entry is the name in the PTX of the kernel that ran.
 	Entry string `json:"entry,omitempty"`
+	// Code is a digest of its compiled code, by which a baseline tells whether the kernel has changed.
+	Code string `json:"code,omitempty"`
+	// Sampled has the shapes that were asked for but too large to run whole, so that only some of their blocks ran.
+	// If no trial at all ran whole, it has the smallest.
+	Sampled []string `json:"sampled,omitempty"`
 	// Tried and NotTried are short phrases, such as "cols from 1 to 32768 (412 values)".
 	// NotTried has what the directive leaves out, and what was beyond the device or the search.
 	Tried    []string `json:"tried,omitempty"`
@@ -33,9 +40,13 @@ type Trigger struct {
 	Shape  string `json:"shape"`
 	Input  string `json:"input"`
 	Layout string `json:"layout"`
+	// Set has the scalars that the search chose, such as "beta=0".
+	Set []string `json:"set,omitempty"`
 	// Saved is the path of a .safetensors file with the trial's tensors, if one was asked for.
 	Saved string `json:"saved,omitempty"`
 }
 
 // String returns the trigger as "float32 1x129 randn contiguous".
-func (t Trigger) String() string { return t.DType + " " + t.Shape + " " + t.Input + " " + t.Layout }
+func (t Trigger) String() string {
+	return strings.Join(append([]string{t.DType, t.Shape, t.Input, t.Layout}, t.Set...), " ")
+}

@@ -1,33 +1,53 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/check/trial"
 	"github.com/kspec-go/kspec/internal/directive"
-	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/launch"
 )
 
-// predecessor returns the case of Options.Against that c replaces: of the same operation and dtype, and as like it as any.
-func (c *Case) predecessor() (*Case, error) {
-	path, options := c.options.Against, c.options
-	options.DTypes = []fixtures.DType{c.dtype}
-	text, err := directive.ReadFile(path)
+// predecessor returns the kernel of Options.Against that c replaces, ready for the same inputs.
+func (c *Case) predecessor() (*trial.Subject, error) {
+	path, text := c.options.Against, c.options.AgainstText
+	var err error
+	if text == "" {
+		if text, err = directive.ReadFile(path); err != nil {
+			return nil, err
+		}
+	}
+	old, err := c.likest(path, text)
+	unknown, _ := errors.AsType[*directive.UnknownError](err)
+	if errors.Is(err, ErrNoDirective) || unknown != nil && unknown.What == "kernel" {
+		old, err = c.borrowedBy(path, text), nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	options.Set = nil
-	cases, err := ListSource(path, text, options)
-	if errors.Is(err, ErrNoDirective) {
-		d := *c.directive
-		d.File, d.Line = path, 0
-		return &Case{File: path, subject: &subject{directive: &d, text: text, options: options}, dtype: c.dtype, constants: c.constants}, nil
+	d := *old.Directive
+	if !slices.Equal(d.Op.Inputs, c.directive.Op.Inputs) || !slices.Equal(d.Op.Outputs, c.directive.Op.Outputs) {
+		return nil, fmt.Errorf("%s: its tensors are %s, so it cannot be compared with a kernel of %s",
+			d.Place(), trial.Join(d.Op.Tensors()), trial.Join(c.directive.Op.Tensors()))
 	}
+	d.Range, d.Scalars = c.directive.Range, c.directive.Scalars
+	old.Directive = &d
+	return old, nil
+}
+
+// likest finds, by a file's own directives, the case of c's operation and dtype that is most like c.
+func (c *Case) likest(path, text string) (*trial.Subject, error) {
+	options, name := c.options, c.options.AgainstKernel
+	options.DTypes, options.Set = []fixtures.DType{c.dtype}, nil
+	if name != "" {
+		options.Set = []string{"kernel=" + name}
+	}
+	cases, err := ListSource(path, text, options)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +55,13 @@ func (c *Case) predecessor() (*Case, error) {
 	if len(cases) == 0 {
 		return nil, fmt.Errorf("%s has no %s kernel in %v to compare with", path, c.directive.Op.Name, c.dtype)
 	}
-	return slices.MaxFunc(cases, func(a, b *Case) int { return c.likeness(a) - c.likeness(b) }), nil
+	best := slices.MaxFunc(cases, func(a, b *Case) int { return c.likeness(a) - c.likeness(b) })
+	isRival := func(other *Case) bool { return other.Kernel != best.Kernel && c.likeness(other) == c.likeness(best) }
+	if i := slices.IndexFunc(cases, isRival); i >= 0 {
+		return nil, fmt.Errorf("both %s and %s could be the kernel to compare with; give the one that is meant a file of its own, or this kernel's name",
+			best.Kernel, cases[i].Kernel)
+	}
+	return best.trialSubject(), nil
 }
 
 func (c *Case) likeness(old *Case) (score int) {
@@ -48,45 +74,10 @@ func (c *Case) likeness(old *Case) (score int) {
 	return score
 }
 
-// oldOutputs runs the old kernel on the same inputs. It returns nil where that kernel has no answer: the reference then judges.
-func (r *rig) oldOutputs(v *verdict, inputs []*fixtures.Tensor) (map[string]*fixtures.Tensor, error) {
-	if r.old == nil {
-		return nil, nil
-	}
-	old := &verdict{trial: trial{sizes: v.sizes, family: v.family, place: v.place}}
-	// Asking may note an error, so each trial asks a copy.
-	if claims := *r.old.space; !claims.claims(old.trial) || !slices.Contains(r.old.Families, v.family) {
-		return nil, nil
-	}
-	var err error
-	if old.kernel, err = r.old.variant(old.trial); err != nil {
-		return nil, err
-	}
-	tensors, finished, err := r.old.runOn(old, inputs)
-	if v.cost += old.cost; !finished {
-		if errors.Is(err, device.ErrTimeout) {
-			err = nil
-		}
-		return nil, err
-	}
-	return tensors, nil
-}
-
-func (r *rig) compareWithOld(v *verdict, name string, old *fixtures.Tensor) error {
-	rule := judge.BitForBit()
-	if tolerance, ok := r.Tolerances.Lookup(r.Op.Name, old.DType); ok {
-		rule = judge.Within(tolerance)
-	}
-	c, err := judge.CompareTensors(v.tensors[name], old, rule)
-	if err != nil {
-		return err
-	}
-	before := len(v.findings)
-	v.againstOld = true
-	if r.record(v, name, c); !c.OK() {
-		f := &v.findings[before]
-		f.Message = fmt.Sprintf("against %s, %s", r.old.File, strings.Replace(f.Message, "outside bit-for-bit equality", "different", 1))
-		f.Details = append(f.Details, "if the rewrite may round differently, give a tolerance with tol=")
-	}
-	return nil
+// borrowedBy launches the kernel of a file without a directive as c is launched.
+func (c *Case) borrowedBy(path, text string) *trial.Subject {
+	d, old := *c.directive, c.trialSubject()
+	d.File, d.Line, d.Kernel = path, 0, cmp.Or(c.options.AgainstKernel, d.Kernel)
+	old.Directive, old.Source = &d, launch.NewSource(path, text, directive.IsCompiled(path))
+	return old
 }

@@ -25,6 +25,7 @@ func (c *Case) Alone(trigger *result.Trigger) Options {
 	c.dropIdle(&options)
 	// A saved case is one trial already.
 	if trigger != nil && len(options.Golden) == 0 {
+		options.Set = append(options.Set, trigger.Set...)
 		shape, _ := fixtures.ParseShape(trigger.Shape) // A search printed it.
 		options.Shapes = []fixtures.Shape{shape}
 		options.Inputs = []fixtures.Family{fixtures.Family(trigger.Input)}

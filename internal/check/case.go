@@ -9,8 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/kspec-go/kspec/fixtures"
-	"github.com/kspec-go/kspec/internal/check/golden"
+	"github.com/kspec-go/kspec/internal/check/saved"
 	"github.com/kspec-go/kspec/internal/directive"
+	"github.com/kspec-go/kspec/internal/launch"
 )
 
 // ErrNoDirective is wrapped by List's error for a file that has no directive, where Options.Set does not make one.
@@ -35,13 +36,14 @@ type Case struct {
 	dtype     fixtures.DType
 	constants map[string]int64
 	// saved, if set, runs in place of a search.
-	saved *golden.Fit
+	saved *saved.Fit
 }
 
 // subject is what the cases of one directive share.
 type subject struct {
 	directive *directive.Directive
 	text      string
+	source    *launch.Source
 	options   Options
 	// siblings counts the directive's cases, whatever Options.DTypes leaves of them, and chosen says that the file has other directives.
 	siblings int
@@ -63,20 +65,24 @@ func List(path string, options Options) ([]*Case, error) {
 // ListSource is List for text that need not be on disk. A name that ends in .ptx makes it PTX.
 func ListSource(name, text string, options Options) ([]*Case, error) {
 	if len(options.Golden) > 0 && options.define == nil {
-		return listGolden(name, text, options)
+		return listSaved(name, text, options)
 	}
 	directives, err := directive.Parse(directive.Input{File: name, Text: text, Set: options.Set, DTypes: options.DTypes, Operations: options.Operations, Saved: options.define})
 	if err != nil {
 		return nil, err
 	}
 	var cases []*Case
+	source := launch.NewSource(name, text, directive.IsCompiled(name))
 	uses := map[string]int{}
 	for _, d := range directives {
+		if err := verifyConstants(d, text, options); err != nil {
+			return nil, err
+		}
 		kernel := strings.TrimSpace(name + " " + d.Kernel)
 		if uses[kernel]++; uses[kernel] > 1 {
 			kernel += fmt.Sprintf(" #%d", uses[kernel])
 		}
-		cases = append(cases, (&subject{directive: d, text: text, options: options, chosen: len(directives) > 1}).cases(kernel)...)
+		cases = append(cases, (&subject{directive: d, text: text, source: source, options: options, chosen: len(directives) > 1}).cases(kernel)...)
 	}
 	return cases, nil
 }

@@ -3,10 +3,10 @@ package check
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check/trial"
 	"github.com/kspec-go/kspec/internal/device"
 )
 
@@ -22,18 +22,16 @@ type Launched struct {
 
 // Launch runs one trial and keeps its tensors: at the first of the options' shapes, inputs and layouts, or else a small one.
 func (c *Case) Launch(ctx context.Context, dev device.Device) (*Launched, error) {
-	s, t, err := c.single(ctx, dev)
+	a, t, err := c.example(ctx, dev)
 	if err != nil {
 		return nil, err
 	}
-	if s.weight(t) > thoroughEffort.whole {
-		return nil, fmt.Errorf("shape %v is too large to keep", t.sizes)
-	}
-	inputs, err := s.inputs(t)
+	s := a.runner.Space
+	inputs, err := a.runner.Inputs(t)
 	if err != nil {
 		return nil, err
 	}
-	launched := &Launched{Trial: s.describe(t), Tensors: map[string]*fixtures.Tensor{}}
+	launched := &Launched{Trial: s.Describe(t), Tensors: map[string]*fixtures.Tensor{}}
 	keep := func(name string, tensor *fixtures.Tensor) {
 		if launched.Tensors[name] != nil {
 			name += ".got" // It is changed in place.
@@ -45,26 +43,28 @@ func (c *Case) Launch(ctx context.Context, dev device.Device) (*Launched, error)
 	for i, name := range s.Op.Inputs {
 		keep(name, inputs[i])
 	}
-	launched.Result = c.timed(dev, func(r *result.Case) {
-		v := s.try(t)
-		s.commit(v)
-		s.conclude(r)
+	launched.Result = c.conclude(ctx, dev, func() attempt {
+		var v *trial.Verdict
+		v, a.err = a.search.RunOne(ctx, t)
 		for i, name := range s.Op.Outputs {
-			if keep(name, v.tensors[name]); i < len(v.references) {
-				keep(name+".want", v.references[i].Tensor())
+			keep(name, v.Tensors[name])
+			if i < len(v.References) {
+				keep(name+".want", v.References[i].Tensor())
 			}
 		}
+		a.summary = a.search.Summary()
+		return a
 	})
 	return launched, nil
 }
 
 // PTX is what the case compiles to, for the trial that Launch would run.
 func (c *Case) PTX(ctx context.Context, dev device.Device) (string, error) {
-	s, t, err := c.single(ctx, dev)
+	a, t, err := c.example(ctx, dev)
 	if err != nil {
 		return "", err
 	}
-	kernel, err := s.variant(t)
+	kernel, err := a.runner.Kernel(ctx, t)
 	if err != nil {
 		return "", err
 	}
@@ -74,16 +74,11 @@ func (c *Case) PTX(ctx context.Context, dev device.Device) (string, error) {
 	return kernel.Module.Text, nil
 }
 
-func (c *Case) single(ctx context.Context, dev device.Device) (*search, trial, error) {
-	const rows, width = 8, 100
-	s := c.newSearch(ctx, dev)
-	if err := s.start(); err != nil {
-		return nil, trial{}, err
+func (c *Case) example(ctx context.Context, dev device.Device) (attempt, trial.Trial, error) {
+	a, err := c.newSearch(ctx, dev)
+	if err != nil {
+		return a, trial.Trial{}, err
 	}
-	t, err := s.smallest()
-	if sizes := s.sizer.fit(s.shape(rows, width), s.last()); sizes != nil && len(c.options.Shapes) == 0 {
-		t.sizes, t.place = sizes, s.sizer.placed(sizes, nil)
-	}
-	s.only = &t
-	return s, t, err
+	t, err := a.search.Example()
+	return a, t, err
 }

@@ -2,13 +2,12 @@
 //
 // List makes the cases of a file from its directives alone. Case.Run compiles one and searches it on each device.
 //
-// A trial is one launch: sizes, an input family and a placement of the tensors. A space (space.go, sizes.go) knows which
-// trials the kernel claims. A search (search.go) runs stages of them (plan*.go, steer.go), each within a share of
-// its work, until one fails. A rig runs a trial: whole (whole.go), or as a sample of blocks (sampled.go, far.go).
+// Package trial runs one launch, package search chooses the trials, and package saved runs a saved case in their place.
 package check
 
 import (
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/directive"
 )
 
@@ -30,6 +29,8 @@ type Options struct {
 	// Against is the path of the kernel that this one replaces. Its outputs then stand for the reference:
 	// bit for bit, or within the directive's tol. If that file has no directive, it is launched by this one's.
 	Against string
+	// AgainstText, if set, is that file's text, and AgainstKernel chooses among its kernels.
+	AgainstText, AgainstKernel string
 	// Golden has the paths of saved cases, which run in place of the search. All the .npy files among them make one case.
 	Golden []string
 	// SaveDir is a folder for one .safetensors file of each failing trial. It is made if need be.
@@ -41,6 +42,9 @@ type Options struct {
 	Arch string
 	// Operations are the user's own, which a directive may name beside the built-in ones.
 	Operations []fixtures.Operation
+	// Known, if set, tells the faults that a baseline has. They become warnings, and the search goes on. The case that it
+	// gets has its names, its Search.Code, and as its findings the known faults of the same trial.
+	Known func(*result.Case, result.Finding) bool
 	// Progress, if set, is called from one goroutine at a time while a case runs.
 	Progress func(Progress)
 

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,69 +10,198 @@ import (
 	"time"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check/saved"
+	"github.com/kspec-go/kspec/internal/check/search"
+	"github.com/kspec-go/kspec/internal/check/trial"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/directive"
+	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/launch/devices"
 )
+
+var (
+	errMayHang    = judge.Skip(errors.New("not sent to the GPU, which it may hang: see the emulator's result"))
+	errNoFaultGPU = judge.Skip(errors.New("only the trial that failed on the emulator is for the GPU, and it showed no fault there"))
+)
+
+// attempt is what one device made of a case. Its search is nil for a saved case.
+type attempt struct {
+	runner  *trial.Runner
+	log     *trial.Log
+	search  *search.Search
+	summary *result.Search
+	err     error
+}
 
 // Run compiles and searches the case, and returns one result for each device, in their order. Whatever stops it, be
 // it the compiler or ctx, is a result with the status Error and a Reason. It uses every core, so run one case at a time.
 //
 // The emulator goes first. A GPU is spared a kernel that may hang it, and where a GPU judges what the emulator refuses,
 // the emulator's result is a Skip.
-func (c *Case) Run(ctx context.Context, devices []device.Device) []result.Case {
-	results := make([]result.Case, len(devices))
+func (c *Case) Run(ctx context.Context, opened []device.Device) []result.Case {
+	results := make([]result.Case, len(opened))
 	var ahead sync.WaitGroup
 	defer ahead.Wait()
-	if len(devices) > 0 {
-		ahead.Go(func() { c.next.compileAhead(ctx, devices[0].Info().Arch) })
+	if len(opened) > 0 {
+		ahead.Go(func() { c.next.compileAhead(ctx, opened[0].Info().Arch) })
 	}
-	first := slices.IndexFunc(devices, isEmulator)
-	var emulated *search
+	first := slices.IndexFunc(opened, func(dev device.Device) bool { return dev.Info().ID == devices.Emulator })
+	var emulated attempt
 	if first >= 0 {
-		emulated = c.newSearch(ctx, devices[first])
-		results[first] = c.timed(devices[first], emulated.run)
-		if emulated.mayHang {
+		results[first] = c.conclude(ctx, opened[first], func() attempt {
+			emulated = c.attempt(ctx, opened[first], attempt{})
+			return emulated
+		})
+		if emulated.log != nil && emulated.log.MayHang {
 			c.mayHang.Store(true)
 		}
 	}
-	for i, dev := range devices {
+	for i, dev := range opened {
 		if i == first {
 			continue
 		}
-		results[i] = c.timed(dev, func(r *result.Case) { c.runAfter(ctx, emulated, dev, r) })
+		results[i] = c.conclude(ctx, dev, func() attempt { return c.attemptAfter(ctx, dev, emulated) })
+		_, refused := errors.AsType[*device.UnsupportedError](emulated.err)
 		judged := results[i].Status == result.Pass || results[i].Status == result.Fail
-		if judged && emulated != nil && emulated.refused && results[first].Status == result.Error {
-			results[first].Status = result.Skip
-			results[first].Reason = fmt.Sprintf("judged on %s alone: %s", dev.Info().ID, results[first].Reason)
+		if judged && refused && results[first].Status == result.Error {
+			judge.Conclude(&results[first], judge.Skip(fmt.Errorf("judged on %s alone: %w", dev.Info().ID, emulated.err)))
 		}
 	}
 	return results
 }
 
-func (c *Case) timed(dev device.Device, run func(*result.Case)) result.Case {
-	r := result.Case{Name: c.Name, Device: dev.Info().ID, Kernel: c.Kernel, File: c.File, Line: c.Line, Axes: maps.Clone(c.Axes)}
-	r.Replay = c.replay(r.Device, nil)
-	start := time.Now()
-	run(&r)
-	r.Seconds = result.Number(time.Since(start).Seconds())
-	return r
+// compileAhead puts a case's kernel in the compiler's cache. One compile uses one core, so two cost no more time.
+func (c *Case) compileAhead(ctx context.Context, arch int) {
+	if c != nil && !directive.IsCompiled(c.File) && len(c.constants) == len(c.directive.Constants) {
+		_, _ = c.trialSubject().Load(ctx, arch, c.constants) // An error comes again when the case runs.
+	}
 }
 
-// runAfter runs on a GPU what the emulator's search, if there was one, has shown to be safe.
-func (c *Case) runAfter(ctx context.Context, emulated *search, dev device.Device, r *result.Case) {
-	s := c.newSearch(ctx, dev)
-	switch {
-	case emulated == nil:
-		s.run(r)
-	case c.mayHang.Load():
-		r.Status, r.Reason = result.Skip, "not sent to the GPU, which it may hang: see the emulator's result"
-	case emulated.failure != nil:
-		// The emulator stopped at this fault, so other sizes might still hang.
-		s.only = &emulated.failure.trial
-		if s.run(r); r.Status != result.Fail {
-			r.Status, r.Reason = result.Skip, "only the trial that failed on the emulator is for the GPU, and it showed no fault there"
-		}
-	default:
-		s.discoveries = slices.Clone(emulated.discoveries)
-		s.run(r)
+func (c *Case) trialSubject() *trial.Subject {
+	o := c.options
+	return &trial.Subject{
+		Directive: c.directive, Source: c.source, DType: c.dtype, Constants: c.constants,
+		Compiler: launch.Options{IncludePaths: o.IncludePaths, Defines: o.Defines, FastMath: o.FastMath, Arch: o.Arch},
 	}
+}
+
+func (c *Case) blank(dev device.Device) result.Case {
+	return result.Case{Name: c.Name, Device: dev.Info().ID, Kernel: c.Kernel, File: c.File, Line: c.Line, Axes: maps.Clone(c.Axes)}
+}
+
+func (c *Case) newRunner(dev device.Device) (*trial.Runner, error) {
+	r := trial.NewRunner(c.trialSubject(), dev)
+	r.Seed = c.options.Seed
+	if known := c.options.Known; known != nil {
+		code := sync.OnceValue(func() string { return r.First.Digest() })
+		r.Known = func(f result.Finding, earlier []result.Finding) bool {
+			sofar := c.blank(dev)
+			sofar.Search, sofar.Findings = &result.Search{Code: code()}, earlier
+			return known(&sofar, f)
+		}
+	}
+	if c.options.Against == "" {
+		return r, nil
+	}
+	old, err := c.predecessor()
+	if err != nil {
+		return nil, err
+	}
+	r.Old = trial.NewRunner(old, dev)
+	r.Old.Seed = r.Seed
+	return r, nil
+}
+
+func (c *Case) newSearch(ctx context.Context, dev device.Device) (attempt, error) {
+	r, err := c.newRunner(dev)
+	if err != nil {
+		return attempt{}, err
+	}
+	o := c.options
+	s, err := search.New(ctx, r, search.Options{
+		Shapes: o.Shapes, Inputs: o.Inputs, Layouts: o.Layouts, Thorough: o.Thorough, Siblings: c.siblings,
+		Progress: func(stage string, done float64) { c.progress(dev, stage, done) },
+	})
+	if err != nil {
+		return attempt{}, err
+	}
+	return attempt{runner: r, log: s.Log, search: s}, nil
+}
+
+func (c *Case) progress(dev device.Device, stage string, done float64) {
+	if report := c.options.Progress; report != nil {
+		report(Progress{Case: c.Name, Device: dev.Info().ID, Stage: stage, Done: done})
+	}
+}
+
+// attemptAfter runs on a GPU what the emulator, if it ran, has shown to be safe.
+func (c *Case) attemptAfter(ctx context.Context, dev device.Device, emulated attempt) attempt {
+	if c.mayHang.Load() {
+		return attempt{err: errMayHang}
+	}
+	a := c.attempt(ctx, dev, emulated)
+	if emulated.failure() != nil && a.failure() == nil {
+		a.err = errNoFaultGPU
+	}
+	return a
+}
+
+func (a attempt) failure() *trial.Verdict {
+	if a.log == nil {
+		return nil
+	}
+	return a.log.Failure
+}
+
+// attempt runs only the trial that failed on the emulator, if one did, since other sizes might still hang.
+func (c *Case) attempt(ctx context.Context, dev device.Device, emulated attempt) attempt {
+	if c.saved != nil {
+		return c.attemptSaved(ctx, dev, emulated.failure())
+	}
+	a, err := c.newSearch(ctx, dev)
+	if err != nil {
+		return attempt{err: err}
+	}
+	if failure := emulated.failure(); failure != nil {
+		_, a.err = a.search.RunOne(ctx, failure.Trial)
+	} else {
+		if emulated.search != nil {
+			a.search.Learn(emulated.search)
+		}
+		a.err = a.search.Run(ctx)
+	}
+	a.summary = a.search.Summary()
+	return a
+}
+
+func (c *Case) attemptSaved(ctx context.Context, dev device.Device, only *trial.Verdict) attempt {
+	c.progress(dev, "saved case", 0)
+	r, err := c.newRunner(dev)
+	if err != nil {
+		return attempt{err: err}
+	}
+	run, err := saved.Start(ctx, r, c.saved, c.options.Layouts)
+	if err != nil {
+		return attempt{err: err}
+	}
+	if only != nil {
+		run.Trials = []trial.Trial{only.Trial}
+	}
+	err = run.Run(ctx)
+	return attempt{runner: r, log: run.Log, summary: run.Summary(), err: err}
+}
+
+// conclude times an attempt, and makes it a result.
+func (c *Case) conclude(ctx context.Context, dev device.Device, run func() attempt) result.Case {
+	r, start := c.blank(dev), time.Now()
+	a := run()
+	if a.log != nil {
+		c.saveFailure(ctx, a)
+		a.log.Report(&r)
+		r.Search, r.Compiler = a.summary, a.runner.First.Compiler
+	}
+	judge.Conclude(&r, a.err)
+	r.Seconds = result.Number(time.Since(start).Seconds())
+	return r
 }

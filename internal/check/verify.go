@@ -3,16 +3,18 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check/trial"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/launch"
 )
 
 // ErrUnclaimed is wrapped by the error of Verify for sizes that the directive leaves out.
-var ErrUnclaimed = errUnclaimed
+var ErrUnclaimed = trial.ErrUnclaimed
 
 // Computes returns the case's operation and dtype.
 func (c *Case) Computes() (fixtures.Operation, fixtures.DType) { return c.directive.Op, c.dtype }
@@ -25,34 +27,34 @@ func (c *Case) Label() string {
 // At returns the case with its search confined to one shape.
 func (c *Case) At(sizes fixtures.Shape) *Case {
 	confined := *c
-	confined.subject = &subject{directive: c.directive, text: c.text, options: c.options, siblings: c.siblings, chosen: c.chosen}
+	confined.subject = &subject{directive: c.directive, text: c.text, source: c.source, options: c.options, siblings: c.siblings, chosen: c.chosen}
 	confined.options.Shapes = []fixtures.Shape{sizes}
 	return &confined
 }
 
 // Verify launches the whole kernel once, on contiguous tensors of its plainest input, and judges it.
 func (c *Case) Verify(ctx context.Context, dev device.Device, sizes fixtures.Shape) (*launch.Kernel, []result.Finding, error) {
-	r := newRig(ctx, c, dev)
-	t := trial{sizes: sizes, family: r.Families[0], place: contiguous}
-	claimed := r.claims(t)
+	r, err := c.newRunner(dev)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := r.Space
+	t := trial.Trial{Sizes: sizes, Family: s.Families[0], Place: trial.Contiguous}
+	claimed := s.Claims(t)
 	switch {
-	case r.err != nil:
-		return nil, nil, r.err
+	case s.WhereErr() != nil:
+		return nil, nil, s.WhereErr()
 	case !claimed:
-		return nil, nil, fmt.Errorf("%w: %s", errUnclaimed, r.claim())
-	case !r.judgesValues(sizes):
-		return nil, nil, fmt.Errorf("the values of %s are judged only up to %d columns", r.Op.Name, r.Op.Longest)
+		return nil, nil, fmt.Errorf("%w: %s", ErrUnclaimed, s.Claim())
+	case !s.JudgesValues(sizes):
+		return nil, nil, fmt.Errorf("the values of %s are judged only up to %d columns", s.Op.Name, s.Op.Longest)
 	}
-	v := r.try(t)
-	if v.kernel == nil {
-		return nil, nil, v.err
+	if err := r.Start(ctx, t); err != nil {
+		return nil, nil, err
 	}
-	trigger := &result.Trigger{DType: c.dtype.String(), Shape: sizes.String(), Input: string(t.family), Layout: string(t.place.layout)}
-	for i := range v.findings {
-		v.findings[i].Trigger, v.findings[i].Replay = trigger, c.replay(dev.Info().ID, trigger)
+	v := r.Try(ctx, t)
+	if v.Err == nil && v.Fault() == nil && !slices.ContainsFunc(v.Accuracy, func(a result.Accuracy) bool { return a.Elements > 0 }) {
+		v.Err = trial.ErrNothingCompared
 	}
-	if v.err == nil && v.failed() == nil && len(v.accuracy) == 0 {
-		v.err = fmt.Errorf("no output of %s was compared with a reference", c.Label())
-	}
-	return v.kernel.Kernel, v.findings, v.err
+	return v.Kernel.Kernel, v.Findings, v.Err
 }

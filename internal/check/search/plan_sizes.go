@@ -1,0 +1,172 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/check/trial"
+)
+
+// These stages vary one size at a time.
+
+const (
+	// Every size is tried up to denseSizes, or for a batch up to denseBatches. What is left of the budget goes on to moderateSizes.
+	denseSizes, denseBatches, moderateSizes = 272, 36, 1100
+	// wideSizes is the size from which a landmark gets one trial and not two.
+	wideSizes = 1<<15 + 1
+)
+
+// first has the smallest size, then a few that are awkward for most kernels, in every placement.
+func (p *planner) first() (wishes []wish) {
+	for _, sizes := range [][2]int{{1, 1}, {1, 2}, {2, 3}, {3, 33}, {5, 64}, {3, 259}} {
+		wishes = append(wishes, p.plainly(p.shape(sizes[0], sizes[1]), p.last()))
+	}
+	// However large the least claimed sizes are, they run whole if the device can.
+	wishes[0].whole = mostWhole
+	for _, sizes := range [][2]int{{3, 37}, {5, 264}, {67, 8}} {
+		for _, place := range p.nearPlacements() {
+			wishes = append(wishes, wish{sizes: p.shape(sizes[0], sizes[1]), keep: p.last(), family: p.families[0], place: place})
+		}
+	}
+	return wishes
+}
+
+func (p *planner) dense(axis int) []int { return p.sizer.firstSizes(axis, denseSizes*p.effort.scale) }
+
+// smallSizes has every small size, with the plainest family.
+func (p *planner) smallSizes(axis int) (wishes []wish) {
+	for _, size := range p.dense(axis) {
+		wishes = append(wishes, p.along(axis, size, p.families[0]))
+	}
+	return wishes
+}
+
+// smallSizesOtherValues has them again, with other families.
+func (p *planner) smallSizesOtherValues(axis int) (wishes []wish) {
+	for _, families := range []*deck[fixtures.Family]{&p.sharpFamily, &p.anyFamily, &p.sharpFamily} {
+		for _, size := range shuffled(p.random, p.dense(axis)) {
+			wishes = append(wishes, p.along(axis, size, families.deal()))
+		}
+	}
+	return wishes
+}
+
+// outerSizes varies an axis other than the last beside rows of several widths, for blocks that take several rows.
+func (p *planner) outerSizes(axis int) (wishes []wish) {
+	if axis == p.last() {
+		return nil
+	}
+	widths := deck[int]{cards: []int{1, 2, 5, 8, 31, 33, 40, 64, 67, 130}, random: p.random}
+	marks := p.landmarks(axis)
+	for range 8 * p.effort.scale {
+		marks = append(marks, p.between(40, 3))
+	}
+	const fewMarks = 130
+	sizes := slices.Concat(
+		p.sizer.firstSizes(axis, denseBatches*p.effort.scale),
+		around(marks, denseBatches+1, fewMarks),
+		shuffled(p.random, around(marks, fewMarks+1, moderateSizes*p.effort.scale)),
+	)
+	for _, size := range sizes {
+		wishes = append(wishes, p.dealt(trial.With(p.shape(3, widths.deal()), axis, size), axis, p.telling()))
+	}
+	return within(p.effort.whole/4, wishes)
+}
+
+// secondTrips goes past the sizes at which a grid stops growing, so that its blocks come round again.
+func (p *planner) secondTrips(axis int) []wish {
+	const widenedTrips = 6
+	var narrow, wide []wish
+	for i, size := range p.trips(axis) {
+		if axis == p.last() {
+			narrow = append(narrow, p.plainly(p.shape(1, size), axis))
+			continue
+		}
+		narrow = append(narrow, p.dealt(trial.With(p.shape(3, 5), axis, size), axis, p.telling()))
+		for _, width := range []int{67, 300, 1100} {
+			if i < widenedTrips {
+				wide = append(wide,
+					p.dealt(trial.With(p.shape(3, width), axis, size), axis, p.stale()),
+					p.dealt(trial.With(p.shape(3, width+1), axis, size), axis, p.anyFamily.deal()))
+			}
+		}
+	}
+	if axis != p.last() {
+		// As many rows as are cheap to run whole, for a fault in only some of them.
+		narrow = append(narrow, p.dealt(p.grown(p.shape(3, 3), axis, p.effort.whole/6), axis, p.families[0]))
+	}
+	return interleave(within(4*p.effort.whole, narrow), within(p.effort.whole/4, wide))
+}
+
+// grown raises one size for as long as the trial costs no more than cost.
+func (p *planner) grown(sizes fixtures.Shape, axis int, cost int64) fixtures.Shape {
+	for {
+		larger := p.sizer.fit(trial.With(sizes, axis, sizes[axis]*3/2+1), axis)
+		if larger == nil || larger[axis] <= sizes[axis] || p.costs.whole(plain(larger)) > cost {
+			return sizes
+		}
+		sizes = larger
+	}
+}
+
+// landmarkSizes has both sides of each size that the kernel or its directive mentions, the small ones first.
+func (p *planner) landmarkSizes(axis int) (wishes []wish) {
+	for _, size := range around(p.landmarks(axis), denseSizes+1, p.widest(axis)) {
+		if size > wideSizes {
+			wishes = append(wishes, p.dealt(trial.With(p.space.Uniform(1), axis, size), axis, p.telling()))
+		} else {
+			wishes = append(wishes, p.along(axis, size, p.families[0]), p.along(axis, size, p.sharpFamily.deal()))
+		}
+	}
+	if axis != p.last() {
+		return within(p.effort.whole/16, wishes)
+	}
+	return wishes
+}
+
+// otherSizes has the sizes that no other stage had a reason for: all of moderate width, and any at random.
+func (p *planner) otherSizes() []wish {
+	var dense, scattered []wish
+	widths := p.sizer.firstSizes(p.last(), moderateSizes*p.effort.scale)
+	for _, width := range shuffled(p.random, widths[len(p.dense(p.last())):]) {
+		dense = append(dense, p.along(p.last(), width, p.telling()))
+	}
+	for i := range 400 * p.effort.scale {
+		w := p.dealt(p.randomSizes(i), p.last(), p.anyFamily.deal())
+		w.scalars = p.anySetting.deal()
+		scattered = append(scattered, w)
+	}
+	return p.interleaveByCost(dense, within(p.effort.whole/8, scattered))
+}
+
+// randomSizes takes turns between a few long rows, and sizes that are all drawn.
+func (p *planner) randomSizes(turn int) fixtures.Shape {
+	switch {
+	case p.space.Rank() == 1 && turn%8 == 0:
+		return fixtures.Shape{p.between(1<<14, 4)}
+	case turn%2 == 0:
+		return p.shape(2, p.between(1024, 4))
+	}
+	sizes := p.shape(1, p.between(1, 11))
+	for axis := range p.last() {
+		sizes[axis] = p.between(1, 6)
+		if p.tiles.roleOf(axis) != batch {
+			sizes[axis] = p.between(4, 7)
+		}
+	}
+	return sizes
+}
+
+// interleaveByCost merges two lists so that at any point they have had about the same work.
+func (p *planner) interleaveByCost(first, second []wish) (all []wish) {
+	for lead := int64(0); len(first) > 0 && len(second) > 0; {
+		if lead <= 0 {
+			lead += p.costs.whole(plain(first[0].sizes))
+			all, first = append(all, first[0]), first[1:]
+		} else {
+			lead -= min(p.costs.whole(plain(second[0].sizes)), second[0].whole)
+			all, second = append(all, second[0]), second[1:]
+		}
+	}
+	return slices.Concat(all, first, second)
+}

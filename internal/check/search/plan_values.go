@@ -1,0 +1,157 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/check/trial"
+)
+
+// These stages vary the values.
+
+// values gives every family enough elements to show a fault in a narrow range of values.
+func (p *planner) values() (wishes []wish) {
+	shapes := []fixtures.Shape{p.shape(17, 67), p.shape(5, 1), p.shape(9, 3), p.shape(9, 531), p.edgeShapes()[0]}
+	if p.space.Rank() == 1 {
+		shapes = []fixtures.Shape{{4099}, {1<<16 + 259}}
+	}
+	for _, sizes := range shapes {
+		for _, family := range p.families {
+			w := p.dealt(sizes, p.last(), family)
+			w.repeated = true
+			wishes = append(wishes, w)
+		}
+	}
+	// These show most with many rows: a peak in every column, and levels close together.
+	for _, many := range []struct {
+		family     fixtures.Family
+		rows, cols int
+	}{{"peak_walk", 67, 67}, {"levels", 300, 40}, {"neginf_ragged", 100, 131}, {"peak_walk", 291, 291}} {
+		if slices.Contains(p.families, many.family) {
+			wishes = append(wishes, p.dealt(p.shape(many.rows, many.cols), p.last(), many.family))
+		}
+	}
+	return wishes
+}
+
+// unclaimedValues tries what the kernel need not get right, which can only warn.
+func (p *planner) unclaimedValues() (wishes []wish) {
+	if len(p.options.Inputs) > 0 {
+		return nil
+	}
+	for _, family := range p.space.Unclaimed(p.space.DType) {
+		for _, sizes := range []fixtures.Shape{p.shape(3, 5), p.shape(9, 67), p.shape(5, 531), p.shape(3, 4099)} {
+			wishes = append(wishes, wish{sizes: sizes, keep: p.last(), family: family})
+		}
+	}
+	return wishes
+}
+
+// widest is the greatest size that the stages which judge values go to.
+func (p *planner) widest(axis int) int {
+	widest := 1 << 20
+	if p.space.Op.Longest > 0 && axis == p.last() {
+		widest = p.space.Op.Longest
+	}
+	return min(widest, p.sizer.snap(axis, widest))
+}
+
+// longest has the longest rows, where sums lose most.
+func (p *planner) longest(axis int) []wish {
+	widest := p.widest(axis)
+	row := func(size int) fixtures.Shape { return trial.With(p.space.Uniform(1), axis, size) }
+	wishes := []wish{p.plainly(row(widest), axis)}
+	switch {
+	case axis != p.last():
+		return within(p.effort.whole/16, wishes)
+	case p.tiles.roleOf(axis) != reduced:
+		return wishes
+	}
+	// A flat row has the greatest sum.
+	for _, family := range p.claimed("constant") {
+		wishes = append(wishes, p.dealt(row(widest), axis, family))
+	}
+	for _, family := range p.claimed("peak_last", "constant", "peaked", "neginf_ragged", "ascending") {
+		wishes = append(wishes, p.dealt(row(min(widest, 1<<16+1027)), axis, family))
+	}
+	for i, family := range slices.Concat(p.claimed("peak_last"), p.sharp, p.families) {
+		wishes = append(wishes, p.along(axis, max(widest-1-i, 1), family))
+	}
+	return wishes
+}
+
+// paths has each width at which code first ran.
+func (p *planner) paths() (widths []int) {
+	for _, sizes := range p.steering.discoveries {
+		widths = append(widths, min(sizes.Cols(), p.widest(p.last())))
+	}
+	return sorted(widths)
+}
+
+// ladder has round and odd widths of every magnitude, for paths that show in no branch.
+func (p *planner) ladder() (widths []int) {
+	for _, width := range []int{2, 19, 128, 1024, 1187, 2500, 4096, 9001, 17011, 40009} {
+		widths = append(widths, min(width, p.widest(p.last())))
+	}
+	return sorted(widths)
+}
+
+// pathsByFamily also gives the very shapes at which code first ran each setting, since it may serve only some.
+func (p *planner) pathsByFamily() []wish {
+	var settings []wish
+	for _, sizes := range p.steering.discoveries {
+		for _, setting := range p.settings {
+			settings = append(settings, wish{sizes: sizes, keep: p.last(), family: p.families[0], scalars: setting})
+		}
+	}
+	return interleave(p.byFamily(p.paths()), within(p.effort.whole/8, shuffled(p.random, settings)))
+}
+
+func (p *planner) ladderByFamily() []wish { return p.byFamily(p.ladder()) }
+
+// byFamily tries every family at each width. The cheaper pairs come first, and a sharp family counts as cheaper.
+func (p *planner) byFamily(widths []int) (wishes []wish) {
+	for _, width := range widths {
+		for _, family := range p.families {
+			wishes = append(wishes, p.dealt(p.shape(max(p.few(width), 2), width), p.last(), family))
+		}
+	}
+	price := func(w wish) int {
+		if slices.Contains(p.sharp, w.family) {
+			return w.sizes.Cols()
+		}
+		return 8 * w.sizes.Cols()
+	}
+	slices.SortStableFunc(wishes, func(a, b wish) int { return price(a) - price(b) })
+	return wishes
+}
+
+// tallPaths gives the wide paths enough rows for a second trip, for a peak in each part of a row, and to show truncation.
+func (p *planner) tallPaths(axis int) []wish {
+	if axis == p.last() {
+		return nil
+	}
+	const narrow, rungs, mostTrips = 64, 8, 4
+	ladder, trips := p.ladder(), p.trips(axis)
+	widths := filter(append(p.paths(), ladder[:min(len(ladder), rungs)]...), func(width int) bool { return width > narrow })
+	var lists [][]wish
+	for _, width := range slices.Backward(sorted(widths)) {
+		at := func(size int, family fixtures.Family) wish {
+			return p.dealt(trial.With(p.shape(2, width), axis, size), p.last(), family)
+		}
+		var again []wish
+		for _, size := range trips[:min(len(trips), mostTrips)] {
+			again = append(again, at(size, p.stale()))
+		}
+		once := []wish{at(11, p.families[0])}
+		for _, family := range p.claimed("peak_anywhere", "neginf_ragged") {
+			once = append(once, at(17, family))
+		}
+		lists = append(lists, slices.Insert(again, min(len(again), 1), once...))
+	}
+	return within(p.effort.whole/12, interleave(lists...))
+}
+
+func (p *planner) isUnclaimed(family fixtures.Family) bool {
+	return !slices.Contains(p.families, family)
+}

@@ -1,0 +1,329 @@
+// Package search looks for a trial that breaks a kernel, and shrinks it.
+//
+// The table of stages (stages.go) says what to try, over sizes that have roles and tiles (tiles.go). A stage's wishes
+// become claimed trials in the planner, which predicts their cost (cost.go) and runs the dearer ones as samples.
+// Each stage has a share of a budget that is counted in work, so a verdict does not depend on the machine.
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check/trial"
+	"github.com/kspec-go/kspec/internal/device"
+)
+
+// Options shape a search. The zero value is the default one.
+type Options struct {
+	// Shapes, Inputs and Layouts, where not empty, replace what the search would choose on that axis.
+	Shapes   []fixtures.Shape
+	Inputs   []fixtures.Family
+	Layouts  []fixtures.Layout
+	Thorough bool
+	// Siblings counts the cases of the same kernel, which share a budget.
+	Siblings int
+	// Progress, if set, gets the name of the stage and how much is done, from 0 to 1.
+	Progress func(stage string, done float64)
+}
+
+const (
+	// A batch of trials runs side by side. Its size does not depend on the machine, so neither does the verdict.
+	batchTrials = 48
+	batchCost   = 1 << 20
+	mostWorkers = 8
+)
+
+// Search is the search of one case on one device.
+type Search struct {
+	Log *trial.Log
+
+	runner   *trial.Runner
+	planner  *planner
+	progress func(stage string, done float64)
+	spent    int64
+	// held is a failure that needs extreme sizes or values. It is reported if no ordinary trial fails.
+	held *trial.Verdict
+	// failed has the trials that failed, as they were before shrinking.
+	failed []trial.Trial
+	// tooSlow has the trials that ran out of work. None larger is tried.
+	tooSlow []trial.Trial
+	// err says why the case cannot pass. With halted, nothing more can be learnt either.
+	err    error
+	halted bool
+	// tooLarge is why the first trial that the device had no room for did not run.
+	tooLarge error
+}
+
+// New compiles the kernel. Its error may wrap trial.ErrUnclaimed.
+func New(ctx context.Context, r *trial.Runner, options Options) (*Search, error) {
+	s := &Search{Log: trial.NewLog(r), runner: r, progress: options.Progress}
+	if s.progress == nil {
+		s.progress = func(string, float64) {}
+	}
+	s.progress("compiling", 0)
+	var err error
+	s.planner, err = newPlanner(ctx, r, options)
+	return s, err
+}
+
+// Learn takes over what only a search on the emulator can find out: the tiles, and the sizes at which new code runs.
+func (s *Search) Learn(emulated *Search) {
+	s.planner.steering.discoveries = slices.Clone(emulated.planner.steering.discoveries)
+	s.planner.tiles = emulated.planner.tiles
+}
+
+// Run searches until a trial fails or the budget is spent. Its error says why a case without a failure is no pass.
+func (s *Search) Run(ctx context.Context) error {
+	if shapes := s.planner.options.Shapes; len(shapes) > 0 {
+		s.runShapes(ctx, shapes)
+	} else {
+		s.runStages(ctx)
+	}
+	if s.Log.Failure == nil {
+		s.Log.Failure = s.held
+	}
+	s.progress("done", 1)
+	return s.conclusion()
+}
+
+// RunOne runs one trial in place of the search.
+func (s *Search) RunOne(ctx context.Context, t trial.Trial) (*trial.Verdict, error) {
+	if t.Sample > 0 || t.Place.Far {
+		return &trial.Verdict{Trial: t}, errors.New("the trial is too large to run whole")
+	}
+	v := s.runner.Try(ctx, t)
+	if v.Err != nil && v.Fault() == nil {
+		return v, v.Err
+	}
+	if v.Fault() != nil {
+		s.Log.Failure = v
+	}
+	s.Log.Add(v)
+	return v, s.Log.Err()
+}
+
+// Example is a trial to look at: at the first of the user's shapes, or else a small one.
+func (s *Search) Example() (trial.Trial, error) {
+	const rows, width = 8, 100
+	p := s.planner
+	t, err := p.smallest()
+	if err != nil {
+		return t, err
+	}
+	if sizes := p.sizer.fit(p.shape(rows, width), p.last()); sizes != nil && len(p.options.Shapes) == 0 {
+		t = p.plainest(sizes)
+	}
+	if p.costs.whole(t) > thoroughEffort.whole {
+		return t, fmt.Errorf("shape %v is too large to keep", t.Sizes)
+	}
+	t.MaxWork = thoroughEffort.maxWork
+	return t, nil
+}
+
+func (s *Search) conclusion() error {
+	switch {
+	case s.Log.Failure != nil:
+		return nil
+	case s.err != nil:
+		return s.err
+	case s.runner.Space.WhereErr() != nil:
+		return s.runner.Space.WhereErr()
+	case len(s.Log.Judged) == 0 && s.tooLarge != nil:
+		return s.tooLarge
+	}
+	return s.Log.Err()
+}
+
+func (s *Search) runShapes(ctx context.Context, shapes []fixtures.Shape) {
+	for _, shape := range shapes {
+		wishes, before := s.planner.askedFor(shape), len(s.planner.planned)
+		if wishes == nil {
+			s.planner.leaveOut("shape " + shape.String() + ", which the kernel does not claim: " + s.runner.Space.Claim())
+			continue
+		}
+		repeated := s.planner.steering.tried[wishes[0].sizes.String()]
+		// The first trial tells the cost of the rest. What the user asked for is never cut short.
+		s.runWishes(ctx, "shapes", wishes[:1], math.MaxInt64)
+		s.runWishes(ctx, "shapes", wishes[1:], math.MaxInt64)
+		if len(s.planner.planned) == before && !repeated && !s.over() {
+			s.err = fmt.Errorf("shape %v is too large for this device to run, whole or as a sample of blocks", shape)
+		}
+	}
+}
+
+func (s *Search) runStages(ctx context.Context) {
+	effort := s.planner.effort
+	// reserve is the most that a stage without a share may spend.
+	reserve := max(effort.budget/2, defaultEffort.maxWork/4)
+	if s.planner.options.Thorough {
+		reserve = anyCost
+	}
+	var allowed int64
+	for _, stage := range stages {
+		if stage.percent == 0 && !s.over() {
+			before := s.spent
+			s.runWishes(ctx, stage.name, s.planner.wishes(stage), s.spent+reserve)
+			allowed += s.spent - before
+			continue
+		}
+		// What a stage leaves goes to the next, but what it overdraws is not taken from it.
+		allowed = max(allowed, s.spent) + effort.budget*int64(stage.percent)/100
+		for round := 0; round < max(stage.rounds, 1) && !s.over() && s.spent < allowed; round++ {
+			s.runWishes(ctx, stage.name, s.planner.wishes(stage), allowed)
+		}
+	}
+}
+
+func (s *Search) over() bool {
+	return s.Log.Failure != nil || s.halted || s.runner.Space.WhereErr() != nil
+}
+
+// runWishes runs trials in order until the search has spent what is allowed.
+func (s *Search) runWishes(ctx context.Context, stage string, wishes []wish, allowed int64) {
+	for len(wishes) > 0 && !s.over() && s.spent < allowed {
+		var batch []trial.Trial
+		for cost := int64(0); len(wishes) > 0 && len(batch) < batchTrials && (cost < batchCost || len(batch) == 1); wishes = wishes[1:] {
+			if t, ok := s.admit(ctx, wishes[0]); ok {
+				batch, cost = append(batch, t), cost+min(s.planner.costs.of(t), batchCost)
+			}
+		}
+		for len(batch) > 0 && !s.over() {
+			verdicts := s.runBatch(ctx, batch)
+			batch = batch[len(verdicts):]
+			for _, v := range verdicts {
+				// A trial that the search has outgrown may have run beside the one that showed it, or not yet.
+				if !s.over() && !s.isPointless(v.Trial) {
+					s.commit(ctx, v)
+				}
+			}
+			batch = slices.DeleteFunc(batch, s.isPointless)
+		}
+		s.progress(stage, min(1, float64(s.spent)/float64(s.planner.effort.budget)))
+	}
+}
+
+func (s *Search) admit(ctx context.Context, w wish) (trial.Trial, bool) {
+	if w.whole == 0 {
+		w.whole = s.planner.effort.whole
+	}
+	if s.held != nil && s.planner.isExtremeFamily(w.family) {
+		w.family = s.planner.families[0]
+	}
+	t, ok := s.planner.grant(ctx, w)
+	return t, ok && !s.isPointless(t)
+}
+
+// isPointless reports whether a trial would only repeat what another has shown.
+func (s *Search) isPointless(t trial.Trial) bool {
+	if s.held != nil && s.planner.isExtreme(t) {
+		return true
+	}
+	if s.Log.Warned(result.IndexOverflow) && s.runner.Space.Extent(t) >= trial.OverflowElements {
+		return true
+	}
+	return slices.ContainsFunc(s.tooSlow, func(slow trial.Trial) bool {
+		for axis, size := range slow.Sizes {
+			if t.Sizes[axis] < size {
+				return false
+			}
+		}
+		return slow.Sample > 0 || t.Sample == 0
+	})
+}
+
+// runBatch returns verdicts in order. It may stop short after one that is no pass.
+func (s *Search) runBatch(ctx context.Context, batch []trial.Trial) []*trial.Verdict {
+	verdicts := make([]*trial.Verdict, len(batch))
+	workers := 1
+	if s.runner.Emulates() {
+		workers = min(runtime.GOMAXPROCS(0), mostWorkers, len(batch))
+	}
+	var next atomic.Int64
+	var stop atomic.Bool
+	var group sync.WaitGroup
+	for range workers {
+		group.Go(func() {
+			for !stop.Load() {
+				i := int(next.Add(1)) - 1
+				if i >= len(batch) {
+					return
+				}
+				v := s.runner.Try(ctx, batch[i])
+				v.Tensors, v.References = nil, nil
+				verdicts[i] = v
+				if v.Fault() != nil || v.Err != nil {
+					stop.Store(true)
+				}
+			}
+		})
+	}
+	group.Wait()
+	return verdicts[:min(int(next.Load()), len(batch))]
+}
+
+func (s *Search) commit(ctx context.Context, v *trial.Verdict) {
+	s.spent += v.Cost
+	switch {
+	case v.Fault() != nil:
+		s.Log.Add(v)
+		s.commitFailure(ctx, v)
+	case v.Err != nil:
+		s.commitError(ctx, v)
+	default:
+		s.Log.Add(v)
+		s.planner.observe(v)
+	}
+}
+
+// commitFailure ends the search, unless the fault is one that a narrower claim would leave out.
+func (s *Search) commitFailure(ctx context.Context, v *trial.Verdict) {
+	p := s.planner
+	s.failed = append(s.failed, v.Trial)
+	if len(p.options.Shapes) == 0 {
+		s.progress("shrinking", 1)
+		v = shrink(ctx, p, s.Log, v)
+	}
+	// The key is of no use where it would leave nothing that is known to pass.
+	if !p.isExtreme(v.Trial) || !slices.ContainsFunc(s.Log.Judged, func(t trial.Trial) bool { return !p.isExtreme(t) }) {
+		s.Log.Failure = v
+		return
+	}
+	p.offerExclusion(v)
+	if s.held == nil {
+		s.held = v
+	}
+}
+
+func (s *Search) commitError(ctx context.Context, v *trial.Verdict) {
+	located := fmt.Errorf("at %v: %w", v.Trial, v.Err)
+	_, unsupported := errors.AsType[*device.UnsupportedError](v.Err)
+	asked := len(s.planner.options.Shapes) > 0
+	switch {
+	case ctx.Err() != nil:
+		s.halt(fmt.Errorf("not finished: %w", context.Cause(ctx)))
+	case errors.Is(v.Err, device.ErrTooLarge) && !asked:
+		s.tooLarge = cmp.Or(s.tooLarge, located)
+		s.planner.leaveOut("the largest sizes: " + v.Err.Error())
+	case errors.Is(v.Err, device.ErrTooLarge):
+		s.err = cmp.Or(s.err, located)
+	case errors.Is(v.Err, device.ErrWorkLimit) || errors.Is(v.Err, device.ErrTimeout):
+		s.commitUnfinished(ctx, v)
+	case unsupported && len(s.Log.Judged) > 0:
+		// Other trials may not reach the instruction, and a fault among them outranks it.
+		s.spent += s.planner.costs.of(v.Trial)
+		s.err = cmp.Or(s.err, located)
+	default:
+		s.halt(v.Err)
+	}
+}
+
+func (s *Search) halt(err error) { s.err, s.halted = err, true }

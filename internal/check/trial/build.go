@@ -1,0 +1,84 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/directive"
+	"github.com/kspec-go/kspec/internal/launch"
+)
+
+// Subject is one kernel in one dtype, with one value of each swept constant.
+type Subject struct {
+	Directive *directive.Directive
+	Source    *launch.Source
+	DType     fixtures.DType
+	Constants map[string]int64
+	// Compiler has the user's options. The kernel, its dtype and its constants are added to them.
+	Compiler launch.Options
+}
+
+// Load compiles the subject for a device's architecture, with all its constants.
+func (s *Subject) Load(ctx context.Context, arch int, constants map[string]int64) (*launch.Kernel, error) {
+	options := s.Compiler
+	options.Kernel, options.Element, options.Constants, options.DeviceArch = s.Directive.Kernel, s.DType, constants, arch
+	kernel, err := launch.Load(ctx, s.Source, options)
+	if choice, ok := errors.AsType[*launch.ChoiceError](err); ok {
+		return nil, fmt.Errorf("%s: the file %s", s.Directive.Place(), choice.Explain("kernel=NAME"))
+	}
+	return kernel, err
+}
+
+// Kernel is a subject as compiled for one value of each computed constant.
+type Kernel struct {
+	*launch.Kernel
+	// widths has the size in bytes of each of the directive's arguments, with a struct's fields in its place.
+	widths []int
+	// intermediates are the 16-bit dtypes that it computes in.
+	intermediates []fixtures.DType
+}
+
+// builder compiles each variant of a subject once.
+type builder struct {
+	subject *Subject
+	arch    int
+
+	mu       sync.Mutex
+	variants map[string]func() (*Kernel, error)
+}
+
+// reserve makes room for a variant, unless that would make more than most.
+func (b *builder) reserve(ctx context.Context, constants map[string]int64, most int) func() (*Kernel, error) {
+	var key string
+	if !directive.IsCompiled(b.subject.Directive.File) {
+		key = fmt.Sprint(constants)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.variants[key] == nil && len(b.variants) < most {
+		b.variants[key] = sync.OnceValues(func() (*Kernel, error) { return b.build(ctx, constants) })
+	}
+	return b.variants[key]
+}
+
+func (b *builder) count() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.variants)
+}
+
+func (b *builder) build(ctx context.Context, constants map[string]int64) (*Kernel, error) {
+	d := b.subject.Directive
+	kernel, err := b.subject.Load(ctx, b.arch, constants)
+	if err != nil {
+		return nil, err
+	}
+	widths, err := argumentWidths(kernel, d.Args)
+	if err != nil {
+		return nil, fmt.Errorf("%s: args: %w", d.Place(), err)
+	}
+	return &Kernel{Kernel: kernel, widths: widths, intermediates: intermediatesOf(kernel, d.Op)}, nil
+}

@@ -1,0 +1,102 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/launch"
+)
+
+const repeats = 3
+
+// References returns a reference for each output of v's trial and kernel, in that output's dtype.
+// The operation may be a user's, so its answer is checked.
+func (r *Runner) References(v *Verdict, inputs []*fixtures.Tensor) ([]*fixtures.Reference, error) {
+	s := r.Space
+	references := slices.Clone(s.Op.References(inputs, s.ScalarsOf(v.Trial)))
+	if len(references) != len(s.Op.Outputs) {
+		return nil, fmt.Errorf("the operation %s has %d outputs, but gives %d references", s.Op.Name, len(s.Op.Outputs), len(references))
+	}
+	for i, name := range s.Op.Outputs {
+		references[i] = references[i].As(s.DTypeOf(name))
+		if err := references[i].Err(); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Place(), err)
+		}
+		if shape := s.Op.ShapeOf(name, v.Sizes); references[i].Shape.Len() != shape.Len() {
+			return nil, fmt.Errorf("the operation %s gives %s the shape %v, but its reference has %v", s.Op.Name, name, shape, references[i].Shape)
+		}
+	}
+	return references, nil
+}
+
+func (r *Runner) compareWhole(ctx context.Context, v *Verdict, inputs []*fixtures.Tensor) error {
+	old, err := r.oldOutputs(ctx, v, inputs)
+	if err != nil {
+		return err
+	}
+	for i, name := range r.Space.Op.Outputs {
+		if old != nil {
+			err = r.compareWithOld(v, name, old[name])
+		} else {
+			err = r.compare(v, name, v.Tensors[name], 0, v.References[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compare judges the elements of an output from start on.
+func (r *Runner) compare(v *Verdict, name string, got *fixtures.Tensor, start int, want *fixtures.Reference) error {
+	var c *judge.Comparison
+	var err error
+	if rule := judge.ByTable(r.Space.Tolerances); slices.Equal(got.Shape, want.Shape) {
+		c, err = judge.Compare(got, want, rule)
+	} else {
+		c, err = judge.ComparePart(got, start, want, rule)
+	}
+	if err == nil {
+		r.record(v, name, c)
+	}
+	return err
+}
+
+func (r *Runner) record(v *Verdict, name string, c *judge.Comparison) {
+	// On tiny values any absolute tolerance is weak.
+	if v.Family != r.Space.Families[0] || v.Scalars != nil {
+		c.Weakness = ""
+	}
+	v.Findings, v.Accuracy = append(v.Findings, c.Findings(name)...), append(v.Accuracy, c.Accuracy())
+	v.Cost += 2 * int64(c.Compared) / elementsPerCost
+}
+
+// repeat launches again, and warns if the results are not the same bits.
+func (r *Runner) repeat(ctx context.Context, v *Verdict, inputs []*fixtures.Tensor) error {
+	for range repeats {
+		again, finished, err := r.runOn(ctx, v, inputs)
+		if !finished {
+			return err
+		}
+		for i, name := range r.Space.Op.Outputs {
+			c, err := judge.CompareTensors(again[name], v.Tensors[name], judge.BitForBit())
+			if err != nil {
+				return err
+			}
+			if !c.OK() {
+				v.Findings = append(v.Findings, result.Finding{Kind: result.Nondeterministic, Warning: true, Message: fmt.Sprintf(
+					"%d of %d elements of %s differ between two runs on the same input; atomics on floats, or a race, do that", c.Mismatches, c.Compared, name)})
+				return r.compare(v, name, again[name], 0, v.References[i])
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Runner) excuseUnclaimed(*Verdict) {}
+
+func intermediatesOf(*launch.Kernel, fixtures.Operation) []fixtures.DType { return nil }
