@@ -48,7 +48,7 @@ func (c *Case) dropIdle(options *Options) {
 	switch {
 	case options.Against != "" && !directive.IsCompiled(options.Against):
 	case directive.IsCompiled(c.File):
-		options.Defines, options.IncludePaths, options.FastMath = nil, nil, false
+		options.Defines, options.IncludePaths, options.Libraries, options.FastMath = nil, nil, nil, false
 	default:
 		isIdle := func(define string) bool { return slices.Contains(e.survey.IdleDefines, nameOf(define)) }
 		options.Defines = slices.DeleteFunc(slices.Clone(options.Defines), isIdle)

@@ -136,3 +136,8 @@ func assignments(constants map[string]int64) (list []string) {
 	}
 	return list
 }
+
+// compiler has the options that say how to compile any kernel.
+func (o Options) compiler() launch.Options {
+	return launch.Options{IncludePaths: o.IncludePaths, Defines: o.Defines, Libraries: o.Libraries, FastMath: o.FastMath, Arch: o.Arch}
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/directive"
+	"github.com/kspec-go/kspec/internal/launch"
 )
 
 // What the user asks for must take effect. A directive's own constant must reach its kernel. An option is for all the
@@ -26,7 +27,7 @@ func Files(path string, options Options) []string {
 	if err != nil || directive.IsCompiled(path) {
 		return []string{path}
 	}
-	paths, err := compile.Files(compile.Request{Name: path, Source: text, IncludePaths: options.IncludePaths})
+	paths, err := compile.Files(compile.Request{Name: path, Source: text, IncludePaths: options.IncludePaths, Libraries: options.Libraries})
 	if err != nil {
 		return []string{path}
 	}
@@ -63,7 +64,10 @@ func VerifyOptions(cases []*Case) error {
 func verifyCompilerOptions(effects []*effect, options Options) error {
 	sources := slices.DeleteFunc(slices.Clone(effects), func(e *effect) bool { return directive.IsCompiled(e.File) })
 	if options.Against != "" && !directive.IsCompiled(options.Against) {
-		text, _ := directive.ReadFile(options.Against)
+		text := options.AgainstText
+		if text == "" {
+			text, _ = directive.ReadFile(options.Against) // The cases report a file that cannot be read.
+		}
 		old, err := newEffect(&directive.Directive{File: options.Against}, text, options)
 		if err != nil {
 			return nil //nolint:nilerr // As above.
@@ -71,8 +75,8 @@ func verifyCompilerOptions(effects []*effect, options Options) error {
 		sources = append(sources, old)
 	}
 	if len(sources) == 0 {
-		if options.FastMath || len(options.Defines)+len(options.IncludePaths) > 0 {
-			return errors.New("-I, -D and --fast-math have no effect on PTX or a cubin, which is compiled already")
+		if options.FastMath || len(options.Defines)+len(options.IncludePaths)+len(options.Libraries) > 0 {
+			return errors.New("-I, -D, --link and --fast-math have no effect on PTX or a cubin, which is compiled already")
 		}
 		return nil
 	}
@@ -131,17 +135,18 @@ func newEffect(d *directive.Directive, text string, options Options) (*effect, e
 	if directive.IsCompiled(d.File) || len(d.Constants)+len(options.Defines) == 0 {
 		return &effect{d, &compile.Survey{}}, nil
 	}
-	request := compile.Request{
-		Name: d.File, Source: text, IncludePaths: options.IncludePaths, Defines: options.Defines, Constants: map[string]int64{},
-	}
-	if d.Kernel != "" {
-		request.Kernels = []string{d.Kernel}
-	}
+	compiler := options.compiler()
+	compiler.Kernel, compiler.Constants = d.Kernel, map[string]int64{}
 	for _, c := range d.Constants {
 		// A source may repeat a constant's only value, but no value of its own can stand for several.
-		if request.Constants[c.Name] = math.MinInt64; len(c.Values) == 1 {
-			request.Constants[c.Name] = c.Values[0]
+		compiler.Constants[c.Name] = math.MinInt64
+		if len(c.Values) == 1 {
+			compiler.Constants[c.Name] = c.Values[0]
 		}
+	}
+	request, err := launch.NewSource(d.File, text, false).Request(compiler)
+	if err != nil {
+		return nil, err
 	}
 	survey, err := compile.NewSurvey(request)
 	return &effect{d, survey}, err

@@ -35,9 +35,9 @@ type Options struct {
 	Golden []string
 	// SaveDir is a folder for one .safetensors file of each failing trial. It is made if need be.
 	SaveDir string
-	// IncludePaths, Defines and FastMath go to the compiler.
-	IncludePaths, Defines []string
-	FastMath              bool
+	// These go to the compiler. Libraries are CUDA files that define device functions which a kernel only declares.
+	IncludePaths, Defines, Libraries []string
+	FastMath                         bool
 	// Arch is what to compile for, such as sm_80 or sm_90a. Empty means the device's own.
 	Arch string
 	// Operations are the user's own, which a directive may name beside the built-in ones.

@@ -16,7 +16,6 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/judge"
-	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/launch/devices"
 )
 
@@ -79,10 +78,9 @@ func (c *Case) compileAhead(ctx context.Context, arch int) {
 }
 
 func (c *Case) trialSubject() *trial.Subject {
-	o := c.options
 	return &trial.Subject{
 		Directive: c.directive, Source: c.source, DType: c.dtype, Constants: c.constants,
-		Compiler: launch.Options{IncludePaths: o.IncludePaths, Defines: o.Defines, FastMath: o.FastMath, Arch: o.Arch},
+		Compiler: c.options.compiler(),
 	}
 }
 
