@@ -51,7 +51,7 @@ type Pointer struct {
 // Emulation holds what only the emulator can do.
 type Emulation struct {
 	// Blocks lists, in ascending order, the linear indices of the blocks to run, each with the rest
-	// of its cluster. Nil runs all. A sample of blocks that communicate gives an UnsupportedError.
+	// of its cluster. Nil runs all. A sample of blocks that communicate gives ErrTooLarge.
 	Blocks []int64
 	// MaxWork bounds Outcome.Work; past it the error wraps ErrWorkLimit. Zero sets no bound.
 	MaxWork int64

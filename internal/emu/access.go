@@ -32,13 +32,13 @@ func (u *memoryUnit) start() {
 	}
 }
 
-// nextSpan takes lanes from the first on whose addresses follow each other, or else are equal, as the links say.
-func nextSpan(lanes, consecutive, equal uint32, size int) span {
-	first := simd.FirstLane(lanes)
-	if count := runLength(equal, lanes, first); count > 1 {
-		return span{lane: first, lanes: count}
+// take makes it the lanes from the first on whose addresses follow each other, or else are equal, as the links say.
+func (at *span) take(lanes, consecutive, equal uint32, size int) {
+	at.lane = simd.FirstLane(lanes)
+	at.lanes, at.stride = runLength(equal, lanes, at.lane), 0
+	if at.lanes == 1 {
+		at.lanes, at.stride = runLength(consecutive, lanes, at.lane), size
 	}
-	return span{lane: first, lanes: runLength(consecutive, lanes, first), stride: size}
 }
 
 // runLength counts the lanes from first on that are in lanes and each linked to the next.
@@ -55,8 +55,9 @@ func (u *memoryUnit) load(s *program.Step, lanes uint32) {
 		w.undefined.startLoad(s, lanes)
 	}
 	consecutive, equal := simd.Pattern(&w.registers[base.Lo], &w.registers[base.Hi], uint32(a.Size))
+	var at span
 	for lanes != 0 {
-		at := nextSpan(lanes, consecutive, equal, a.Size)
+		at.take(lanes, consecutive, equal, a.Size)
 		u.resolve(s, a, w.registers.get(base, at.lane)+uint64(a.Offset), a.Size, &at)
 		if w.races.watches(at.region) {
 			w.races.load(s, &at)
@@ -88,11 +89,13 @@ func (u *memoryUnit) toRegisters(s *program.Step, at *span) {
 // gather serves scattered lanes from memory that nothing writes, and returns those that need a closer look.
 func (u *memoryUnit) gather(s *program.Step, r *memory.Region, lanes uint32) uint32 {
 	registers, a, data := u.warp.registers, s.Access, r.Whole().Data
-	size := int64(a.Size)
+	lo, hi := &registers[s.Sources[0].Lo], &registers[s.Sources[0].Hi]
+	size, bias, dense := int64(a.Size), a.Offset-int64(r.Address), r.IsDense()
+	first, last := r.Start, r.End-size
 	for ; lanes != 0; lanes &= lanes - 1 {
-		lane := simd.FirstLane(lanes)
-		offset := int64(registers.get(s.Sources[0], lane)-r.Address) + a.Offset
-		if offset&(size-1) != 0 || !r.Holds(offset, size) {
+		lane := simd.FirstLane(lanes) % simd.Lanes
+		offset := int64(hi[lane])<<32 + int64(lo[lane]) + bias
+		if offset < first || offset > last || offset&(size-1) != 0 || !dense && !r.Holds(offset, size) {
 			break
 		}
 		for _, dest := range s.Dests {
@@ -120,8 +123,9 @@ func (u *memoryUnit) store(s *program.Step, lanes uint32) {
 	if a.Space == ptx.Shared && w.program.IsTriton && consecutive != simd.AllLanes>>1 {
 		u.unifyReplicas(base, lanes, staged, a.Size)
 	}
+	var at span
 	for lanes != 0 {
-		at := nextSpan(lanes, consecutive, equal, a.Size)
+		at.take(lanes, consecutive, equal, a.Size)
 		u.resolve(s, a, w.registers.get(base, at.lane)+uint64(a.Offset), a.Size, &at)
 		u.write(s, &at, staged[at.lane*a.Size:(at.lane+at.lanes)*a.Size])
 		if w.taints.active() {
@@ -194,7 +198,8 @@ func (u *memoryUnit) atomic(s *program.Step, lanes uint32) {
 	w, a := u.warp, s.Access
 	w.undefined.checkAddress(s, s.Sources[0], lanes)
 	for lane := range simd.EachLane(lanes) {
-		at := u.resolveLane(s, lane)
+		var at span
+		u.resolveLane(s, lane, &at)
 		old, operand := memory.Uint(at.page.Data[at.at:], a.Size), w.registers.get(s.Sources[1], lane)
 		updated := operand
 		switch {

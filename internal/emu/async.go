@@ -41,7 +41,7 @@ func (q *copyQueue) issue(s *program.Step, lanes uint32) {
 	for lane := range simd.EachLane(lanes) {
 		c := pendingCopy{step: s, group: q.committed[lane]}
 		q.read(&c, lane)
-		c.to = w.memory.resolveLane(s, lane)
+		w.memory.resolveLane(s, lane, &c.to)
 		q.pending = append(q.pending, c)
 		if w.races.watches(c.to.region) {
 			w.races.write(a, &c.to, nil)

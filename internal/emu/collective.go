@@ -159,9 +159,12 @@ func (u collectiveUnit) meet(m meeting) {
 			w.registers.fill(dests[1], party.lanes&^x.passed, 0)
 		}
 		if w.taints.active() || x.undefined.lanes != 0 {
-			undefinedSource := w.taints.of(own.Sources[2], party.lanes)
+			// A shuffle's second operand says which lane to read.
+			if w.taints.touches(own.Sources[2], party.lanes) {
+				x.undefined.include(w.taints.at(own.Sources[2].Lo), party.lanes)
+				x.undefined.partly &^= w.taints.at(own.Sources[2].Lo).lanes & party.lanes
+			}
 			w.taints.define(dests, party.lanes)
-			w.taints.smear(dests[0].Lo, undefinedSource)
 			w.taints.merge(dests[0].Lo, &x.undefined, party.lanes)
 		}
 	}
@@ -171,7 +174,7 @@ func (u collectiveUnit) collectOperands(m meeting, x *exchange) {
 	w := u.warp
 	operandsOf := func(party group) [4]*simd.Vector {
 		v := w.program.Steps[party.step].Sources
-		if w.taints.active() {
+		if w.taints.touches(v[1], party.lanes) {
 			x.undefined.include(w.taints.at(v[1].Lo), party.lanes)
 			x.undefined.include(w.taints.at(v[1].Hi), party.lanes)
 		}

@@ -147,6 +147,14 @@ func TestASampleOfBlocksRunsOverComputedMemory(t *testing.T) {
 	}
 }
 
+func TestASampleOfBlocksThatCommunicateIsTooLarge(t *testing.T) {
+	l := kernel(t, "red.global.add.u32 [%rd2], 1;", 4, 32)
+	l.Emulation.Blocks = []int64{1}
+	if _, err := emu.New(emu.Config{}).Run(t.Context(), l); !errors.Is(err, device.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCoverageShowsWhatWasNotReached(t *testing.T) {
 	l := kernel(t, "mov.u32 %r3, %nctaid.x; setp.ne.s32 %p0, %r3, 777; @%p0 bra end;\ntrap;\nend: ret;", 3, 32)
 	l.Emulation.Cover = true

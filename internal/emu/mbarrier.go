@@ -31,8 +31,9 @@ func (m mbarriers) perform(w *warp, s *program.Step, lanes uint32) {
 	w.taints.define(s.Dests, lanes)
 	var places [simd.Lanes]span
 	for lane := range simd.EachLane(lanes) {
-		places[lane] = w.memory.resolveLane(s, lane)
-		switch at := &places[lane]; {
+		at := &places[lane]
+		w.memory.resolveLane(s, lane, at)
+		switch {
 		case !w.races.watches(at.region):
 		case a.Writes:
 			w.races.write(a, at, nil)

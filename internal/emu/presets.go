@@ -69,8 +69,9 @@ func (l *launch) loadPresets(registers registerFile, index int) (ofBlock []progr
 		case program.PerBlock:
 			ofBlock = append(ofBlock, preset)
 		case program.PerThread:
+			name, axis := splitAxis(preset.Special)
 			for lane := range register {
-				register[lane] = uint32(l.grid.threadRegister(preset.Special, index, lane))
+				register[lane] = uint32(l.grid.threadRegister(name, axis, index, lane))
 			}
 		default:
 			simd.Fill(register, l.uniforms[i], simd.AllLanes)
@@ -132,9 +133,9 @@ func (b *block) register(special string) int64 {
 	return (b.ordinal - 1) % int64(l.config.SMs)
 }
 
-func (g *grid) threadRegister(special string, warp, lane int) int64 {
+func (g *grid) threadRegister(name string, axis, warp, lane int) int64 {
 	own := int64(1) << lane
-	switch name, axis := splitAxis(special); name {
+	switch name {
 	case "%tid":
 		return g.threadIndex(warp*simd.Lanes + lane)[axis]
 	case "%laneid":

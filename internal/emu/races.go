@@ -28,7 +28,8 @@ func (c raceChecker) read(site *race.Site, at *span, size int) {
 
 // write comes before the data is stored, which is nil if it is not yet known.
 func (c raceChecker) write(a *program.Access, at *span, data []byte) {
-	change := race.Change{Data: data, Before: at.page.Data}
+	var change race.Change
+	change.Data, change.Before = data, at.page.Data
 	if c.warp.attempt.followsUndefined {
 		change.Undefined = at.page.Undefined
 	}

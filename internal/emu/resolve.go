@@ -57,7 +57,7 @@ func (u *memoryUnit) resolve(s *program.Step, a *program.Access, address uint64,
 	at.page, at.at = r.Whole(), int(offset)
 	switch {
 	case at.page == nil:
-		u.openPage(s, a, size, at)
+		u.openPage(a, size, at)
 	case r.Space == ptx.Local:
 		if at.stride != 0 {
 			at.lanes = 1
@@ -68,13 +68,13 @@ func (u *memoryUnit) resolve(s *program.Step, a *program.Access, address uint64,
 }
 
 // resolveLane is resolve for one lane of a step whose address is its first source.
-func (u *memoryUnit) resolveLane(s *program.Step, lane int) span {
-	at, a := span{lane: lane, lanes: 1}, s.Access
-	u.resolve(s, a, u.warp.registers.get(s.Sources[0], lane)+uint64(a.Offset), a.Size, &at)
-	return at
+func (u *memoryUnit) resolveLane(s *program.Step, lane int, at *span) {
+	a := s.Access
+	at.lane, at.lanes, at.stride = lane, 1, 0
+	u.resolve(s, a, u.warp.registers.get(s.Sources[0], lane)+uint64(a.Offset), a.Size, at)
 }
 
-func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *span) {
+func (u *memoryUnit) openPage(a *program.Access, size int, at *span) {
 	w, l := u.warp, u.warp.worker.launch
 	page, err := at.region.Page(at.offset / device.PageSize)
 	if err != nil {
@@ -89,8 +89,7 @@ func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *
 	}
 	if a.Strong {
 		if l.grid.sample != nil {
-			const what = "a sample of blocks that communicate through global memory"
-			panic(halt{&device.UnsupportedError{What: what, File: s.At.File, Line: s.At.Line}})
+			panic(halt{fmt.Errorf("%w to run whole, and its blocks communicate through global memory", device.ErrTooLarge)})
 		}
 		w.worker.requireSerial()
 		w.block.cluster.communicates = true

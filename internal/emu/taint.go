@@ -84,6 +84,11 @@ func (t *taints) at(r program.Reg) *taint {
 	return &t.byRegister[r]
 }
 
+// touches reports whether any bit of a value is undefined in any of the lanes.
+func (t *taints) touches(v program.Value, lanes uint32) bool {
+	return t.count != 0 && (t.byRegister[v.Lo].lanes|t.byRegister[v.Hi].lanes)&lanes != 0
+}
+
 // of returns the lanes, among those given, in which any bit of a value is undefined.
 func (t *taints) of(v program.Value, lanes uint32) (sum taint) {
 	t.addTo(&sum, v, lanes)
@@ -129,8 +134,10 @@ func (t *taints) defineRegister(r program.Reg, lanes uint32) {
 
 func (t *taints) define(dests []program.Value, lanes uint32) {
 	for _, v := range dests {
-		t.defineRegister(v.Lo, lanes)
-		t.defineRegister(v.Hi, lanes)
+		if t.touches(v, lanes) {
+			t.defineRegister(v.Lo, lanes)
+			t.defineRegister(v.Hi, lanes)
+		}
 	}
 }
 

@@ -67,12 +67,15 @@ func (t *undefinedTracker) carry(s *program.Step, lanes uint32) {
 	}
 	var sum taint
 	for _, v := range s.Sources {
-		w.taints.addTo(&sum, v, lanes)
+		if w.taints.touches(v, lanes) {
+			w.taints.addTo(&sum, v, lanes)
+		}
 	}
-	var rule flow
-	if sum.lanes != 0 {
-		rule = w.worker.rules.flowOf(s.Arith)
+	if sum.lanes == 0 {
+		w.taints.define(s.Dests, lanes)
+		return
 	}
+	rule := w.worker.rules.flowOf(s.Arith)
 	if rule == nil {
 		w.taints.define(s.Dests, lanes)
 		for _, v := range s.Dests {
@@ -100,9 +103,13 @@ func (t *undefinedTracker) carry(s *program.Step, lanes uint32) {
 // startLoad checks the address of a load, and defines its destinations.
 func (t *undefinedTracker) startLoad(s *program.Step, lanes uint32) {
 	w := t.warp
+	if !w.taints.touches(s.Sources[0], lanes) {
+		w.taints.define(s.Dests, lanes)
+		return
+	}
 	address := w.taints.of(s.Sources[0], lanes)
 	// The maths library looks into local tables, whatever its argument. A suspect passes through those.
-	passes := address.lanes != 0 && s.Access.Space == ptx.Local && isSuspect(address.origin)
+	passes := s.Access.Space == ptx.Local && isSuspect(address.origin)
 	if !passes {
 		t.checkAddress(s, s.Sources[0], lanes)
 	}
@@ -178,9 +185,10 @@ func (t *undefinedTracker) checkAddress(s *program.Step, base program.Value, lan
 	if s.Access.Space == ptx.Shared {
 		base.Hi = program.Zero
 	}
-	if undefined := t.warp.taints.of(base, lanes); undefined.lanes != 0 {
-		checkUnused(undefined.origin)
-		t.warp.log.fault(undefined.origin.Finding(fmt.Sprintf("becomes an address at %v", s.At)))
+	if t.warp.taints.touches(base, lanes) {
+		from := t.warp.taints.of(base, lanes).origin
+		checkUnused(from)
+		t.warp.log.fault(from.Finding(fmt.Sprintf("becomes an address at %v", s.At)))
 	}
 }
 

@@ -116,9 +116,12 @@ func (r *Region) claim(axes []int, item int64) {
 	}
 }
 
+// IsDense reports whether it has no gaps.
+func (r *Region) IsDense() bool { return r.gaps == nil }
+
 // Holds reports whether size bytes from offset on may be accessed.
 func (r *Region) Holds(offset, size int64) bool {
-	return offset >= r.Start && offset <= r.End-size && (r.gaps == nil || r.Room(offset, size) == size)
+	return offset >= r.Start && offset <= r.End && r.Room(offset, size) == size
 }
 
 // Room is how many bytes from offset on, up to most, may be accessed.

@@ -77,7 +77,6 @@ func (f *dataflow) describeRaces() {
 			}
 			a.Site = sites[key]
 		}
-		kernel.Releases = kernel.Releases || s.Op == Fence || s.Access != nil && s.Access.Release
 		kernel.Reach = max(kernel.Reach, f.reachOf(s))
 	})
 	if len(sites) > race.MaxSites {

@@ -34,13 +34,12 @@ type check struct {
 	first, settled, who Stamp
 }
 
-func (w *Warp) newCheck(shadow *Shadow, site *Site, lane int) check {
+// start fills the check in place, since copying a new one would stall the processor.
+func (c *check) start(w *Warp, shadow *Shadow, site *Site, lane int) {
 	b := w.block
 	w.conflicts = w.conflicts[:0]
-	return check{
-		warp: w, detector: b.detector, shadow: shadow, site: site, me: w.Stamp(site, lane),
-		first: b.first, settled: Stamp(b.barrierEpoch) << epochShift, who: b.detector.stamps.who,
-	}
+	c.warp, c.detector, c.shadow, c.site, c.me = w, b.detector, shadow, site, w.Stamp(site, lane)
+	c.first, c.settled, c.who = b.first, Stamp(b.barrierEpoch)<<epochShift, b.detector.stamps.who
 }
 
 // plainlyBefore decides the common cases of Follows: no access, one before the last barrier, and the thread's own.
@@ -50,10 +49,10 @@ func (c *check) plainlyBefore(other Stamp) bool {
 
 // Read checks a read against the writes so far, and records it. The conflicts last until the next call.
 func (w *Warp) Read(shadow *Shadow, site *Site, span Span) []Conflict {
-	c := w.newCheck(shadow, site, span.Lane)
+	var c check
+	c.start(w, shadow, site, span.Lane)
 	cell, perLane := shadow.cells(span.At, span.Size)
-	reads := &shadow.reads
-	shadow.prepare(&reads.latest)
+	shadow.prepare(&shadow.reads.latest)
 	if site.NonCoherent {
 		c.checkUnwritten(span, cell, perLane)
 	}
@@ -61,31 +60,40 @@ func (w *Warp) Read(shadow *Shadow, site *Site, span Span) []Conflict {
 		c.readExhaustively(span, cell, perLane)
 		return w.conflicts
 	}
-	first, lanes, nextCell, nextLane := cell, span.Lanes, perLane, Stamp(1)
-	if span.Broadcast && lanes > 1 {
-		// Of any two lanes, at least one is not the writer.
-		lanes, nextCell, nextLane = 2, 0, Stamp(span.Lanes-1)
+	if !span.Broadcast || span.Lanes == 1 {
+		c.readCells(cell, span.Lanes*perLane, perLane)
+		return w.conflicts
 	}
-	for range lanes {
-		for at := cell; at < cell+perLane; at++ {
-			if !c.plainlyBefore(shadow.writes[at]) || len(shadow.updates.latest) != 0 {
-				c.checkWrites(at)
-			}
-			if earlier := reads.latest[at]; !c.plainlyBefore(earlier) {
-				c.keep(reads, at, earlier)
-			}
-			reads.latest[at] = c.me
-		}
-		cell += nextCell
-		c.me += nextLane
-	}
-	if span.Broadcast && span.Lanes > 2 && c.detector.kernel.Reach != SameThread {
+	// Of any two lanes, at least one is not the writer.
+	c.readCells(cell, perLane, perLane)
+	c.me = w.Stamp(site, span.Lane+span.Lanes-1)
+	c.readCells(cell, perLane, perLane)
+	if span.Lanes > 2 && c.detector.kernel.Reach != SameThread {
 		inner := laneGroup{w.Stamp(site, 0), simd.LaneRange(span.Lane+1, span.Lanes-2)}
-		for at := first; at < first+perLane; at++ {
+		for at := cell; at < cell+perLane; at++ {
 			c.readByGroup(inner, at)
 		}
 	}
 	return w.conflicts
+}
+
+// readCells has the lanes from the one at hand on read count cells, perLane each.
+func (c *check) readCells(first, count, perLane int) {
+	s := c.shadow
+	writes, latest := s.writes[first:][:count], s.reads.latest[first:][:count]
+	hasAtomics := len(s.updates.latest) != 0
+	for i, write := range writes {
+		if !c.plainlyBefore(write) || hasAtomics {
+			c.checkWrites(first + i)
+		}
+		if earlier := latest[i]; !c.plainlyBefore(earlier) {
+			c.keep(&s.reads, first+i, earlier)
+		}
+		latest[i] = c.me
+		if (i+1)&(perLane-1) == 0 {
+			c.me++
+		}
+	}
 }
 
 func (c *check) checkWrites(cell int) {
@@ -107,9 +115,7 @@ func (c *check) readByGroup(group laneGroup, cell int) {
 		}
 	}
 	c.me = group.warp + Stamp(simd.FirstLane(group.lanes))
-	if c.needsOverflow(reads, cell, group.warp) {
-		c.addOverflow(reads, cell, group)
-	}
+	c.keepIfNeeded(reads, cell, group)
 }
 
 // eachCell visits the cells of each lane, with me set to the lane.
@@ -147,7 +153,8 @@ func (c *check) checkUnwritten(span Span, cell, perLane int) {
 
 // Write is Read for a write, which must not yet have changed the page. Its span is no broadcast.
 func (w *Warp) Write(shadow *Shadow, site *Site, span Span, change *Change) []Conflict {
-	c := w.newCheck(shadow, site, span.Lane)
+	var c check
+	c.start(w, shadow, site, span.Lane)
 	cell, perLane := shadow.cells(span.At, span.Size)
 	if shadow.global {
 		w.unfenced |= simd.LaneRange(span.Lane, span.Lanes)
@@ -296,6 +303,14 @@ func (c *check) distance(other Stamp) Distance {
 	return SameDevice
 }
 
+// isAsFar reports whether an access of another thread is at least as far from this one as a second is.
+func (c *check) isAsFar(a, b Stamp) bool {
+	if apart := (b ^ c.me) & c.who; apart <= threadMask {
+		return apart <= laneMask || (a^c.me)&c.who > laneMask
+	}
+	return c.distance(a) >= c.distance(b)
+}
+
 // keep saves an access that is about to be replaced as the latest of its trail.
 func (c *check) keep(t *trail, cell int, earlier Stamp) {
 	c.shadow.prepare(&t.other)
@@ -305,11 +320,11 @@ func (c *check) keep(t *trail, cell int, earlier Stamp) {
 		return
 	}
 	nearer := earlier
-	if c.distance(earlier) >= c.distance(kept) {
+	if c.isAsFar(earlier, kept) {
 		t.other[cell], nearer = earlier, kept
 	}
-	if c.detector.kernel.Reach != SameThread && c.needsOverflow(t, cell, nearer) {
-		c.addOverflow(t, cell, laneGroup{nearer.OfWarp(), 1 << nearer.Lane()})
+	if c.detector.kernel.Reach != SameThread {
+		c.keepIfNeeded(t, cell, laneGroup{nearer.OfWarp(), 1 << nearer.Lane()})
 	}
 }
 

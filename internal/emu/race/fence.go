@@ -68,7 +68,8 @@ func (d *Detector) hasScope(scope Scope) bool { return scope != ClusterScope || 
 // Publish is the ordering that a strong or volatile write of one lane brings about.
 func (w *Warp) Publish(shadow *Shadow, site *Site, lane, at int) {
 	d := w.block.detector
-	if !d.kernel.Releases {
+	hasFenced := w.lanes != nil || w.block.fenced[BlockScope] != nil
+	if !site.Release && !hasFenced && len(shadow.flags) == 0 {
 		return
 	}
 	var released *clock.Clock

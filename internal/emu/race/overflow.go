@@ -25,15 +25,30 @@ type laneGroup struct {
 
 func (o *overflow) clear() { o.groups, o.followedBy = o.groups[:0], 0 }
 
-// needsOverflow reports whether an access must be kept though the trail has two others.
-// One of those that is out of the kernel's reach races with whatever this one could race with.
-func (c *check) needsOverflow(t *trail, cell int, access Stamp) bool {
-	d, other := c.detector, stampAt(t.other, cell)
-	if site := d.Site(access); site.Strong && !site.Writes {
-		// Threads that wait on a flag would fill it.
+// keepIfNeeded is for accesses to a cell whose trail has two others.
+func (c *check) keepIfNeeded(t *trail, cell int, group laneGroup) {
+	if len(t.overflow) != 0 && t.overflow[cell].extend(group) {
+		return
+	}
+	// Threads that wait on a flag would fill the overflow.
+	if site := c.detector.Site(group.warp); site.Strong && !site.Writes {
+		return
+	}
+	// An access that is out of the kernel's reach races with whatever these could race with.
+	if other := stampAt(t.other, cell); c.plainlyBefore(other) || c.distance(other) <= c.detector.kernel.Reach {
+		c.addOverflow(t, cell, group)
+	}
+}
+
+// extend adds lanes to the last group, if they belong to it.
+func (o *overflow) extend(group laneGroup) bool {
+	last := len(o.groups) - 1
+	if last < 0 || o.groups[last].warp != group.warp {
 		return false
 	}
-	return c.plainlyBefore(other) || c.distance(other) <= d.kernel.Reach
+	o.groups[last].lanes |= group.lanes
+	o.followedBy = 0
+	return true
 }
 
 func (c *check) addOverflow(t *trail, cell int, group laneGroup) {
@@ -45,13 +60,11 @@ func (c *check) addOverflow(t *trail, cell int, group laneGroup) {
 		}
 	}
 	o := &t.overflow[cell]
-	o.followedBy = 0
-	count := len(o.groups)
-	if count > 0 && o.groups[count-1].warp == group.warp {
-		o.groups[count-1].lanes |= group.lanes
+	if o.extend(group) {
 		return
 	}
-	if count >= compactFrom && count == cap(o.groups) {
+	o.followedBy = 0
+	if count := len(o.groups); count >= compactFrom && count == cap(o.groups) {
 		o.groups = c.compact(o.groups)
 		o.groups = slices.Grow(o.groups, len(o.groups))
 	}

@@ -82,8 +82,6 @@ func (s *Site) Verb() string {
 // Kernel is what the detector needs to know of the code.
 type Kernel struct {
 	Sites []*Site
-	// Releases is false if nothing in it can order memory through an atomic or a flag.
-	Releases bool
 	// Reach is how far apart threads can be that it synchronises other than as a whole warp or a whole block.
 	Reach Distance
 	// Converged is true if its warps never diverge, as Triton's do not. A warp's loads then precede its later stores.

@@ -135,3 +135,10 @@ KERNEL(long_overrun) {
     const size_t all = __cvta_generic_to_shared(first) | __cvta_generic_to_shared(second + 4999) | __cvta_generic_to_shared(dynamic);
     y[31 - t] = first[31 - t] + second[31 - t] + dynamic[31 - t] + (all >> 18);
 }
+
+// run: grid=1 block=32 y=copy
+KERNEL(undefined_lane) {
+    __shared__ volatile int from[32];
+    if (FAULT == 0 || threadIdx.x != 5) from[threadIdx.x] = threadIdx.x;
+    y[rank()] = __shfl_sync(~0u, x[rank()], from[threadIdx.x]);  // fault 1: uninitialised
+}
