@@ -55,9 +55,9 @@ var (
 	// ErrTimeout is that of the clock, so it depends on the host.
 	ErrTimeout = errors.New("the kernel did not finish in time")
 	// ErrWorkLimit is Emulation.MaxWork, which is the same on every host.
-	ErrWorkLimit = fmt.Errorf("%w", ErrTimeout)
+	ErrWorkLimit = errors.New("the kernel did too much work")
 	// ErrTooLarge is for more blocks or memory than the device takes.
-	ErrTooLarge = fmt.Errorf("%w", ErrTimeout)
+	ErrTooLarge = errors.New("the launch is too large")
 )
 
 // UnsupportedError says that a device cannot run something that the kernel needs.

@@ -46,7 +46,7 @@ const (
 	rankShift = 24
 	rankField = 1<<32 - 1<<rankShift
 
-	// Kernels rely on more alignment than they declare: for vectors, and for swizzles where there is room.
+	// A variable's Address is aligned for any access, and for swizzles too where there is room.
 	leastSharedAlignment = 16
 	bestSharedAlignment  = 1024
 )
@@ -69,7 +69,9 @@ func MapShared(address, rank, own uint64) uint64 {
 type SharedVariable struct {
 	Name        string
 	Size, Align int64
-	Address     uint32
+	// It starts Skew bytes after Address, and so is no better aligned than on a GPU.
+	Address uint32
+	Skew    int64
 }
 
 // SharedLayout is the shared variables of a kernel, in order of address.
@@ -79,7 +81,7 @@ type SharedLayout []SharedVariable
 func (l SharedLayout) Place() bool {
 	spare := int64(SharedBytes)
 	for _, v := range l {
-		spare -= v.Size + v.Align
+		spare -= v.Skew + v.Size + v.Align
 	}
 	gap := spare / int64(len(l)+1)
 	if gap < 2*leastSharedAlignment {
@@ -90,7 +92,7 @@ func (l SharedLayout) Place() bool {
 	for i := range l {
 		v := &l[i]
 		start := (end + gap + v.Align) &^ (max(alignment, v.Align) - 1)
-		v.Address, end = uint32(start), start+v.Size
+		v.Address, end = uint32(start), start+v.Skew+v.Size
 	}
 	return true
 }

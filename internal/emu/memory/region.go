@@ -37,8 +37,8 @@ type Region struct {
 // NewShared returns the storage of a shared variable for one block after another.
 func NewShared(v SharedVariable, blank bool) *Region {
 	return &Region{
-		Name: v.Name, Space: ptx.Shared, Address: uint64(v.Address), End: v.Size,
-		size: v.Size, blank: blank, whole: &Page{}, stale: true,
+		Name: v.Name, Space: ptx.Shared, Address: uint64(v.Address), Start: v.Skew, End: v.Skew + v.Size,
+		size: v.Skew + v.Size, blank: blank, whole: &Page{}, stale: true,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -20,6 +21,7 @@ func (d *decoder) placeShared() {
 	p.Shared = memory.SharedLayout{ReservedShared: {Name: "reserved shared memory", Size: reservedBytes}}
 	dynamic := memory.SharedVariable{Name: "dynamic shared memory", Size: memory.MaxSharedPerBlock}
 	var aliases []*ptx.Variable
+	offsets := d.hardwareOffsets()
 	for _, v := range d.module.VariablesOf(d.entry) {
 		switch {
 		case v.Space != ptx.Shared:
@@ -28,7 +30,9 @@ func (d *decoder) placeShared() {
 			dynamic.Align = max(dynamic.Align, int64(v.Align))
 		default:
 			d.shared[v] = len(p.Shared)
-			p.Shared = append(p.Shared, memory.SharedVariable{Name: v.Name, Size: v.Size, Align: int64(v.Align)})
+			p.Shared = append(p.Shared, memory.SharedVariable{
+				Name: v.Name, Size: v.Size, Align: int64(v.Align), Skew: offsets[v] % race.MaxAccessBytes,
+			})
 			dynamic.Size = max(dynamic.Size-v.Size, 0)
 		}
 	}
@@ -41,6 +45,29 @@ func (d *decoder) placeShared() {
 	if !p.Shared.Place() {
 		panic(failure{&device.UnsupportedError{What: "so many shared variables, or so widely aligned"}})
 	}
+}
+
+// hardwareOffsets says where ptxas puts the static shared variables that the kernel uses: in the order of their
+// declarations, each as soon as its alignment allows. It is nil if a device function declares one.
+func (d *decoder) hardwareOffsets() map[*ptx.Variable]int64 {
+	used := map[*ptx.Variable]bool{}
+	for _, v := range d.module.VariablesOf(d.entry) {
+		if v.Space == ptx.Shared && v.Size != 0 {
+			used[v] = true
+		}
+	}
+	offsets := map[*ptx.Variable]int64{}
+	var end int64
+	for _, v := range slices.Concat(d.module.Variables, d.entry.Variables) {
+		if used[v] {
+			offsets[v] = (end + int64(v.Align) - 1) &^ int64(v.Align-1)
+			end = offsets[v] + v.Size
+		}
+	}
+	if len(offsets) < len(used) {
+		return nil
+	}
+	return offsets
 }
 
 func (d *decoder) findFunctionPointers() {
@@ -87,7 +114,8 @@ func (d *decoder) addressOf(v *ptx.Variable, offset int64) Value {
 		return d.constant(d.localAddress(at, 0, v.Size) + uint64(offset))
 	case ptx.Shared:
 		index := d.shared[v]
-		return Value{Lo: d.preset(Source{Bits: d.program.Shared[index].Address + uint32(offset), shared: index + 1})}
+		placed := d.program.Shared[index]
+		return Value{Lo: d.preset(Source{Bits: placed.Address + uint32(placed.Skew+offset), shared: index + 1})}
 	}
 	if v.Extern {
 		d.unsupported("the variable %s, which another file defines", v.Name)

@@ -142,3 +142,14 @@ KERNEL(undefined_lane) {
     if (FAULT == 0 || threadIdx.x != 5) from[threadIdx.x] = threadIdx.x;
     y[rank()] = __shfl_sync(~0u, x[rank()], from[threadIdx.x]);  // fault 1: uninitialised
 }
+
+// Only what is declared before an array decides whether it is aligned for vectors.
+// run: grid=1 block=8 n=32 y=copy
+KERNEL(undeclared_alignment) {
+    __shared__ volatile float before[FAULT == 1 ? 9 : 8];
+    __shared__ float staged[32];
+    before[threadIdx.x] = 0;
+    ((float4*)staged)[threadIdx.x] = ((const float4*)x)[threadIdx.x];  // fault 1: misaligned
+    __syncthreads();
+    for (int i = threadIdx.x; i < n; i += 8) y[i] = staged[i] + before[i / 4];
+}
