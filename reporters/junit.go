@@ -197,6 +197,7 @@ func caseProperties(c *result.Case) *junitProperties {
 		p.add("not_compared", s.NotCompared())
 	}
 	if c.Search != nil && c.Status == result.Pass {
+		p.add("sampled", strings.Join(c.Search.Sampled, ","))
 		p.add("not_tried", strings.Join(c.Search.NotTried, "; "))
 	}
 	return p

@@ -27,8 +27,7 @@ type recorder struct {
 }
 
 func (r *recorder) Run(ctx context.Context, l *device.Launch) (*device.Outcome, error) {
-	// A check launches again, unchecked, where the emulator stopped at a fault that the directive allows.
-	if r.launch != nil && !l.Emulation.Unchecked {
+	if r.launch != nil {
 		// To tell unwritten outputs, a launch may be repeated on other buffers.
 		if unsafe.SliceData(l.Args) != unsafe.SliceData(r.launch.Args) {
 			return nil, errors.New("a provider must make one launch, but this one makes several")

@@ -13,9 +13,6 @@ import (
 	"github.com/kspec-go/kspec/internal/launch"
 )
 
-// ErrUnclaimed is wrapped by the error of Verify for sizes that the directive leaves out.
-var ErrUnclaimed = trial.ErrUnclaimed
-
 // Computes returns the case's operation and dtype.
 func (c *Case) Computes() (fixtures.Operation, fixtures.DType) { return c.directive.Op, c.dtype }
 
@@ -45,7 +42,7 @@ func (c *Case) Verify(ctx context.Context, dev device.Device, sizes fixtures.Sha
 	case s.WhereErr() != nil:
 		return nil, nil, s.WhereErr()
 	case !claimed:
-		return nil, nil, fmt.Errorf("%w: %s", ErrUnclaimed, s.Claim())
+		return nil, nil, fmt.Errorf("%w: %s", trial.ErrUnclaimed, s.Claim())
 	case !s.JudgesValues(sizes):
 		return nil, nil, fmt.Errorf("the values of %s are judged only up to %d columns", s.Op.Name, s.Op.Longest)
 	}

@@ -67,9 +67,8 @@ func checkCommand() *cobra.Command {
 
 func (f *checkFlags) execute(cmd *cobra.Command, paths []string) error {
 	started, out := time.Now(), cmd.OutOrStdout()
-	settings, settingsErr := f.overrides.Settings(os.Getenv)
-	known, baselineErr := f.Known()
-	if err := errors.Join(settingsErr, baselineErr); err != nil {
+	settings, err := f.overrides.Settings(os.Getenv)
+	if err := errors.Join(err, f.ReadBaseline()); err != nil {
 		return err
 	}
 	f.Options.Seed = settings.Seed
@@ -94,7 +93,7 @@ func (f *checkFlags) execute(cmd *cobra.Command, paths []string) error {
 	bar.clear()
 	report.Devices = devices.Describe()
 	writeErr := console.Header(out, report)
-	checks := run.Checks{Devices: devices, Baseline: known, Replay: front.CheckCommand, Progress: bar.show}
+	checks := run.Checks{Devices: devices, Replay: front.CheckCommand, Progress: bar.show}
 	checks.Finished = func(kernel []result.Case) {
 		bar.clear()
 		writeErr = cmp.Or(writeErr, console.Kernel(out, kernel))

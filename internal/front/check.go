@@ -28,14 +28,15 @@ func NewCheck(set *pflag.FlagSet) *Check {
 	return c
 }
 
-// Known returns the findings of the baseline, or nil if there is none.
-func (c *Check) Known() (baseline.Baseline, error) {
+// ReadBaseline gives the options the faults that are known, if there is a baseline.
+func (c *Check) ReadBaseline() error {
 	if c.Baseline == "" {
-		return nil, nil
+		return nil
 	}
 	report, err := reporters.ReadFile(c.Baseline)
 	if err != nil {
-		return nil, fmt.Errorf("--baseline: %w", err)
+		return fmt.Errorf("--baseline: %w", err)
 	}
-	return baseline.Of(report), nil
+	c.Options.Known = baseline.Of(report).Knows
+	return nil
 }

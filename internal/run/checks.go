@@ -9,7 +9,6 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/launch/devices"
 	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/internal/run/baseline"
 )
 
 // Replay writes a front's command that checks a file on one device, with the options of check.Case.Alone.
@@ -30,7 +29,6 @@ func (replay Replay) sign(c *check.Case, device string, findings []result.Findin
 // Checks searches kernels for faults.
 type Checks struct {
 	Devices  *Devices
-	Baseline baseline.Baseline
 	Replay   Replay
 	Progress Progress
 	// Finished, if set, gets the results of each kernel as it ends, but for kernels that never started.
@@ -62,7 +60,6 @@ func isJudged(c result.Case) bool { return c.Status != result.Error }
 
 func (r Checks) conclude(c *check.Case, o outcome[[]result.Case]) []result.Case {
 	for i := range o.value {
-		r.Baseline.Excuse(&o.value[i])
 		r.Replay.Sign(c, &o.value[i])
 	}
 	blank := result.Case{Name: c.Name, Kernel: c.Kernel, File: c.File, Line: c.Line, Axes: c.Axes}

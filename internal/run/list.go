@@ -27,7 +27,7 @@ type Kernel struct {
 func List(paths []string, options check.Options) *Listing {
 	files, leftOut := kernelFiles(paths)
 	l := &Listing{LeftOut: leftOut, Files: slices.Clone(options.Golden)}
-	if options.Against != "" {
+	if options.Against != "" && options.AgainstText == "" {
 		l.Files = append(l.Files, check.Files(options.Against, options)...)
 	}
 	for _, file := range files {

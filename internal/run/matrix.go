@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu"
-	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/kernels"
 )
@@ -180,9 +178,6 @@ func (m Matrix) provider(k *check.Case, shape fixtures.Shape) bench.Provider {
 		}
 		kernel, findings, err := k.Verify(ctx, dev, shape)
 		m.Replay.sign(k, dev.Info().ID, findings)
-		if errors.Is(err, check.ErrUnclaimed) {
-			err = judge.Skip(err)
-		}
 		return kernel, findings, err
 	}
 	return bench.Provider{Name: k.Label(), Try: try}

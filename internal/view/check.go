@@ -49,17 +49,14 @@ func (v CheckConsole) Kernel(w io.Writer, cases []result.Case) error {
 	p := v.page()
 	status := (&result.Report{Cases: cases}).Verdict()
 	p.line()
-	p.line(statusWords[status], span{bold, " " + cmp.Or(cases[0].Kernel, cases[0].Name)}, span{faint, extent(cases)})
+	p.line(statusWords[status], span{bold, " " + cmp.Or(cases[0].Kernel, cases[0].Name)}, span{faint, extent(cases)}, span{yellow, Sampled(cases)})
 	faults := faultsOf(cases)
 	for _, f := range faults {
 		f.write(p, cases)
 	}
 	writeReasons(p, cases)
 	writeBuild(p, cases)
-	switch {
-	case slices.ContainsFunc(faults, func(f *fault) bool { return f.Known }):
-		p.prose(span{text: "  "}, 2, span{faint, "The search of a case stops at its first fault, so a known one can hide others."})
-	case status == result.Pass:
+	if status == result.Pass {
 		writeSearch(p, cases)
 	}
 	writePrinted(p, cases)
@@ -74,12 +71,12 @@ func (v CheckConsole) Summary(w io.Writer, report *result.Report) error {
 	writeRecap(p, report.Cases)
 	spans := []span{{text: plain.Count(len(report.Cases), "case")}}
 	for _, status := range shownStatuses {
-		if n := report.Count(status); n > 0 {
+		if report.Count(status) > 0 {
 			separator := span{text: ", "}
 			if len(spans) == 1 {
 				separator.text = ": "
 			}
-			spans = append(spans, separator, span{statusWords[status].ink, fmt.Sprint(n, " ", Participle(status))})
+			spans = append(spans, separator, span{statusWords[status].ink, tally(report, status)})
 		}
 	}
 	p.line(append(spans, span{faint, fmt.Sprintf(" (seed %d, %.1f s)", report.Seed, report.Seconds)})...)

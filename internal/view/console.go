@@ -27,8 +27,8 @@ func Console(w io.Writer, report *result.Report) error {
 	for _, d := range report.Devices {
 		fmt.Fprintln(&out, deviceLine(d))
 	}
-	fmt.Fprintf(&out, "seed %d: %d passed, %d failed, %d not judged, %d skipped\n", report.Seed,
-		report.Count(result.Pass), report.Count(result.Fail), report.Count(result.Error), report.Count(result.Skip))
+	fmt.Fprintf(&out, "seed %d: %s, %s, %s, %s\n", report.Seed,
+		tally(report, result.Pass), tally(report, result.Fail), tally(report, result.Error), tally(report, result.Skip))
 	_, err := io.WriteString(w, plain.Text(out.String()))
 	return err
 }

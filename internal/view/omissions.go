@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -29,4 +30,26 @@ func (p *page) leftOut(report *result.Report) {
 	for _, line := range LeftOutLines(report.LeftOut) {
 		p.line(span{yellow, line})
 	}
+}
+
+func sampledPasses(cases []result.Case) (searches []*result.Search) {
+	for i := range cases {
+		if c := &cases[i]; c.Status == result.Pass && c.Search != nil && len(c.Search.Sampled) > 0 {
+			searches = append(searches, c.Search)
+		}
+	}
+	return searches
+}
+
+// Sampled ends the line of a verdict if a case passed shapes that did not run whole. Otherwise it is "".
+func Sampled(cases []result.Case) string {
+	var shapes []string
+	for _, search := range sampledPasses(cases) {
+		shapes = append(shapes, search.Sampled...)
+	}
+	if shapes == nil {
+		return ""
+	}
+	slices.Sort(shapes)
+	return "  (sampled: only some blocks of " + strings.Join(slices.Compact(shapes), ", ") + " ran)"
 }

@@ -24,11 +24,20 @@ func Participle(status result.Status) string {
 func Totals(report *result.Report) string {
 	var parts []string
 	for _, status := range shownStatuses {
-		if n := report.Count(status); n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", Participle(status)))
+		if report.Count(status) > 0 {
+			parts = append(parts, tally(report, status))
 		}
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no case ran")
+}
+
+// tally counts the cases of a status, as in "3 passed".
+func tally(report *result.Report, status result.Status) string {
+	text := fmt.Sprint(report.Count(status), " ", Participle(status))
+	if sampled := len(sampledPasses(report.Cases)); sampled > 0 && status == result.Pass {
+		text += fmt.Sprintf(" (%d only sampled)", sampled)
+	}
+	return text
 }
 
 // Origin says which run a report is of.

@@ -35,9 +35,8 @@ func (f *checkFlags) bind(set *pflag.FlagSet) action {
 }
 
 func (f *checkFlags) execute(r *execution, args []string) error {
-	devices, devicesErr := r.prepare(f.overrides, &f.Options)
-	known, baselineErr := f.Known()
-	if err := cmp.Or(devicesErr, baselineErr); err != nil {
+	devices, err := r.prepare(f.overrides, &f.Options)
+	if err := cmp.Or(err, f.ReadBaseline()); err != nil {
 		return err
 	}
 	subjects, err := r.subjects(args, f.Options)
@@ -46,7 +45,7 @@ func (f *checkFlags) execute(r *execution, args []string) error {
 	}
 	first := len(r.cases)
 	for _, s := range subjects {
-		checks := run.Checks{Devices: devices, Baseline: known, Replay: replay, Progress: r.progress(s)}
+		checks := run.Checks{Devices: devices, Replay: replay, Progress: r.progress(s)}
 		cases, err := translate(checks.Run(r.ctx, s.Kernels), s)
 		if err != nil {
 			return err

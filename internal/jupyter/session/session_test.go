@@ -198,6 +198,8 @@ func TestSeveralKernelsInACell(t *testing.T) {
 	}
 	n.run("", "%check right --shape 5", "")
 	n.run("", "%run wrong", Failed, "failed: wrong", "replay: %check wrong ")
+	n.run("", "%check wrong --against right", Failed, "failed: wrong", "against right", "--against right")
+	n.run("", "%check right --against wrong", Failed, "failed: right", "against wrong")
 	n.run("", "%check right --set kernel=wrong", NotJudged, "--set names wrong")
 	n.run("", "%check right --against right", NotJudged, "compared with itself")
 
@@ -206,6 +208,11 @@ func TestSeveralKernelsInACell(t *testing.T) {
 	}
 	n.run("", quickly+sum+"\n"+template("t1")+template("t2"), "", "passed: t1", "passed: t2")
 	n.run("", "%run t2", "", "passed: t2")
+	n.run("", "%check t2 --against t1 --shape 5", "", "passed: t2")
+	n.run("", "%check t2 --against wrong --shape 5", Failed)
+	_, bare, _ := strings.Cut(strings.Replace(named("bare"), "plus(a[i], b[i])", "a[i]", 1), "\n")
+	n.run("", bare, "")
+	n.run("", "%check t2 --against bare --shape 5", Failed, "against bare")
 	n.run("", quickly+sum+"\n__global__ void idle() {}\n"+named("busy"), "", "passed: busy", "no directive for idle")
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -151,12 +150,8 @@ func (r *execution) setAgainst(s *subject, options *check.Options) error {
 		return fmt.Errorf("%s would be compared with itself; give the old kernel another name", s.name)
 	}
 	s.against = old.unit
-	folder, err := r.temporaryFolder()
-	if err != nil {
-		return err
-	}
-	options.Against = filepath.Join(folder, old.name+".cu")
-	return os.WriteFile(options.Against, []byte(old.unit.Text), 0o666)
+	options.Against, options.AgainstText, options.AgainstKernel = old.unit.File, old.unit.Text, old.name
+	return nil
 }
 
 // together is the listings of some subjects as one.
@@ -177,6 +172,7 @@ func replay(file, device string, options check.Options) string {
 		isImplied := func(setting string) bool { return setting == "kernel="+name }
 		options.Set = slices.DeleteFunc(slices.Clone(options.Set), isImplied)
 	}
+	options.Against = strings.TrimSuffix(options.Against, cellExtension)
 	return "%check " + plain.Command(append([]string{name, "--device", device}, front.Args(options)...)...)
 }
 

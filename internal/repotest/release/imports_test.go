@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"fixtures", "internal/tensorfile", "internal/device", "internal/launch/cubin", "internal/compile/toolkit"},
 	{
 		"framework/result", "internal/ptx", "internal/compile/cxx", "internal/numeric", "internal/bench/stats",
-		"internal/disk", "internal/plain", "internal/text/shell",
+		"internal/disk", "internal/plain",
 	},
 }
 

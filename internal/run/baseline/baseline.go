@@ -95,9 +95,6 @@ func (r *record) has(f result.Finding, earlier []result.Finding) bool {
 	return len(taken) < len(lines(r.findings))
 }
 
-// Excuse does nothing, since a search asks Knows as it goes.
-func (b Baseline) Excuse(*result.Case) {}
-
 // covers goes by no line number or message, since those change while the fault stays.
 func covers(known, f result.Finding) bool {
 	code := func(f result.Finding) string {
