@@ -59,7 +59,7 @@ func (b *Bench) Cases(kernels []*check.Case, replay run.Replay) ([]*bench.Case, 
 	}
 	if len(kernels) == 0 {
 		errs = append(errs, Refuse(b.set, "on the shipped kernels, which are compiled already",
-			"set", "include", "define", "arch", "fast-math"))
+			"set", "include", "define", "link", "arch", "fast-math"))
 	}
 	matrix := run.Matrix{
 		Kernels: kernels, Shipped: b.shipped, DTypes: b.Options.DTypes, Shapes: b.Options.Shapes, Seed: b.Options.Seed,

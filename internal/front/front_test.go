@@ -45,7 +45,7 @@ func TestOnlyAPassMissesWhatAReportWasToShow(t *testing.T) {
 // A flag that Args forgot would be missing from replays, and shards that differ in it would merge.
 func TestArgsGivesBackEveryFlag(t *testing.T) {
 	want := strings.Fields(`--dtype float16 --shape 3x5 --input large --layout transposed --seed 0 --set TILE=4
-		--against old.cu --golden case.npz -I inc -D A=1 --arch sm_80 --fast-math --thorough`)
+		--against old.cu --golden case.npz -I inc -D A=1 --link lib.cu --arch sm_80 --fast-math --thorough`)
 	var options check.Options
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	NewOverrides(set)

@@ -12,13 +12,14 @@ import (
 )
 
 // Kernel adds the flags that say how a file is read and compiled, and which of its cases run:
-// --set, -I, -D, --arch, --fast-math, --dtype and --shape.
+// --set, -I, -D, --link, --arch, --fast-math, --dtype and --shape.
 func Kernel(set *pflag.FlagSet, options *check.Options) {
 	set.StringArrayVar(&options.Set, "set", nil, "give or override one `key=value` of the directive")
 	Offer(set, "set", strings.Fields(strings.Join(directive.Keys(), "= ")+"=")...)
 	set.StringArrayVarP(&options.IncludePaths, "include", "I", nil, "look for headers in this `folder`")
 	set.StringArrayVarP(&options.Defines, "define", "D", nil, "define the macro `NAME[=VALUE]`")
 	Offer[string](set, "define")
+	set.StringArrayVar(&options.Libraries, "link", nil, "take device functions from this CUDA `file`")
 	set.Func("arch", "compile for this `architecture`, as in sm_80 or sm_90a (default the device's)", func(text string) error {
 		_, _, err := compile.ParseArch(text)
 		options.Arch = text

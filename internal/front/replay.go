@@ -35,6 +35,7 @@ func Args(options check.Options) (args []string) {
 	add("--golden", options.Golden...)
 	add("-I", options.IncludePaths...)
 	add("-D", options.Defines...)
+	add("--link", options.Libraries...)
 	add("--arch", options.Arch)
 	if options.FastMath {
 		args = append(args, "--fast-math")
