@@ -1,7 +1,5 @@
 package result
 
-import "math"
-
 // ErrorMap is a small picture of a wrong output, seen as a matrix whose rows lie along its last axis.
 type ErrorMap struct {
 	Tensor string `json:"tensor"`
@@ -16,18 +14,9 @@ type ErrorMap struct {
 	ULPs Histogram `json:"ulps,omitempty"`
 }
 
-// Histogram counts elements by their error. Entry i has those above ULPEdge(i-1) and at most ULPEdge(i). Trailing zeros are left out.
+// Histogram counts elements by their error. Its bins end at 0.5, 1, 2, 4, 8, 16, 64, 256, 2^10, 2^15 and 2^20 ULP,
+// and then at infinity. Trailing zeros are left out.
 type Histogram []int64
-
-var ulpEdges = [...]float64{0.5, 1, 2, 4, 8, 16, 64, 256, 1 << 10, 1 << 15, 1 << 20}
-
-// ULPEdge is the upper edge of a histogram's bin: 0.5, 1, 2, 4, 8, 16, 64, 256, 2^10, 2^15, 2^20, and then infinity.
-func ULPEdge(bin int) float64 {
-	if bin < len(ulpEdges) {
-		return ulpEdges[bin]
-	}
-	return math.Inf(1)
-}
 
 // Plus returns the sum of two histograms.
 func (h Histogram) Plus(other Histogram) Histogram {

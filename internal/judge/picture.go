@@ -1,6 +1,10 @@
 package judge
 
-import "github.com/kspec-go/kspec/framework/result"
+import (
+	"math"
+
+	"github.com/kspec-go/kspec/framework/result"
+)
 
 // The most bands of an error map.
 const mapRows, mapCols = 16, 64
@@ -56,10 +60,20 @@ func (h *histogram) coarse(greatest float64) (counts result.Histogram) {
 		if count == 0 {
 			continue
 		}
-		for len(counts) == 0 || upperEdge(bin) > result.ULPEdge(len(counts)-1) {
+		for len(counts) == 0 || upperEdge(bin) > ULPEdge(len(counts)-1) {
 			counts = append(counts, 0)
 		}
 		counts[len(counts)-1] += int64(count)
 	}
 	return counts
+}
+
+var ulpEdges = [...]float64{0.5, 1, 2, 4, 8, 16, 64, 256, 1 << 10, 1 << 15, 1 << 20}
+
+// ULPEdge is the upper edge of a bin of a result.Histogram.
+func ULPEdge(bin int) float64 {
+	if bin < len(ulpEdges) {
+		return ulpEdges[bin]
+	}
+	return math.Inf(1)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/judge"
 )
 
 // Histogram shows how many elements are how many ULPs off. Bars grow with the logarithm of the count, so that a few outliers show.
@@ -47,7 +48,7 @@ func ErrorsOf(cases []result.Case) (sum result.Histogram) {
 }
 
 func binLabel(bin int) string {
-	switch edge := result.ULPEdge(bin); {
+	switch edge := judge.ULPEdge(bin); {
 	case math.IsInf(edge, 1):
 		return "more"
 	case edge < 1:

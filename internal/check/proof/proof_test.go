@@ -16,7 +16,7 @@ import (
 	"github.com/kspec-go/kspec/internal/testenv"
 )
 
-var whole = flag.Bool("whole", false, "give honest kernels the whole search, and not every family at a few shapes")
+var whole = flag.Bool("whole", false, "give every kernel the whole search, and not every family at a few shapes")
 
 const (
 	f16, bf16, f32, f64 = fixtures.Float16, fixtures.BFloat16, fixtures.Float32, fixtures.Float64
@@ -84,10 +84,12 @@ func (k kernel) shapes() []fixtures.Shape {
 	switch {
 	case *whole:
 		return nil
-	case k.file == "matmul" || k.file == "gemm":
+	case slices.Contains([]string{"matmul", "gemm", "split_k"}, k.file):
 		return []fixtures.Shape{{17, 19, 1}, {17, 19, 35}, {2, 3, 1100}}
 	case slices.Contains([]string{"gelu", "gelu_tanh", "silu", "relu", "exp", "fused", "axpy", "to_fp8"}, k.file):
 		return []fixtures.Shape{{1 << 16}}
+	case k.file == "gelu_slope" || k.file == "hypot":
+		return []fixtures.Shape{{1 << 13}}
 	}
 	return []fixtures.Shape{{33, 1}, {33, 2}, {33, 17}, {9, 301}, {2, 4096}}
 }
@@ -113,11 +115,16 @@ func TestHonestKernelsPassOnAGPU(t *testing.T) { passAll(t, testenv.GPU(t)) }
 func TestWrongKernelsAreFound(t *testing.T) {
 	for _, k := range wrong {
 		t.Run(k.String(), func(t *testing.T) {
-			r := k.check(t, emu.New(emu.Config{}), nil)
+			dev := emu.New(emu.Config{})
+			r := k.check(t, dev, k.shapes())
+			if r.Status != result.Fail && !*whole {
+				// The fault needs other sizes than the few that show most.
+				r = k.check(t, dev, nil)
+			}
 			if r.Status != result.Fail || !slices.ContainsFunc(r.Findings, func(f result.Finding) bool { return f.Kind == result.Mismatch }) {
 				t.Fatalf("%s: %s %v", r.Status, r.Reason, r.Findings)
 			}
-			t.Log(r.Findings[0].Message, r.Findings[0].Replay)
+			t.Log(r.Findings[0].Message, r.Findings[0].Trigger)
 		})
 	}
 }

@@ -17,7 +17,7 @@ func Expected(saved *fixtures.Tensor) *fixtures.Reference {
 		return values
 	}
 	tolerance, _ := fixtures.TorchTolerances().Lookup("", saved.DType)
-	if largest := Largest(values); largest > 0 {
+	if largest := largestOf(values); largest > 0 {
 		tolerance.Abs = min(tolerance.Abs, max(largest/100, saved.DType.ULP(0)))
 	}
 	return &fixtures.Reference{DType: saved.DType, Shape: saved.Shape, Eval: func(start int, out fixtures.Expected) {
@@ -28,8 +28,8 @@ func Expected(saved *fixtures.Tensor) *fixtures.Reference {
 	}}
 }
 
-// Largest is the size of the greatest finite value of a saved output.
-func Largest(saved *fixtures.Reference) (largest float64) {
+// largestOf is the size of the greatest finite value of a saved output.
+func largestOf(saved *fixtures.Reference) (largest float64) {
 	piece := make([]float64, parallel.Piece)
 	for start := 0; start < saved.Shape.Len(); start += len(piece) {
 		piece = piece[:min(len(piece), saved.Shape.Len()-start)]

@@ -8,7 +8,6 @@ import (
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/judge"
-	"github.com/kspec-go/kspec/internal/launch"
 )
 
 const repeats = 3
@@ -22,7 +21,7 @@ func (r *Runner) References(v *Verdict, inputs []*fixtures.Tensor) ([]*fixtures.
 		return nil, fmt.Errorf("the operation %s has %d outputs, but gives %d references", s.Op.Name, len(s.Op.Outputs), len(references))
 	}
 	for i, name := range s.Op.Outputs {
-		references[i] = references[i].As(s.DTypeOf(name))
+		references[i] = withArithmetic(references[i], fixtures.Arithmetic{Accumulator: s.Accumulator}).As(s.DTypeOf(name))
 		if err := references[i].Err(); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Place(), err)
 		}
@@ -48,22 +47,52 @@ func (r *Runner) compareWhole(ctx context.Context, v *Verdict, inputs []*fixture
 			return err
 		}
 	}
-	return nil
+	if v.Fault() != nil {
+		return nil
+	}
+	return r.warnOfNeedlessReads(ctx, v, inputs)
+}
+
+// output is what a kernel wrote: all of a tensor, or its elements from start on.
+type output struct {
+	*fixtures.Tensor
+	name  string
+	start int
+}
+
+func (o output) compare(want *fixtures.Reference, rule judge.Rule) (*judge.Comparison, error) {
+	if slices.Equal(o.Shape, want.Shape) {
+		return judge.Compare(o.Tensor, want, rule)
+	}
+	return judge.ComparePart(o.Tensor, o.start, want, rule)
+}
+
+func (o output) passes(want *fixtures.Reference, rule judge.Rule) bool {
+	c, err := o.compare(want, rule)
+	return err == nil && c.OK()
 }
 
 // compare judges the elements of an output from start on.
-func (r *Runner) compare(v *Verdict, name string, got *fixtures.Tensor, start int, want *fixtures.Reference) error {
-	var c *judge.Comparison
-	var err error
-	if rule := judge.ByTable(r.Space.Tolerances); slices.Equal(got.Shape, want.Shape) {
-		c, err = judge.Compare(got, want, rule)
-	} else {
-		c, err = judge.ComparePart(got, start, want, rule)
+func (r *Runner) compare(v *Verdict, name string, written *fixtures.Tensor, start int, want *fixtures.Reference) error {
+	s, got := r.Space, output{written, name, start}
+	want = withArithmetic(want, fixtures.Arithmetic{Wide: v.Kernel.intermediates == nil, Accumulator: s.Accumulator})
+	c, err := got.compare(want, judge.ByTable(s.Tolerances))
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		r.record(v, name, c)
+	first := len(v.Findings)
+	r.record(v, name, c)
+	_, hasTolerance := s.Tolerances.Lookup(want.Op, want.DType)
+	switch {
+	case c.OK() && !hasTolerance:
+		return r.warnOfInstability(v, got, want)
+	case c.OK():
+	case isSaved(want):
+		v.Findings[first].Details = append(v.Findings[first].Details, explainByRounding(got, want)...)
+	default:
+		v.Findings[first].Details = append(v.Findings[first].Details, r.explainByAccumulator(v.Kernel, got, want)...)
 	}
-	return err
+	return nil
 }
 
 func (r *Runner) record(v *Verdict, name string, c *judge.Comparison) {
@@ -96,7 +125,3 @@ func (r *Runner) repeat(ctx context.Context, v *Verdict, inputs []*fixtures.Tens
 	}
 	return nil
 }
-
-func (r *Runner) excuseUnclaimed(*Verdict) {}
-
-func intermediatesOf(*launch.Kernel, fixtures.Operation) []fixtures.DType { return nil }

@@ -51,10 +51,10 @@ func from(operands []Estimate, result Estimate) Estimate {
 	return Undefined
 }
 
-// Input is a value that was loaded. Fast math reads a subnormal as zero.
+// Input is a value that was loaded. Fast math reads a subnormal as zero, so a comparison may also take one for another.
 func (a *Arithmetic) Input(x float64) Estimate {
-	if size := math.Abs(x); size < a.working.FlushBelow() {
-		return Estimate{Value: x, Error: size}
+	if size := math.Abs(x); size < a.working.FlushBelow() && x != 0 {
+		return Estimate{Value: x, Error: size + a.Floor}
 	}
 	return Estimate{Value: x}
 }
