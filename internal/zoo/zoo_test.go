@@ -53,7 +53,7 @@ func must[T any](value T, err error) T {
 }
 
 func options() check.Options {
-	return check.Options{Seed: must(strconv.ParseUint(cmp.Or(os.Getenv("KSPEC_SEED"), "1"), 10, 64)), Set: []string{"deny=index-overflow"}}
+	return check.Options{Seed: must(strconv.ParseUint(cmp.Or(os.Getenv("KSPEC_SEED"), "1"), 10, 64))}
 }
 
 // firstFailure checks a file's cases until one fails.
@@ -97,6 +97,7 @@ func TestEveryVerdictIsRightAndEveryFaultReplays(t *testing.T) {
 		replay.Shapes = []fixtures.Shape{must(fixtures.ParseShape(found.Trigger.Shape))}
 		replay.Inputs = []fixtures.Family{fixtures.Family(found.Trigger.Input)}
 		replay.Layouts = []fixtures.Layout{fixtures.Layout(found.Trigger.Layout)}
+		replay.Set = found.Trigger.Set
 		for axis, value := range failure.Axes {
 			if axis != "dtype" {
 				replay.Set = append(replay.Set, axis+"="+value)

@@ -26,7 +26,7 @@ func (s *Search) commitUnfinished(ctx context.Context, v *trial.Verdict) {
 	var err error
 	switch {
 	case !p.runner.Emulates() && p.space.Elements(v.Sizes) > 2*ordinaryElements:
-	case !p.runner.Emulates() || p.space.Elements(v.Sizes) <= anyKernelFinishes:
+	case errors.Is(v.Err, device.ErrTimeout) || p.space.Elements(v.Sizes) <= anyKernelFinishes:
 		err = fmt.Errorf("at %v: %w; at so small a size it may never end", v.Trial, v.Err)
 	case len(p.options.Shapes) > 0:
 		s.Log.MayHang = true
