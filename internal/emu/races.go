@@ -76,9 +76,7 @@ func (c raceChecker) loadSuspect(s *program.Step, at *span) {
 func (c raceChecker) store(a *program.Access, at *span, data []byte) {
 	c.write(a, at, data)
 	if a.Strong || a.Volatile {
-		for i := range at.lanes {
-			c.warp.order.Publish(&at.page.Shadow, a.Site, at.lane+i, at.at+i*a.Size)
-		}
+		c.warp.order.Publish(&at.page.Shadow, a.Site, at.forRaces(a.Size))
 	}
 }
 

@@ -165,7 +165,8 @@ func (p *parser) initialValue() Operand {
 	generic := p.accept("generic")
 	var value Operand
 	if !generic {
-		if value = p.term(); value.Kind != Integer || p.tok.text != "(" {
+		value = p.term()
+		if value.Kind != Integer || p.tok.text != "(" {
 			return value
 		}
 	}

@@ -35,7 +35,8 @@ func (l *locations) add(at position, inlinedAt *Loc) *Loc {
 
 func (l *locations) nameFiles() {
 	for loc, index := range l.fileOf {
-		if loc.File = l.files[index]; loc.File == "" {
+		loc.File = l.files[index]
+		if loc.File == "" {
 			loc.File = fmt.Sprintf("<file %d>", index)
 		}
 	}
@@ -74,7 +75,8 @@ func (p *parser) locDirective() {
 		p.expect(",")
 		p.expect("inlined_at")
 		call := p.position()
-		if inlinedAt = p.locations.latest[call]; inlinedAt == nil {
+		inlinedAt = p.locations.latest[call]
+		if inlinedAt == nil {
 			inlinedAt = p.locations.add(call, nil)
 		}
 	}

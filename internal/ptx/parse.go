@@ -72,7 +72,8 @@ func (p *parser) isTriton() bool {
 
 // nest counts one level of brackets, and returns the function that leaves it.
 func (p *parser) nest() func() {
-	if p.depth++; p.depth > MaxNesting {
+	p.depth++
+	if p.depth > MaxNesting {
 		p.fail("brackets are nested more than %d deep", MaxNesting)
 	}
 	return func() { p.depth-- }

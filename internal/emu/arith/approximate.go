@@ -60,7 +60,8 @@ func approximateFunction(f form) *Op {
 	t, ftz, function := formatOf(f.types[0]), f.has("ftz"), approximation(f.opcode)
 	if t == f32 && f.opcode == "ex2" {
 		return f.uniform(1, func(a, _, _, _ uint64) (uint64, uint64) {
-			if a = singleBits(exp2(single(a))); ftz {
+			a = singleBits(exp2(single(a)))
+			if ftz {
 				return t.flush(a), 0
 			}
 			return a, 0

@@ -69,7 +69,8 @@ func limitCount(n uint64, clamp bool) uint64 {
 func funnelShift(f form) *Op {
 	left, clamp := f.has("l"), f.has("clamp")
 	return newOp("b32", func(low, high, n, _ uint64) (uint64, uint64) {
-		if n = limitCount(n, clamp); left {
+		n = limitCount(n, clamp)
+		if left {
 			n = 32 - n
 		}
 		return (high<<32 | low) >> n & math.MaxUint32, 0
@@ -116,7 +117,8 @@ func findNthBit(form) *Op {
 			count, step = -count, -1
 		}
 		for at := int64(base); at >= 0 && at < 32 && count > 0; at += step {
-			if count -= int64(mask >> at & 1); count == 0 {
+			count -= int64(mask >> at & 1)
+			if count == 0 {
 				return uint64(at), 0
 			}
 		}

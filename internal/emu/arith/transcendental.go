@@ -25,7 +25,8 @@ func coarseCos(x float64) float64 { return sinTurns(0.25 - turnStep/2 - math.Abs
 
 // sinTurns is sin(2πt).
 func sinTurns(t float64) float64 {
-	if t -= math.RoundToEven(t); math.Abs(t) > 0.25 {
+	t -= math.RoundToEven(t)
+	if math.Abs(t) > 0.25 {
 		t = math.Copysign(0.5, t) - t
 	}
 	x, sum := 2*math.Pi*t, 1.0

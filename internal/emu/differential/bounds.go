@@ -57,7 +57,8 @@ func documentedBound(op *arith.Op) *bound {
 	case "rcp.f64", "rsqrt.f64":
 		// The manual gives no figure. This is one ulp, and for the forms that read and write only
 		// the upper words, what dropping both lower words can cost.
-		if b.limit = ulps(1); b.ftz {
+		b.limit = ulps(1)
+		if b.ftz {
 			b.limit = b.relative(-19)
 		} else {
 			b.exact = roundedReciprocalRoot
@@ -121,7 +122,8 @@ func absolute(log2 float64) func(_, _, _ float64) float64 {
 func logarithmLimit(_, _, want float64) float64 { return 0x1p-22 * max(1, math.Abs(want)) }
 
 func circularLimit(x, _, _ float64) float64 {
-	switch x = math.Abs(x); {
+	x = math.Abs(x)
+	switch {
 	case x <= 2*math.Pi:
 		return math.Exp2(-20.5)
 	case x <= 100*math.Pi:
@@ -144,7 +146,8 @@ func (b *bound) misses(operands row, result uint64, visit func(miss)) {
 		m.want = b.exact(m.x, m.y)
 		m.distance = b.distance(m.want, m.got)
 		if limit := b.limit(m.x, m.y, b.format.clamp(m.want)); m.distance > 0 && !math.IsInf(limit, 1) {
-			if m.share = m.distance / limit; math.IsInf(m.distance, 1) {
+			m.share = m.distance / limit
+			if math.IsInf(m.distance, 1) {
 				m.share = m.distance
 			}
 		}

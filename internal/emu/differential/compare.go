@@ -15,7 +15,8 @@ func (p *probe) differences(got, want answer) error {
 	for i, operands := range p.operands.rows() {
 		for result, register := range p.results {
 			if x, y := p.value(got, result, i), p.value(want, result, i); x != y {
-				if count++; count == 1 {
+				count++
+				if count == 1 {
 					first = fmt.Sprintf("%s is %#x, want %#x, for %#x in row %d", register, x, y, operands, i)
 				}
 			}

@@ -115,7 +115,8 @@ func fillRandom(r *rand.Rand, rows []row, types []ptx.Type) {
 		d := domainOf(t)
 		edges := d.edges()
 		for i := range rows {
-			if rows[i][column] = d.random(r); r.Uint64N(16) == 0 {
+			rows[i][column] = d.random(r)
+			if r.Uint64N(16) == 0 {
 				rows[i][column] = edges[r.Uint64N(uint64(len(edges)))]
 			}
 		}

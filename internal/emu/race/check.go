@@ -169,7 +169,9 @@ func (w *Warp) Write(shadow *Shadow, site *Site, span Span, change *Change) []Co
 		}
 		return nil
 	}
-	size, data, simple := 1<<shadow.shift, change.Data, noAtomics && !site.Volatile
+	// A volatile write leaves the reads in place, which may be those of a loop that waits for it.
+	simple := noAtomics && (!site.Volatile || len(shadow.reads.latest) == 0)
+	size, data := 1<<shadow.shift, change.Data
 	for range span.Lanes {
 		for range perLane {
 			silent := false

@@ -65,19 +65,24 @@ func (b *Block) flagKey(at int, scope Scope) flagKey {
 // hasScope is false for that of a cluster of one block, which the block's scope stands for.
 func (d *Detector) hasScope(scope Scope) bool { return scope != ClusterScope || d.clusterSize > 1 }
 
-// Publish is the ordering that a strong or volatile write of one lane brings about.
-func (w *Warp) Publish(shadow *Shadow, site *Site, lane, at int) {
-	d := w.block.detector
+// Publish is the ordering that a strong or volatile write brings about.
+func (w *Warp) Publish(shadow *Shadow, site *Site, span Span) {
 	hasFenced := w.lanes != nil || w.block.fenced[BlockScope] != nil
 	if !site.Release && !hasFenced && len(shadow.flags) == 0 {
 		return
 	}
+	for i := range span.Lanes {
+		w.publishLane(shadow, site, span.Lane+i, span.At+i*span.Size)
+	}
+}
+
+func (w *Warp) publishLane(shadow *Shadow, site *Site, lane, at int) {
 	var released *clock.Clock
 	if site.Release {
 		released = w.Release(1 << lane)
 	}
 	for scope := range site.Scope + 1 {
-		if !d.hasScope(scope) {
+		if !w.block.detector.hasScope(scope) {
 			continue
 		}
 		c, key := released, w.block.flagKey(at, scope)

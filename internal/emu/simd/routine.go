@@ -95,7 +95,8 @@ func (b *builder) integer(name, t string) {
 		b.sources[0], b.sources[1] = zero, b.sources[0]
 		b.integer("sub", t)
 	case "add", "sub", "mul.lo":
-		if name = name[:3]; isWide(t) {
+		name = name[:3]
+		if isWide(t) {
 			name += ".64"
 		}
 		b.direct(name)
@@ -143,7 +144,8 @@ func (b *builder) compare(modifiers []string, t string) {
 		b.convertSources("signed low", 2)
 	}
 	if !strings.Contains(t, "f") {
-		if t = strings.Replace(t, "16", "32", 1); test == "eq" || test == "ne" {
+		t = strings.Replace(t, "16", "32", 1)
+		if test == "eq" || test == "ne" {
 			t = t[1:]
 		}
 	}

@@ -52,7 +52,8 @@ func disagreement(r *rand.Rand, op *arith.Op, code Code, dest int) (sources [4]u
 		if lanes>>lane&1 != 0 {
 			result, _ := op.Eval(s[0], s[1], s[2], s[3])
 			var hi uint32
-			if want[0], hi = split(result, op.Dests[0]); op.Dests[0].Bits() == 64 {
+			want[0], hi = split(result, op.Dests[0])
+			if op.Dests[0].Bits() == 64 {
 				want[1] = hi
 			}
 		}
