@@ -92,7 +92,7 @@ func TestVerdicts(t *testing.T) {
 			result.Fail, []string{"mismatch"}},
 		{"nothing compared is no pass", add("allow=out-of-bounds", "y[i + n] = 0;"), set(), result.Error, []string{"nothing was judged"}},
 		{"results that an allowed fault hides are named", add("allow=out-of-bounds", "y[i + (n == 7)] = a[i] + b[i];"),
-			check.Options{Shapes: []fixtures.Shape{{6}, {7}}, Inputs: []fixtures.Family{fixtures.Ties}}, result.Pass, []string{"results of 1 of the 2 trials"}},
+			check.Options{Shapes: []fixtures.Shape{{6}, {7}}, Inputs: []fixtures.Family{"ties"}}, result.Pass, []string{"results of 1 of the 2 trials"}},
 		{"a weak bound warns", add("tol=100,0", sum), set(), result.Pass, []string{"warning: weak-tolerance"}},
 		{"a denied warning fails", add("tol=100,0 deny=weak-tolerance", sum), set(), result.Fail, []string{"weak-tolerance"}},
 		{"a user's bound replaces the default", add("tol=1e-5,1e-5 range=[-1,1]", "y[i] = a[i] + b[i] + 1e-6f;"), set(), result.Pass, nil},
@@ -195,7 +195,7 @@ func TestAnOperationOfOnesOwn(t *testing.T) {
 	op := fixtures.Operation{
 		Name: "shift", Inputs: []string{"y", "w"}, Outputs: []string{"y"}, Sizes: []string{"rows", "cols"},
 		Operands: map[string]fixtures.Operand{"w": {Shape: func(sizes fixtures.Shape) fixtures.Shape { return sizes[1:] }}},
-		Scalars:  map[string]float64{"alpha": 1}, DTypes: []fixtures.DType{fixtures.Float32}, Families: []fixtures.Family{fixtures.Ties},
+		Scalars:  map[string]float64{"alpha": 1}, DTypes: []fixtures.DType{fixtures.Float32}, Families: []fixtures.Family{"ties"},
 		References: func(in []*fixtures.Tensor, scalars map[string]float64) []*fixtures.Reference {
 			y, w := in[0].Float64s(), in[1].Float64s()
 			return []*fixtures.Reference{{DType: in[0].DType, Shape: in[0].Shape, Eval: func(start int, out fixtures.Expected) {
@@ -267,7 +267,7 @@ func TestARefusalOfOneTrialLetsTheOthersRun(t *testing.T) {
 		}
 		return nil
 	}
-	options := check.Options{Shapes: []fixtures.Shape{{1}, {2}, {3}}, Inputs: []fixtures.Family{fixtures.Ties}}
+	options := check.Options{Shapes: []fixtures.Shape{{1}, {2}, {3}}, Inputs: []fixtures.Family{"ties"}}
 	expect(t, runOn(t, add("", sum), options, refusing)[0], result.Error, "recursion this deep")
 	expect(t, runOn(t, add("", "y[i] = i == 2 ? 0.3f : a[i] + b[i];"), options, refusing)[0], result.Fail, "mismatch")
 }

@@ -11,7 +11,7 @@ const (
 	// elementsPerCost is how many elements are made, copied or compared for one unit, and termsPerCost how many
 	// terms of a reference's sums are added.
 	elementsPerCost = 4
-	termsPerCost    = 8
+	termsPerCost    = 32
 )
 
 // HostCost is what a whole trial costs beside its launch: making the tensors, and comparing them with the references.
