@@ -82,14 +82,17 @@ func (c raceChecker) store(a *program.Access, at *span, data []byte) {
 
 func (c raceChecker) report(conflicts []race.Conflict, at *span) {
 	w := c.warp
-	// The user can mend neither what cooperative groups do in their scratch space, nor what Triton does in its.
-	foreign := at.region == w.block.shared[program.ReservedShared] || at.region.Space == ptx.Shared && w.program.IsTriton
+	// The user can mend neither what cooperative groups do in their scratch space, nor Triton's repeated stores to its.
+	if at.region == w.block.shared[program.ReservedShared] {
+		return
+	}
+	repeats := at.region.Space == ptx.Shared && w.program.IsTriton
 	for _, conflict := range conflicts {
 		if conflict.Distance == race.SameDevice {
 			w.worker.requireSerial()
 		}
 		offset := at.offset + int64(conflict.At-at.at)
-		if foreign && conflict.Kind == race.SameValue || w.worker.defers(conflict, at.region.Address+uint64(offset)) {
+		if repeats && conflict.Kind == race.SameValue || w.worker.defers(conflict, at.region.Address+uint64(offset)) {
 			continue
 		}
 		c.record(conflict, at.region, offset)

@@ -6,7 +6,8 @@ import (
 )
 
 func (d *decoder) emitMbarrier(variant Variant, order race.Order, dest Value, address *ptx.Operand, operand Value) {
-	sets := variant == MbarrierInit || variant == MbarrierInvalidate
+	// An invalidation counts as an update, since cuda::pipeline does not order it after the waits of all lanes.
+	sets := variant == MbarrierInit
 	tests := variant == MbarrierTest || variant == MbarrierTestParity
 	// The low half of a generic address is the shared one.
 	access := &Access{Space: ptx.Shared, Size: 8, Order: race.Order{Scope: race.DeviceScope}}

@@ -7,6 +7,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/pipeline>
 
 #include "common.cuh"
 
@@ -30,6 +31,34 @@ KERNEL(tiles) {
         s[rank()] = cg::inclusive_scan(active, 1) - active.thread_rank();
     }
     if (threadIdx.x == 7) y[0] = total * s[7];
+}
+
+// run: grid=1 block=128 y=copy
+KERNEL(wide_tiles) {
+    const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+    int all = cg::inclusive_scan(tile, 1) - tile.thread_rank();
+    all += cg::reduce(tile, all, cg::greater<int>()) + tile.shfl(all, 5) + tile.any(all);
+    y[rank()] = x[rank()] + all - 4;
+}
+
+// run: grid=1 block=64 n=256 y=copy
+KERNEL(block_pipeline) {
+    __shared__ float stage[2][64];
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+    const auto block = cg::this_thread_block();
+    auto pipeline = cuda::make_pipeline(block, &state);
+    for (int tile = 0, fetched = 0; tile < 4; tile++) {
+        for (; fetched < min(4, tile + 2); fetched++) {
+            pipeline.producer_acquire();
+            cuda::memcpy_async(block, stage[fetched % 2], x + 64 * fetched, cuda::aligned_size_t<4>(256), pipeline);
+            pipeline.producer_commit();
+        }
+        pipeline.consumer_wait();
+        if (FAULT == 1) pipeline.consumer_release();
+        y[64 * tile + 63 - threadIdx.x] = stage[tile % 2][63 - threadIdx.x];  // fault 1: race
+        if (FAULT != 1) pipeline.consumer_release();
+    }
 }
 
 // Each tile of 8 lanes shares a value, which the next tile may not touch.
