@@ -212,13 +212,13 @@ func TestHonestElementwiseKernelsPassOnEveryFamily(t *testing.T) {
 		},
 	} {
 		op := operation(t, name)
-		for _, family := range append(op.Families, f.NaNs) {
-			if name == "fmin" && family == f.NaNs {
+		for _, family := range append(op.Families, "nan") {
+			if name == "fmin" && family == "nan" {
 				continue // this model is a plain comparison, which is right only for what fmin claims
 			}
 			for _, dtype := range f.Floats {
 				for _, m := range []elementModel{model, model.flushing()} {
-					n := map[bool]int{false: 1 << 13, true: 1 << 16}[family == f.Exhaustive]
+					n := map[bool]int{false: 1 << 13, true: 1 << 16}[family == "exhaustive"]
 					if c := m.judge(t, op, dtype, family, n); !c.OK() || c.Skipped > n/20 {
 						t.Errorf("%s %s %v, %d skipped: %v", name, family, dtype, c.Skipped, c)
 					}
@@ -240,26 +240,26 @@ func TestFaultyElementwiseKernelsFail(t *testing.T) {
 		"one float for 2 pi": {"sin", f.Float32, f.Large, 16, func(a, _, _ float64) float64 {
 			return math.Sin(fmaf(-math.RoundToEven(single(a/(2*math.Pi))), single(2*math.Pi), a))
 		}, "at large inputs"},
-		"one double for 2 pi": {"sin", f.Float64, f.NearPi, 16, func(a, _, _ float64) float64 { return math.Sin(math.Remainder(a, 2*math.Pi)) }, "outside"},
+		"one double for 2 pi": {"sin", f.Float64, "near_pi", 16, func(a, _, _ float64) float64 { return math.Sin(math.Remainder(a, 2*math.Pi)) }, "outside"},
 		"a truncated sum":     {"add", f.BFloat16, f.Normal, 1001, func(a, b, _ float64) float64 { return truncated(a+b, f.BFloat16) }, "one step toward zero"},
 		"ties away from zero": {"add", f.Float16, f.Normal, 1001, func(a, b, _ float64) float64 { return (a + b) * (1 + 0x1p-40) }, "(1 ULP)"},
 		"a truncated sine":    {"sin", f.Float16, f.Normal, 1001, func(a, _, _ float64) float64 { return truncated(math.Sin(a), f.Float16) }, "not rounded to nearest"},
 		"a truncated tanh":    {"tanh", f.BFloat16, f.Normal, 1001, func(a, _, _ float64) float64 { return truncated(single(math.Tanh(a)), f.BFloat16) }, "not rounded to nearest"},
 		"a rounded product":   {"fma", f.Float32, f.Normal, 1001, func(a, b, c float64) float64 { return single(a*b) + c }, "the product is rounded"},
-		"a rounded double":    {"fma", f.Float64, f.CancelProduct, 2, func(a, b, c float64) float64 { return float64(a*b) + c }, "the product is rounded"},
+		"a rounded double":    {"fma", f.Float64, "cancel_product", 2, func(a, b, c float64) float64 { return float64(a*b) + c }, "the product is rounded"},
 		"fmaf on doubles":     {"fma", f.Float64, f.Normal, 1, func(a, b, c float64) float64 { return fmaf(single(a), single(b), single(c)) }, "float32 precision"},
 		"inf over inf": {"tanh", f.Float32, f.Large, 16, func(a, _, _ float64) float64 {
 			e := single(math.Expm1(2 * a))
 			return e / (e + 2)
 		}, "NaN where a number is due; the errors are at large inputs"},
-		"cancellation near zero": {"tanh", f.Float32, f.Scales, 99, func(a, _, _ float64) float64 { return 1 - single(2/(single(math.Exp(2*a))+1)) }, "outside"},
+		"cancellation near zero": {"tanh", f.Float32, "scales", 99, func(a, _, _ float64) float64 { return 1 - single(2/(single(math.Exp(2*a))+1)) }, "outside"},
 		"6 ULP":                  {"tanh", f.Float32, f.Normal, 99, func(a, _, _ float64) float64 { return math.Tanh(a) * (1 + 0x3p-23) }, "outside"},
-		"a number for NaN":       {"sin", f.Float32, f.Infinities, 99, func(a, _, _ float64) float64 { return math.Sin(max(min(a, 99), -99)) }, "a number where NaN is due"},
-		"no overflow":            {"add", f.Float16, f.Special, 999, func(a, b, _ float64) float64 { return min(a+b, 65504) }, "a number where +Inf is due"},
-		"float16 flushed":        {"add", f.Float16, f.Tiny, 999, func(a, b, _ float64) float64 { return float64(flushed(float32((a+b)*0x1p-112))) * 0x1p112 }, "are zero"},
+		"a number for NaN":       {"sin", f.Float32, "infinities", 99, func(a, _, _ float64) float64 { return math.Sin(max(min(a, 99), -99)) }, "a number where NaN is due"},
+		"no overflow":            {"add", f.Float16, "special", 999, func(a, b, _ float64) float64 { return min(a+b, 65504) }, "a number where +Inf is due"},
+		"float16 flushed":        {"add", f.Float16, "tiny", 999, func(a, b, _ float64) float64 { return float64(flushed(float32((a+b)*0x1p-112))) * 0x1p112 }, "are zero"},
 		"a copy":                 {"fmin", f.Float32, f.Normal, 99, func(a, _, _ float64) float64 { return a }, "equal input 0"},
 		"the wrong sign":         {"sin", f.Float32, f.Normal, 99, func(a, _, _ float64) float64 { return -math.Sin(a) }, "about -1 times"},
-		"ffs of 0":               {"ffs", f.Int32, f.Zeros, 1, func(_, _, _ float64) float64 { return 33 }, "is 33, want 0"},
+		"ffs of 0":               {"ffs", f.Int32, "zeros", 1, func(_, _, _ float64) float64 { return 33 }, "is 33, want 0"},
 	} {
 		wantFailure(t, name, test.model.judge(t, operation(t, test.op), test.dtype, test.family, test.n), test.words)
 	}

@@ -226,7 +226,7 @@ func TestWeakTolerances(t *testing.T) {
 			t.Errorf("%v under %s: got %s, want %q", want, c.Rule, text, test.want)
 		}
 	}
-	zeros := f.MakeTensor(f.Float32, f.Shape{9}, f.From(f.Zeros))
+	zeros := f.MakeTensor(f.Float32, f.Shape{9}, f.From("zeros"))
 	if c := compare(t, zeros, f.Sin(zeros), judge.Within(f.Tolerance{Abs: 1})); c.Weakness != "" {
 		t.Errorf("zeros are the right answer, yet %s is called wrong", c.Weakness)
 	}
