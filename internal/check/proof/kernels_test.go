@@ -77,6 +77,7 @@ var wrong = []kernel{
 	k("scaled_softmax", f32, "scales the mask too", "mask ? float( => mask ? scale * float("),
 	k("scaled_softmax", bf16, "ignores the scale", "fmaf(scale, => fmaf(1.0f,"),
 	k("scaled_softmax", f32, "a maximum without the mask", "fmaxf(top, logit(c)) => fmaxf(top, scale * float(x[start + c]))"),
+	k("scaled_softmax", f16, "truncates in odd columns", "= T(expf( => = c % 2 ? __float2half_rz(expf(logit(c) - top) / sum) : T(expf("),
 	k("log_softmax", f32, "the log of softmax", "float(x[c]) - top - log_sum => logf(expf(float(x[c]) - top)) - log_sum"),
 	k("log_softmax", f32, "a maximum from 0", "top = kLowest => top = 0"),
 	k("log_softmax", f32, "an eps in the logarithm", "Sum()) => Sum()) + 1e-5f"),

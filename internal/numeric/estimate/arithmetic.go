@@ -20,11 +20,14 @@ type Arithmetic struct {
 	// Summed is the relative error of an addition to a running sum, and Accumulator that sum's format.
 	Summed      float64
 	Accumulator *floats.Format
+	// Approximate is the relative error of a cheap function that is meant for a 16-bit result: at most half a ULP.
+	// It is 0 where Stored already leaves that room.
+	Approximate float64
 	// Stable leaves no room for the unstable forms that honest kernels also use.
 	Stable bool
 
-	// approximation is the relative error of functions such as tanh.approx, which are honest for a 16-bit result only.
-	approximation float64
+	// approximateTanh is the relative error of tanh.approx, which is honest for a 16-bit result only.
+	approximateTanh float64
 	// limit is the greatest intermediate.
 	limit float64
 	// quantises is true for an FP8 output, whose steps are so coarse that the side of a tie matters.
@@ -47,7 +50,10 @@ func New(f Formats) *Arithmetic {
 		a.Summed, a.Accumulator = f.Accumulator.Epsilon/2, f.Accumulator
 	}
 	if f.Narrow != nil {
-		a.approximation = 0x1p-11
+		a.approximateTanh = 0x1p-11
+	}
+	if f.Narrow != nil && f.Stored == nil {
+		a.Approximate = f.Narrow.Epsilon / 4
 	}
 	a.limit = a.stored.Max
 	a.quantises = f.Output != nil && f.Output.Epsilon > floats.Brain.Epsilon

@@ -88,8 +88,8 @@ func (a *Arithmetic) Finish(e Estimate) Estimate {
 	switch {
 	case e.Exact && a.quantises:
 		e.Error = 0
-	case e.Error > 0 && a.Stored == 0:
-		e.Error += a.approximation * math.Abs(e.Value)
+	case e.Error > 0 && a.Approximate > 0:
+		e.Error += a.Approximate * math.Abs(e.Value)
 	}
 	return e
 }

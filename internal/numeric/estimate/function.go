@@ -108,7 +108,7 @@ func waveCost(a *Arithmetic, x, y float64) float64 {
 }
 
 func tanhCost(a *Arithmetic, x, y float64) float64 {
-	return libraryCost(a, x, y) + a.approximation*y
+	return libraryCost(a, x, y) + a.approximateTanh*y
 }
 
 func sigmoid(x float64) float64 {
@@ -143,7 +143,7 @@ func geluTanhCost(a *Arithmetic, x, y float64) float64 {
 	tail := tanhShare(-math.Abs(x))
 	cost := a.gateCost(x, y, tail)
 	if tail > 0x1p-53 {
-		cost += a.approximation * math.Abs(x) / 2
+		cost += a.approximateTanh * math.Abs(x) / 2
 	}
 	return cost
 }
