@@ -64,7 +64,7 @@ func TestIntermediates(t *testing.T) {
 		}
 		for _, k := range kernels {
 			got := precision.Intermediates(module, module.Function(k.name), strings.HasPrefix(k.name, "in_place"))
-			if fmt.Sprint(got) != k.want {
+			if fmt.Sprintf("%v", got) != k.want {
 				t.Errorf("sm_%d: %s has %v, want %s", arch, k.name, got, k.want)
 			}
 		}

@@ -37,7 +37,8 @@ func (r *Runner) explainByAccumulator(kernel *Kernel, got output, want *fixtures
 			continue
 		}
 		if got.passes(want.For(fixtures.Arithmetic{Accumulator: dtype}), judge.Rule{}) {
-			return []string{fmt.Sprintf("sums kept in %v would explain this; keep them in float32 or, if that is meant, add acc=%[1]v", dtype)}
+			return []string{fmt.Sprintf(
+				"sums kept in %v would explain this; keep them in float32 or, if that is meant, add acc=%[1]v", dtype)}
 		}
 	}
 	return nil
@@ -57,6 +58,6 @@ func explainByRounding(got output, want *fixtures.Reference) []string {
 	if !want.DType.IsFloat() || !got.passes(want, judge.Within(tolerance)) {
 		return nil
 	}
-	return []string{fmt.Sprintf("the errors are small beside the largest value, as from a rounded intermediate or another order of summation; "+
-		"if that is meant, add tol=%.2g,%g", 1.05*tolerance.Abs, tolerance.Rel)}
+	return []string{fmt.Sprintf("the errors are small beside the largest value, as from a rounded "+
+		"intermediate or another order of summation; if that is meant, add tol=%.2g,%g", 1.05*tolerance.Abs, tolerance.Rel)}
 }

@@ -29,7 +29,8 @@ func (r *Runner) excuseUnclaimed(v *Verdict) {
 			f.Kind, f.Errors = result.NaNInput, nil
 		}
 		f.Warning, f.Message = true, "on inputs that hold NaN, "+f.Message
-		f.Details = append(f.Details, "the kernel does not claim NaN; inputs=+nan makes this a fault, and inputs=-nan leaves it untried")
+		f.Details = append(f.Details,
+			"the kernel does not claim NaN; inputs=+nan makes this a fault, and inputs=-nan leaves it untried")
 	}
 	for i, a := range v.Accuracy {
 		// These errors say nothing of what the kernel claims.
@@ -84,7 +85,8 @@ func (r *Runner) warnOfNeedlessReads(ctx context.Context, v *Verdict, inputs []*
 		gainsNaN := func(output string) bool { return hasNaN(tensors[output]) && !hasNaN(v.Tensors[output]) }
 		if slices.ContainsFunc(s.Op.Outputs, gainsNaN) {
 			v.Findings = append(v.Findings, result.Finding{Kind: result.Uninitialised, Warning: true, Message: fmt.Sprintf(
-				"%s is read though %s is 0, when callers may leave it uninitialised, and 0 times NaN is NaN; read it only if %[2]s != 0",
+				"%s is read though %s is 0, when callers may leave it uninitialised, and 0 times NaN is NaN; "+
+					"read it only if %[2]s != 0",
 				name, scalar)})
 		}
 	}

@@ -63,7 +63,8 @@ func (a *Arithmetic) Apply(f *Function, x Estimate) Estimate {
 	case !x.Known() || math.IsNaN(y.Value):
 		return unknown(y.Value)
 	}
-	if x.Error != 0 && !(f.steps && x.Exact) {
+	isExactStep := f.steps && x.Exact
+	if x.Error != 0 && !isExactStep {
 		least := x.Value - x.Error
 		if f.positive {
 			least = max(least, 0)
