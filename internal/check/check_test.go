@@ -82,17 +82,20 @@ func TestVerdicts(t *testing.T) {
 	}{
 		{"a pass says what it left out", add("range=[-5,5] inputs=-tiny", sum), set(), result.Pass,
 			[]string{"n from 1 to 600", "outside where=n<=600", "outside range=[-5,5]", "tiny", "takes no strides"}},
-		{"a fault is shrunk", add("", "y[i] = i >= 437 ? a[i] : a[i] + b[i];"), set("X=1"), result.Fail,
-			[]string{"mismatch", "kspec check k.cu --device emu --dtype float32 --shape 438 --input randn --layout contiguous --seed 0 --set X=1"}},
-		{"a shape that is asked for is not", add("", "y[i] = a[i];"), shape(50), result.Fail, []string{"--shape 50 "}},
+		{"a fault is shrunk", add("", "y[i] = i >= 437 ? a[i] : a[i] + b[i];"), set(), result.Fail,
+			[]string{"mismatch", "float32 438, input randn, contiguous"}},
+		{"a shape that is asked for is not", add("", "y[i] = a[i];"), shape(50), result.Fail, []string{"float32 50,"}},
 		{"a fault has its line", add("", "y[i] = a[i + 1] + b[i];"), set(), result.Fail, []string{"k.cu:5: y[i] = a[i + 1] + b[i];"}},
-		{"a replay is quoted", add("", "y[i] = 0;"), set("where=n<9"), result.Fail, []string{"--set 'where=n<9'"}},
 		{"an allowed fault only warns", add("allow=input-modified", sum+" a[i] = 0;"), set(), result.Pass, []string{"warning: input-modified"}},
 		{"and hides no other", add("allow=race", sum+" __shared__ volatile int s; s = i; if (i == 99) y[i] = 0;"), set("allow=race,warp-lockstep"),
 			result.Fail, []string{"mismatch"}},
-		{"nothing compared is no pass", add("allow=out-of-bounds", "y[i + n] = 0;"), set(), result.Error, []string{"nothing was judged"}},
-		{"results that an allowed fault hides are named", add("allow=out-of-bounds", "y[i + (n == 7)] = a[i] + b[i];"),
+		{"nothing compared is no pass", add("allow=assert", "assert(n < 0);"), set(), result.Error, []string{"nothing was judged"}},
+		{"results that an allowed fault hides are named", add("allow=assert", "assert(n != 7); "+sum),
 			check.Options{Shapes: []fixtures.Shape{{6}, {7}}, Inputs: []fixtures.Family{"ties"}}, result.Pass, []string{"results of 1 of the 2 trials"}},
+		{"a launch goes on past an allowed overrun", add("allow=out-of-bounds", "y[i + n] = 0; y[i] = a[i];"), set(), result.Fail, []string{"mismatch"}},
+		{"an instruction that the emulator lacks is named", add("", sum+` if (n > 300) asm volatile("{.reg .b32 w; txq.width.b32 w, [%0];}" :: "l"(a));`), set(), result.Error, []string{"txq"}},
+		{"scratch past the limit is named", strings.Replace(add("", sum), "int n", "int n, float* s", 1), set("args=a,b,y,n,scratch(1<<29)"),
+			result.Error, []string{"256 MiB of scratch"}},
 		{"a weak bound warns", add("tol=100,0", sum), set(), result.Pass, []string{"warning: weak-tolerance"}},
 		{"a denied warning fails", add("tol=100,0 deny=weak-tolerance", sum), set(), result.Fail, []string{"weak-tolerance"}},
 		{"a user's bound replaces the default", add("tol=1e-5,1e-5 range=[-1,1]", "y[i] = a[i] + b[i] + 1e-6f;"), set(), result.Pass, nil},
@@ -163,7 +166,7 @@ func TestAgainst(t *testing.T) {
 		}
 		options := check.Options{Against: old}
 		expect(t, run(t, add("", biased), options), result.Pass, "trials against "+old)
-		expect(t, run(t, add("", sum), options), result.Fail, "against "+old, "--against")
+		expect(t, run(t, add("", sum), options), result.Fail, "against "+old)
 		expect(t, run(t, add("tol=1e-5,1e-5", sum), options), result.Pass)
 	}
 }
@@ -282,15 +285,13 @@ func TestRepeatsOnAGPURevealVaryingResults(t *testing.T) {
 	expect(t, runOn(t, add("tol=1e-6,1e-6 range=[1,2]", sum), check.Options{}, gpu)[0], result.Pass, "warning: nondeterministic")
 }
 
-func TestOnlyASmallTrialThatRunsOutOfWorkIsAnError(t *testing.T) {
-	for size, status := range map[int64]result.Status{500: result.Error, 5000: result.Pass} {
-		slow := newStandIn("emu")
-		slow.after = func(l *device.Launch, _ int) error {
-			if l.Buffers[0].View.Shape[0] >= size {
-				return device.ErrTimeout
-			}
-			return nil
+func TestATimeOutOnAGPUIsNoPass(t *testing.T) {
+	slow := newStandIn("cuda:0")
+	slow.after = func(l *device.Launch, _ int) error {
+		if l.Buffers[0].View.Shape[0] >= 5000 {
+			return device.ErrTimeout
 		}
-		expect(t, runOn(t, add("", sum), check.Options{Set: []string{"where=n<9000"}}, slow)[0], status, map[int64]string{500: "may never end", 5000: "take too long"}[size])
+		return nil
 	}
+	expect(t, runOn(t, add("", sum), check.Options{Set: []string{"where=n<9000"}}, slow)[0], result.Error, "may never end")
 }

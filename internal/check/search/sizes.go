@@ -170,11 +170,15 @@ func (z *sizer) snap(axis, size int) int {
 
 // snapDown returns the greatest size that passes up to size, or else the least of all.
 func (z *sizer) snapDown(axis, size int) int {
-	candidates := slices.Concat(z.near(axis, size), z.axes[axis].known)
-	if below := slices.DeleteFunc(candidates, func(n int) bool { return n > size }); len(below) > 0 {
-		return slices.Max(below)
+	if z.passes(axis, trial.With(z.space.Uniform(1), axis, size)) {
+		return size
 	}
-	return z.snap(axis, 1)
+	known := z.axes[axis].known
+	i, _ := slices.BinarySearch(known, size)
+	if i == 0 {
+		return z.snap(axis, 1)
+	}
+	return slices.Max(append(slices.DeleteFunc(z.near(axis, size), func(n int) bool { return n > size }), known[i-1]))
 }
 
 // firstSizes returns the smallest sizes that an axis takes: those up to a bound, or else a quarter as many beyond it.

@@ -101,7 +101,9 @@ func covers(known, f result.Finding) bool {
 		code, _, _ := strings.Cut(f.Source, "//")
 		return strings.Join(strings.Fields(code), "")
 	}
-	return known.Kind == f.Kind && code(known) == code(f) && (f.Line > 0 || !isPlainer(f.Trigger, known.Trigger))
+	// One missing barrier is a race within a warp or between warps, as the size decides.
+	isRace := func(f result.Finding) bool { return f.Kind == result.Race || f.Kind == result.WarpLockstep }
+	return (known.Kind == f.Kind || isRace(known) && isRace(f)) && code(known) == code(f) && (f.Line > 0 || !isPlainer(f.Trigger, known.Trigger))
 }
 
 // isPlainer reports whether shrinking would have gone on from a known trigger to another. A fault with no line of its
