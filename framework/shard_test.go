@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,11 @@ func testShards(t *testing.T, binary string, whole suiteRun) {
 		r := run(t, []string{"KSPEC_SEED=5", fmt.Sprintf("KSPEC_SHARD=%d/3", i)}, binary)
 		if len(r.Cases) == 0 || !strings.Contains(r.output, fmt.Sprintf("Will run %d of", len(r.Cases)-pending(r.Cases))) {
 			t.Errorf("shard %d has %d cases:\n%s", i, len(r.Cases), r.output)
+		}
+		for _, file := range []string{"verdicts/scale.ptx", "verdicts/verdicts_test.go", "../../examples/softmax.cu"} {
+			if file = path.Join("framework/testdata", file); r.Digests[file] == "" {
+				t.Errorf("shard %d could not tell that %s has changed", i, file)
+			}
 		}
 		parts = append(parts, shard.Part{Path: r.Shard, Report: &r.Report})
 	}

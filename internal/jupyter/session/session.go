@@ -4,6 +4,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,6 +79,8 @@ type execution struct {
 	out   Output
 	cell  *cells.Cell
 	cases []result.Case
+	// named has the kernels that its magics have taken.
+	named []string
 }
 
 // Execute runs a cell, up to its first error. It returns the cases that the cell judged.
@@ -132,7 +135,21 @@ func (r *execution) execute(cell Cell) (err error) {
 			return err
 		}
 	}
+	if r.cell.HasDirective {
+		r.noteUnchecked()
+	}
 	return nil
+}
+
+// noteUnchecked says which of the cell's kernels lost their check to magics that took others.
+func (r *execution) noteUnchecked() {
+	for _, name := range r.latestKernels(check.Options{}) {
+		if name = cmp.Or(name, r.cell.Kernels[0]); !slices.Contains(r.named, name) {
+			phrase := fmt.Sprintf("%s: the magics of the cell do not check %s", r.cell.Name, name)
+			r.leftOut = append(r.leftOut, phrase)
+			r.show(view.LeftOut([]string{phrase}))
+		}
+	}
 }
 
 func (r *execution) show(views ...view.View) {

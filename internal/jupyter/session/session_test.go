@@ -196,7 +196,8 @@ func TestSeveralKernelsInACell(t *testing.T) {
 	if strings.Contains(n.text, "kernel=") {
 		t.Errorf("the replay names its kernel twice:\n%s", n.text)
 	}
-	n.run("", "%check right --shape 5", "")
+	n.run("", "%bench right wrong --shape 64", Failed, "FAIL wrong BLOCK=32 at", "right BLOCK=32 at")
+	n.run("", "%check right --shape 5\n"+sum+"\n"+named("right")+strings.Replace(named("wrong"), "b[i]", "0", 1), "", "do not check wrong")
 	n.run("", "%run wrong", Failed, "failed: wrong", "replay: %check wrong ")
 	n.run("", "%check wrong --against right", Failed, "failed: wrong", "against right", "--against right")
 	n.run("", "%check right --against wrong", Failed, "failed: right", "against wrong")

@@ -53,7 +53,7 @@ func (r *execution) subjects(names []string, options check.Options) (found []*su
 		if s.chosen && (!wholeCell || found != nil) {
 			s.LeftOut = nil
 		}
-		found = append(found, s)
+		found, r.named = append(found, s), append(r.named, s.name)
 	}
 	return found, explain(together(found).Verify(names), found...)
 }
