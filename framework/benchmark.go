@@ -75,7 +75,6 @@ func (c *Case) benchmark(policy bench.Policy, want *fixtures.Reference, provider
 	}
 	update(func(l *ledger) {
 		l.ran, l.entry.Benchmark, l.entry.Compiler = true, measured.Benchmark, measured.Compiler
-		l.benchmarked = c.Device.Info()
 		l.warn(measured.Findings)
 		l.note(err)
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/launch/devices"
 	"github.com/kspec-go/kspec/internal/plain"
@@ -45,6 +46,7 @@ func runCase(ctx context.Context, point Point, device string, body func(*Case)) 
 	if err != nil {
 		suite.lackDevice(device, err)
 	}
+	l.devices = []result.Device{dev.Info()}
 	watched := (*launch.Handle)(dev).Watch(func(record launch.Record) {
 		suite.skipIfExcused(record.Err)
 		for line := range strings.Lines(plain.Text(record.Printed)) {

@@ -27,8 +27,8 @@ type ledger struct {
 	sources []string
 	// ran is true once a launch has been tried.
 	ran bool
-	// benchmarked is the device of the entry's benchmark.
-	benchmarked result.Device
+	// devices has the case's device, once that is open.
+	devices []result.Device
 }
 
 // update changes the running case's ledger. Matchers also work outside a case, where there is none.
@@ -134,5 +134,5 @@ func (l *ledger) close() *result.Report {
 		entry.Findings[i].Replay = l.replay
 	}
 	judge.Conclude(&entry, reason)
-	return &result.Report{Cases: []result.Case{entry}, Digests: front.Digests(l.sources)}
+	return &result.Report{Devices: l.devices, Cases: []result.Case{entry}, Digests: front.Digests(l.sources)}
 }

@@ -53,7 +53,8 @@ func (m *speedMatcher) compare(actual any) (*result.Report, error) {
 	var now *result.Report
 	update(func(l *ledger) {
 		if ok && b != nil {
-			now = &result.Report{Devices: []result.Device{l.benchmarked}, Cases: []result.Case{{Device: l.benchmarked.ID, Benchmark: b, Compiler: l.entry.Compiler}}}
+			own := result.Case{Device: l.devices[0].ID, Benchmark: b, Compiler: l.entry.Compiler}
+			now = &result.Report{Devices: l.devices, Cases: []result.Case{own}}
 		}
 	})
 	if now == nil {

@@ -91,9 +91,7 @@ func (s *suiteState) convert(ran ginkgo.Report) *result.Report {
 	report.LeftOut = slices.Compact(slices.Sorted(slices.Values(s.listed.LeftOut)))
 	for _, spec := range ran.SpecReports {
 		if spec.Failed() || spec.LeafNodeType == types.NodeTypeIt && s.planned[spec.FullText()] {
-			earlier := len(report.Cases)
 			s.add(report, spec, root)
-			placeInPool(report, report.Cases[earlier:], spec)
 		}
 	}
 	digests := map[string]string{}
@@ -148,6 +146,7 @@ func (s *suiteState) add(report *result.Report, spec ginkgo.SpecReport, root str
 		for i := range c.Findings {
 			c.Findings[i].File = relative(root, c.Findings[i].File)
 		}
+		s.placeInPool(&c, results.Devices)
 		report.Cases = append(report.Cases, c)
 	}
 }

@@ -108,7 +108,6 @@ func RunKernelSpecs(t *testing.T, description string, options ...SuiteOption) {
 		t.Fatal(err)
 	}
 	suite.keepShard(preview, &config)
-	suite.announcePool()
 	ginkgo.RunSpecs(t, description, config)
 }
 
