@@ -18,8 +18,8 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 )
 
-// patience bounds all that a worker does besides running a kernel, such as compiling PTX for the GPU.
-const patience = 5 * time.Minute
+// replyTimeout bounds all that a worker does besides running a kernel, such as compiling PTX for the GPU.
+const replyTimeout = 5 * time.Minute
 
 // process is one life of a worker. One goroutine at a time may use it.
 type process struct {
@@ -41,7 +41,7 @@ func startProcess(ctx context.Context, path string, ordinal int) (*process, erro
 		p.closeFiles()
 		return nil, fmt.Errorf("starting the CUDA worker: %w", err)
 	}
-	err := p.guard(ctx, func() error { return p.receive(&p.hello, patience) })
+	err := p.guard(ctx, func() error { return p.receive(&p.hello, replyTimeout) })
 	switch {
 	case err != nil:
 	case p.hello.Version != wire.Version:
@@ -123,7 +123,7 @@ func (p *process) guard(ctx context.Context, exchange func() error) error {
 	case err == nil || errors.Is(err, device.ErrTimeout):
 		return err
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fmt.Errorf("the CUDA worker did not answer for %v", patience)
+		return fmt.Errorf("the CUDA worker did not answer for %v", replyTimeout)
 	}
 	// A dying process closes its pipes before it can be waited for, and a kill does not change its status then.
 	p.kill()
@@ -144,11 +144,11 @@ func (p *process) receive(message any, limit time.Duration) error {
 // call sends a request and returns its last reply, with the subject that ran last. No subject may run for longer than timeout.
 func (p *process) call(ctx context.Context, request *wire.Request, timeout time.Duration) (reply wire.Reply, err error) {
 	err = p.guard(ctx, func() error {
-		if err := cmp.Or(p.requests.SetWriteDeadline(time.Now().Add(patience)), p.encoder.Encode(request)); err != nil {
+		if err := cmp.Or(p.requests.SetWriteDeadline(time.Now().Add(replyTimeout)), p.encoder.Encode(request)); err != nil {
 			return err
 		}
 		for running, subject := false, 0; ; running = reply.Phase == wire.Running {
-			limit := patience
+			limit := replyTimeout
 			if running {
 				limit, subject = timeout, reply.Subject
 			}

@@ -155,12 +155,15 @@ func (u *memoryUnit) write(s *program.Step, at *span, data []byte) {
 	a, r := s.Access, at.region
 	switch {
 	case r == bounceRegion:
-		u.eachByte(s, a, uint64(at.offset), len(data), at.lane, func(s *program.Step, i int, one *span) { u.write(s, one, data[i:i+1]) })
+		u.eachByte(s, a, uint64(at.offset), len(data), at.lane, func(s *program.Step, i int, one *span) {
+			u.write(s, one, data[i:i+1])
+		})
 		return
 	case r.Input:
 		u.checkUnchanged(s, at, data)
 	case r.ReadOnly:
-		u.warp.log.fault(u.warp.finding(result.OutOfBounds, s, at.lane, "writes %s, which cannot be written", r.Describe(at.offset)))
+		const constant = "writes %s, which cannot be written"
+		u.warp.log.fault(u.warp.finding(result.OutOfBounds, s, at.lane, constant, r.Describe(at.offset)))
 	}
 	if r.ReadOnly {
 		return

@@ -37,6 +37,7 @@ func (q *copyQueue) issue(s *program.Step, lanes uint32) {
 	w, a := q.warp, s.Access
 	w.undefined.checkAddress(s, s.Sources[0], lanes)
 	w.undefined.checkAddress(s, s.Sources[1], lanes)
+	w.undefined.checkCount(s.Sources[2], lanes)
 	var unfinished *memory.Origin
 	for lane := range simd.EachLane(lanes) {
 		c := pendingCopy{step: s, group: q.committed[lane]}

@@ -90,7 +90,8 @@ func checkLanesAgree(w *warp, here arrival, name, threads uint64) {
 		s := &w.program.Steps[g.step]
 		others := g.lanes
 		if !diverges(s, here.step) && reduces(s) == reduces(here.step) {
-			others &= simd.Differing(&w.registers[s.Sources[0].Lo], uint32(name)) | simd.Differing(&w.registers[s.Sources[1].Lo], uint32(threads))
+			others &= simd.Differing(&w.registers[s.Sources[0].Lo], uint32(name)) |
+				simd.Differing(&w.registers[s.Sources[1].Lo], uint32(threads))
 		}
 		if others != 0 {
 			reportMisuse(w, arrival{s, w.order.Now(simd.FirstLane(others))}, here, differentBarriers)
@@ -103,7 +104,8 @@ func (bar *barrier) checkWarpsAgree(w *warp, here arrival, name, threads uint64)
 	own, others := cmp.Or(int(threads/simd.Lanes), whole), cmp.Or(bar.expected, whole)
 	switch {
 	case own != others:
-		reportMisuse(w, here, bar.first, fmt.Sprintf("warps count %d and %d threads at barrier %d", own*simd.Lanes, others*simd.Lanes, name))
+		what := fmt.Sprintf("warps count %d and %d threads at barrier %d", own*simd.Lanes, others*simd.Lanes, name)
+		reportMisuse(w, here, bar.first, what)
 	// Warps that count themselves in are meant to come from different places.
 	case threads == 0 && diverges(here.step, bar.first.step):
 		reportMisuse(w, here, bar.first, differentBarriers)
@@ -112,7 +114,8 @@ func (bar *barrier) checkWarpsAgree(w *warp, here arrival, name, threads uint64)
 	}
 	for _, earlier := range bar.earlier {
 		if !w.order.AnyFollows(earlier.stamp) {
-			reportMisuse(w, here, earlier, fmt.Sprintf("barrier %d may count this warp in place of one of an earlier round", name))
+			what := fmt.Sprintf("barrier %d may count this warp in place of one of an earlier round", name)
+			reportMisuse(w, here, earlier, what)
 			return
 		}
 	}

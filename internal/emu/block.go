@@ -86,7 +86,8 @@ func (b *block) checkVisits() {
 }
 
 func (b *block) reportEarlyExit(access race.Stamp) {
-	const tooLate = "accesses the shared memory of block %d of the cluster, which may have exited: synchronise the cluster before it ends"
+	const tooLate = "accesses the shared memory of block %d of the cluster, which may have exited: " +
+		"synchronise the cluster before it ends"
 	a := b.worker.attempt
 	at := a.detector.Site(access).At
 	b.worker.log.report(result.Finding{

@@ -92,7 +92,8 @@ func (bar *clusterBarrier) arrive(w *warp, s *program.Step, lanes uint32) {
 // settle completes the phase if every live thread has arrived.
 func (bar *clusterBarrier) settle() {
 	isAwaited := func(w *warp) bool { return w.lanes.live&^w.ticket.arrived != 0 }
-	if !bar.arriving || slices.ContainsFunc(bar.cluster.blocks, func(b *block) bool { return slices.ContainsFunc(b.warps, isAwaited) }) {
+	hasAwaited := func(b *block) bool { return slices.ContainsFunc(b.warps, isAwaited) }
+	if !bar.arriving || slices.ContainsFunc(bar.cluster.blocks, hasAwaited) {
 		return
 	}
 	bar.phase++

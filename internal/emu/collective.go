@@ -22,6 +22,7 @@ type collectiveUnit struct{ warp *warp }
 func (u collectiveUnit) arrive(at int, lanes uint32) bool {
 	w, s := u.warp, &u.warp.program.Steps[at]
 	mask, first := s.Sources[0], simd.FirstLane(lanes)
+	w.undefined.checkCount(mask, lanes)
 	if named := w.registers[mask.Lo][first]; named&w.lanes.live == lanes && w.registers.differing(mask, first)&lanes == 0 {
 		u.meet(meeting{[]group{{step: at, lanes: lanes}}, named, lanes})
 		return true
@@ -90,7 +91,8 @@ func (u collectiveUnit) reportMissingLanes() {
 	w := u.warp
 	m, _ := u.waiting(0, nil)
 	s, missing := &w.program.Steps[m.parties[0].step], m.named&w.lanes.live&^m.members
-	f := w.finding(result.DivergentSync, s, simd.FirstLane(m.parties[0].lanes), incomplete, s.Instruction.Mnemonic, missing, m.named)
+	lane := simd.FirstLane(m.parties[0].lanes)
+	f := w.finding(result.DivergentSync, s, lane, incomplete, s.Instruction.Mnemonic, missing, m.named)
 	for _, other := range w.lanes.groups {
 		other.lanes &= missing
 		if other.lanes != 0 {
@@ -109,7 +111,8 @@ func (u collectiveUnit) activeMask(s *program.Step, lanes uint32) {
 		part := cohort & lanes
 		w.registers.fill(s.Dests[0], part, uint64(part))
 		if part != 0 && part != lanes {
-			w.log.hint("__activemask at %v follows a branch with no __syncwarp after it, so it named only some of the lanes, as a GPU may", s.At)
+			w.log.hint("__activemask at %v follows a branch with no __syncwarp after it, "+
+				"so it named only some of the lanes, as a GPU may", s.At)
 		}
 	}
 }

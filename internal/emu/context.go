@@ -70,7 +70,8 @@ func (m *Module) Launch(ctx context.Context, request *device.Launch) (outcome *d
 	if refusal := device.Refusal(config.info(), request); refusal != nil {
 		return request.EndedBy(*refusal), nil
 	}
-	decoded, err := m.context.programs.decode(m.source, request.Entry, program.Options{Cover: request.Emulation.Cover, Portable: config.Portable})
+	options := program.Options{Cover: request.Emulation.Cover, Portable: config.Portable}
+	decoded, err := m.context.programs.decode(m.source, request.Entry, options)
 	if err != nil {
 		return nil, err
 	}

@@ -43,11 +43,14 @@ func countAccess(t *tally, registers registerFile, a *program.Access, base progr
 	}
 	if len(global) > 0 {
 		bytes := distinct(global, a.Size) * int64(a.Size)
-		t.GlobalRequests, t.GlobalBytes = t.GlobalRequests+1, t.GlobalBytes+bytes
-		t.Sectors, t.LeastSectors = t.Sectors+distinct(global, result.SectorBytes), t.LeastSectors+(bytes+result.SectorBytes-1)/result.SectorBytes
+		t.GlobalRequests++
+		t.GlobalBytes += bytes
+		t.Sectors += distinct(global, result.SectorBytes)
+		t.LeastSectors += (bytes + result.SectorBytes - 1) / result.SectorBytes
 	}
 	if len(shared) > 0 {
-		t.SharedRequests, t.BankConflicts = t.SharedRequests+1, t.BankConflicts+bankConflicts(shared, a.Size)
+		t.SharedRequests++
+		t.BankConflicts += bankConflicts(shared, a.Size)
 	}
 }
 

@@ -23,7 +23,8 @@ func flowOf(op *arith.Op) flow {
 		return byHalves
 	case strings.HasSuffix(op.Form, "x2.f32"):
 		return intoHalves
-	case strings.Contains(op.Form, ".f") || strings.Contains(op.Form, ".bf") || strings.Contains(op.Form, ".sat") || strings.Contains(op.Form, "x2"):
+	case strings.Contains(op.Form, ".f") || strings.Contains(op.Form, ".bf"),
+		strings.Contains(op.Form, ".sat") || strings.Contains(op.Form, "x2"):
 		return nil
 	}
 	return integerFlows[opcode]

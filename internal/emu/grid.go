@@ -41,7 +41,8 @@ func newGrid(request *device.Launch, sms int) (*grid, error) {
 		}
 	}
 	if g.blocks() > maxBlocks {
-		return nil, fmt.Errorf("%w: the emulator runs at most %d blocks, and the grid has %d", device.ErrTooLarge, maxBlocks, g.blocks())
+		return nil, fmt.Errorf("%w: the emulator runs at most %d blocks, and the grid has %d",
+			device.ErrTooLarge, maxBlocks, g.blocks())
 	}
 	shared := request.StaticShared() + request.Shared + reservedShared
 	perSM := min(blocksPerSM, threadsPerSM/(g.warps()*simd.Lanes), int(sharedPerSM/shared))

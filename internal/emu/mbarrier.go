@@ -28,6 +28,7 @@ type mbarrier struct {
 func (m mbarriers) perform(w *warp, s *program.Step, lanes uint32) {
 	a := s.Access
 	w.undefined.checkAddress(s, s.Sources[0], lanes)
+	w.undefined.checkCount(s.Sources[1], lanes)
 	w.taints.define(s.Dests, lanes)
 	var places [simd.Lanes]span
 	for lane := range simd.EachLane(lanes) {

@@ -188,7 +188,9 @@ func (u *memoryUnit) bounce(s *program.Step, a *program.Access, address uint64, 
 }
 
 // eachByte visits the bytes of one lane's access that are in bounds, with a step that accesses one byte.
-func (u *memoryUnit) eachByte(s *program.Step, a *program.Access, address uint64, size, lane int, visit func(*program.Step, int, *span)) {
+func (u *memoryUnit) eachByte(
+	s *program.Step, a *program.Access, address uint64, size, lane int, visit func(*program.Step, int, *span),
+) {
 	step, access := *s, *a
 	step.Access, access.Size, access.PartSize = &access, 1, 1
 	for i := range size {

@@ -8,6 +8,19 @@ import (
 	"github.com/kspec-go/kspec/internal/emu"
 )
 
+func TestAnyFaultCanBeTolerated(t *testing.T) {
+	dev := emu.New(emu.Config{})
+	eachVariant(t, func(t *testing.T, v variant) {
+		l, _ := v.launch()
+		l.Emulation.Tolerate = func(result.Finding) bool { return true }
+		outcome := run(t, dev, l)
+		found := slices.ContainsFunc(outcome.Findings, func(f result.Finding) bool { return f.Kind == v.kind })
+		if outcome.Failed() || found == (v.kind == clean) {
+			t.Errorf("%+v", outcome)
+		}
+	})
+}
+
 func TestAToleratedFaultWarnsAndTheLaunchGoesOn(t *testing.T) {
 	const copies = `mad.lo.s64 %rd4, %rd0, 4, %rd1; mad.lo.s64 %rd5, %rd0, 4, %rd2;
 		ld.global.f32 %f0, [%rd4]; st.global.f32 [%rd5], %f0;`

@@ -31,7 +31,9 @@ func (t *undefinedTracker) start() {
 	}
 }
 
-func (t *undefinedTracker) newOrigin(cause memory.Cause, s *program.Step, lane int, r *memory.Region, offset int64) *memory.Origin {
+func (t *undefinedTracker) newOrigin(
+	cause memory.Cause, s *program.Step, lane int, r *memory.Region, offset int64,
+) *memory.Origin {
 	w := t.warp
 	thread := w.worker.launch.grid.threadIndex(w.thread(lane))
 	return &memory.Origin{Cause: cause, At: s.At, Block: w.block.index, Thread: thread, Region: r, Offset: offset}
@@ -161,7 +163,9 @@ func (t *undefinedTracker) taint(in *span, at, size int, undefined uint64, from 
 }
 
 // throughAtomic returns the undefined bits of memory before an atomic and after it.
-func (t *undefinedTracker) throughAtomic(s *program.Step, at *span, old, operand uint64) (before, after uint64, from *memory.Origin) {
+func (t *undefinedTracker) throughAtomic(
+	s *program.Step, at *span, old, operand uint64,
+) (before, after uint64, from *memory.Origin) {
 	w, size := t.warp, s.Access.Size
 	operands := w.taints.of(s.Sources[1], 1<<at.lane)
 	w.taints.addTo(&operands, s.Sources[2], 1<<at.lane)
@@ -189,6 +193,13 @@ func (t *undefinedTracker) checkAddress(s *program.Step, base program.Value, lan
 		from := t.warp.taints.of(base, lanes).origin
 		checkUnused(from)
 		t.warp.log.fault(from.Finding(fmt.Sprintf("becomes an address at %v", s.At)))
+	}
+}
+
+// checkCount is for an operand that says how many bytes, arrivals or lanes a step is to have.
+func (t *undefinedTracker) checkCount(v program.Value, lanes uint32) {
+	if t.warp.taints.touches(v, lanes) {
+		checkUnused(t.warp.taints.of(v, lanes).origin)
 	}
 }
 

@@ -90,7 +90,8 @@ func (s *Space) add(r *Region, a *allocation) error {
 
 func (s *Space) allocate(name string, space ptx.Space, size int64) (*Region, error) {
 	if size < 0 || size > maxAllocationBytes {
-		return nil, fmt.Errorf("%w: %s has %d bytes, and the most is %d", device.ErrTooLarge, name, size, int64(maxAllocationBytes))
+		return nil, fmt.Errorf("%w: %s has %d bytes, and the most is %d",
+			device.ErrTooLarge, name, size, int64(maxAllocationBytes))
 	}
 	r := &Region{Name: name, Space: space, End: size, size: size, ReadOnly: space != ptx.Global}
 	return r, s.add(r, &allocation{data: make([]byte, size), undefined: make([]lastingTaint, pagesFor(size))})

@@ -80,7 +80,8 @@ func (f *dataflow) describeRaces() {
 		kernel.Reach = max(kernel.Reach, f.reachOf(s))
 	})
 	if len(sites) > race.MaxSites {
-		panic(failure{&device.UnsupportedError{What: fmt.Sprintf("a kernel that accesses memory on more than %d lines", race.MaxSites)}})
+		what := fmt.Sprintf("a kernel that accesses memory on more than %d lines", race.MaxSites)
+		panic(failure{&device.UnsupportedError{What: what}})
 	}
 }
 

@@ -120,7 +120,9 @@ func (d *decoder) addressOf(v *ptx.Variable, offset int64) Value {
 	if v.Extern {
 		d.unsupported("the variable %s, which another file defines", v.Name)
 	}
-	return Value{d.preset(Source{Variable: v, Offset: int(offset)}), d.preset(Source{Variable: v, Offset: int(offset), High: true})}
+	low := Source{Variable: v, Offset: int(offset)}
+	high := Source{Variable: v, Offset: int(offset), High: true}
+	return Value{d.preset(low), d.preset(high)}
 }
 
 // InitialBytes is the start of what a global or constant variable holds when its module is loaded. The rest is zeros.

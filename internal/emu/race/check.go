@@ -163,14 +163,15 @@ func (w *Warp) Write(shadow *Shadow, site *Site, span Span, change *Change) []Co
 		shadow.prepare(&shadow.updates.latest)
 	}
 	noAtomics := len(shadow.updates.latest) == 0
-	if writes := shadow.writes[cell : cell+span.Lanes]; perLane == 1 && noAtomics && len(shadow.reads.latest) == 0 && allZero(writes) {
+	onlyWrites := noAtomics && len(shadow.reads.latest) == 0
+	if writes := shadow.writes[cell : cell+span.Lanes]; perLane == 1 && onlyWrites && allZero(writes) {
 		for i := range writes {
 			writes[i] = c.me + Stamp(i)
 		}
 		return nil
 	}
 	// A volatile write leaves the reads in place, which may be those of a loop that waits for it.
-	simple := noAtomics && (!site.Volatile || len(shadow.reads.latest) == 0)
+	simple := onlyWrites || noAtomics && !site.Volatile
 	size, data := 1<<shadow.shift, change.Data
 	for range span.Lanes {
 		for range perLane {

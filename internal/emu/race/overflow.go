@@ -7,12 +7,14 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
-// compactFrom is the length from which a full overflow is compacted before it grows.
-const compactFrom = 32
+// An overflow is compacted once it has grown by compactEvery groups, and has doubled.
+const compactEvery = 32
 
 // overflow has the accesses to a cell for which its trail has no room.
 type overflow struct {
 	groups []laneGroup
+	// compacted is how many groups the last compaction left.
+	compacted int
 	// followedBy is the first stamp of a block that is known to follow them all.
 	followedBy Stamp
 }
@@ -23,7 +25,7 @@ type laneGroup struct {
 	lanes uint32
 }
 
-func (o *overflow) clear() { o.groups, o.followedBy = o.groups[:0], 0 }
+func (o *overflow) clear() { o.groups, o.compacted, o.followedBy = o.groups[:0], 0, 0 }
 
 // keepIfNeeded is for accesses to a cell whose trail has two others.
 func (c *check) keepIfNeeded(t *trail, cell int, group laneGroup) {
@@ -64,9 +66,9 @@ func (c *check) addOverflow(t *trail, cell int, group laneGroup) {
 		return
 	}
 	o.followedBy = 0
-	if count := len(o.groups); count >= compactFrom && count == cap(o.groups) {
+	if len(o.groups) >= 2*o.compacted+compactEvery {
 		o.groups = c.compact(o.groups)
-		o.groups = slices.Grow(o.groups, len(o.groups))
+		o.compacted = len(o.groups)
 	}
 	o.groups = append(o.groups, group)
 }
