@@ -2,6 +2,9 @@ package zoo_test
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +19,8 @@ import (
 	"github.com/kspec-go/kspec/internal/emu"
 	"github.com/kspec-go/kspec/internal/testenv"
 )
+
+var whole = flag.Bool("whole", false, "search right kernels to the end, in every dtype, and not only through the first stages")
 
 // specimen is a row of a manifest. Its trigger is never read: the search must find its own.
 type specimen struct {
@@ -70,6 +75,25 @@ func firstFailure(t *testing.T, path string, options check.Options, dev device.D
 	return nil
 }
 
+// expectEarlyPass runs the stages of a search that come before the sweeps of sizes, which take most of its time.
+func expectEarlyPass(t *testing.T, s specimen, dev device.Device) {
+	t.Helper()
+	enough := errors.New("the first stages have passed")
+	for _, c := range must(check.List(s.path, options())) {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		c.Observe(func(p check.Progress) {
+			if p.Stage == "small sizes" {
+				cancel(enough)
+			}
+		})
+		r := c.Run(ctx, []device.Device{dev})[0]
+		cancel(nil)
+		if r.Status != result.Pass && (r.Status != result.Error || !errors.Is(r.Cause, enough)) {
+			t.Fatalf("a right kernel gets %s: %s %v", r.Status, r.Reason, r.Findings)
+		}
+	}
+}
+
 func expectVerdict(t *testing.T, s specimen, dev device.Device) *result.Case {
 	t.Helper()
 	failure := firstFailure(t, s.path, options(), dev)
@@ -85,9 +109,19 @@ func expectVerdict(t *testing.T, s specimen, dev device.Device) *result.Case {
 	return failure
 }
 
+// alwaysWhole are right kernels that the later stages could blame: for their claims, their grids or their huge tensors.
+var alwaysWhole = []string{
+	"small_strided.cu", "one_width.cu", "bounded_values.cu", "reversed_surplus.cu", "struct_arguments.cu", "computed_block.cu",
+	"k02.cu", "softmax_tile_float16.ptx", "add_float32.ptx", "b01.cu", "b11.cu", "b20.cu", "b28.cu", "b38.cu", "b54.cu",
+}
+
 func TestEveryVerdictIsRightAndEveryFaultReplays(t *testing.T) {
 	dev := emu.New(emu.Config{})
 	eachSpecimen(t, func(t *testing.T, s specimen) {
+		if s.right && !*whole && !slices.Contains(alwaysWhole, filepath.Base(s.path)) {
+			expectEarlyPass(t, s, dev)
+			return
+		}
 		failure := expectVerdict(t, s, dev)
 		if failure == nil {
 			return
@@ -106,7 +140,7 @@ func TestEveryVerdictIsRightAndEveryFaultReplays(t *testing.T) {
 		if again := firstFailure(t, s.path, replay, dev); again == nil || again.Findings[0].Kind != found.Kind {
 			t.Errorf("%v\ndoes not replay: %+v", found, again)
 		}
-	}, "zoo", "triton", "subtle")
+	}, "zoo", "triton", "subtle", "tiled")
 }
 
 // Only wrong values are sought on a GPU: other faults may not show there, or may hang it.
@@ -116,7 +150,7 @@ func TestOnGPU(t *testing.T) {
 		if s.right || s.kind == result.Mismatch {
 			expectVerdict(t, s, dev)
 		}
-	}, "zoo", "triton")
+	}, "zoo", "triton", "tiled")
 }
 
 func TestFastMathSoftmaxPassesOnGPU(t *testing.T) {

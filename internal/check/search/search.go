@@ -191,11 +191,7 @@ func (s *Search) over() bool {
 func (s *Search) runWishes(ctx context.Context, stage string, wishes []wish, allowed int64) {
 	for len(wishes) > 0 && !s.over() && s.spent < allowed {
 		var batch []trial.Trial
-		for cost := int64(0); len(wishes) > 0 && len(batch) < batchTrials && (cost < batchCost || len(batch) == 1); wishes = wishes[1:] {
-			if t, ok := s.admit(ctx, wishes[0]); ok {
-				batch, cost = append(batch, t), cost+min(s.planner.costs.of(t), batchCost)
-			}
-		}
+		batch, wishes = s.nextBatch(ctx, wishes, allowed-s.spent)
 		for len(batch) > 0 && !s.over() {
 			verdicts := s.runBatch(ctx, batch)
 			batch = batch[len(verdicts):]
@@ -209,6 +205,18 @@ func (s *Search) runWishes(ctx context.Context, stage string, wishes []wish, all
 		}
 		s.progress(stage, min(1, float64(s.spent)/float64(s.planner.effort.budget)))
 	}
+}
+
+// nextBatch grants the first wishes, and returns the rest. It has two trials or more unless one costs all that is left.
+func (s *Search) nextBatch(ctx context.Context, wishes []wish, left int64) (batch []trial.Trial, rest []wish) {
+	var cost int64
+	for len(wishes) > 0 && len(batch) < batchTrials && (cost < batchCost || len(batch) == 1 && cost < left) {
+		if t, ok := s.admit(ctx, wishes[0]); ok {
+			batch, cost = append(batch, t), cost+s.planner.costs.of(t)
+		}
+		wishes = wishes[1:]
+	}
+	return batch, wishes
 }
 
 func (s *Search) admit(ctx context.Context, w wish) (trial.Trial, bool) {
