@@ -85,7 +85,7 @@ func measurements(c *result.Case) string {
 		text += fmt.Sprintf("; max %s ULP, mean %s, %s%% of the bound", view.Figure(s.MaxULP), view.Figure(s.MeanULP), view.Figure(100*s.BoundUsed))
 	}
 	if c.Search != nil {
-		text += "; " + plain.Count(c.Search.Trials, "trial") + view.Sampled([]result.Case{*c})
+		text += "; " + plain.Count(c.Search.Trials, "trial") + view.Caveats([]result.Case{*c})
 		for _, phrase := range c.Search.Tried {
 			text += "\ntried: " + phrase
 		}

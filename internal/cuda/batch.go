@@ -55,6 +55,9 @@ func newBatch(info device.Info, subjects []Subject) (*batch, error) {
 
 // admit keeps from the worker what the hardware would refuse, and arguments that the driver would read past.
 func admit(info device.Info, l *device.Launch) error {
+	if len(l.Symbols) > 0 {
+		return &device.UnsupportedError{What: "values for a kernel's variables, which only the emulator sets"}
+	}
 	if finding := device.Refusal(info, l); finding != nil {
 		return &FaultError{Finding: *finding}
 	}

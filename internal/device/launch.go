@@ -26,6 +26,8 @@ type Launch struct {
 	// Args has one element for each of the entry's parameters, of exactly its size.
 	Args    []Arg
 	Buffers []*Buffer
+	// Symbols has the first bytes of some of the module's variables, as the host would have copied them there.
+	Symbols map[*ptx.Variable][]byte
 	// Timeout bounds the run by the clock. Zero means DefaultTimeout.
 	Timeout time.Duration
 	// Emulation is ignored by GPUs, but for Tolerate.

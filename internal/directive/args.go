@@ -1,6 +1,8 @@
 package directive
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,4 +78,20 @@ func (r *reader) arg(text string) (arg Arg, err error) {
 		arg.Expr, err = r.expr(text)
 	}
 	return arg, err
+}
+
+// symbol reads the name of one of the kernel's variables, which is also that of its value.
+func (r *reader) symbol(name string) (Arg, error) {
+	if !namePattern.MatchString(name) {
+		return Arg{}, fmt.Errorf("%q is no name; list the variables, and give each a key or a declaration of its own", name)
+	}
+	arg, err := r.arg(name)
+	switch {
+	case err != nil || arg.Kind == NullArg || arg.Kind == FloatArg:
+		return arg, fmt.Errorf("%s has no value; make it a scalar of the formula, as in %[1]s=2, or a tensor or a size", name)
+	case slices.Contains(r.Op.Outputs, arg.Name):
+		return arg, fmt.Errorf("%s is an output, but only inputs can lie in a variable", name)
+	}
+	arg.Name = cmp.Or(arg.Name, name)
+	return arg, nil
 }

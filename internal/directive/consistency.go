@@ -11,7 +11,8 @@ import (
 // finish fills in defaults, and checks what no one key can.
 func (r *reader) finish(written []field) error {
 	for _, tensor := range r.Op.Tensors() {
-		if !slices.ContainsFunc(Leaves(r.Args), func(a Arg) bool { return a.Kind == TensorArg && a.Name == tensor }) {
+		isIt := func(a Arg) bool { return a.Kind == TensorArg && a.Name == tensor }
+		if !r.Op.Operands[tensor].Hidden && !slices.ContainsFunc(append(Leaves(r.Args), r.Symbols...), isIt) {
 			return fmt.Errorf("args: %s needs the tensor %s", r.Op.Name, tensor)
 		}
 	}

@@ -31,7 +31,11 @@ type Directive struct {
 	// Line is 0 for a directive that was given wholly by Input.Set.
 	Line int
 	Op   fixtures.Operation
-	Args []Arg
+	// Function, if not nil, is the reference of an Op that has none.
+	Function *Function
+	Args     []Arg
+	// Symbols are the kernel's variables that the host sets. Each has the value of the tensor, scalar or size of its Name.
+	Symbols []Arg
 	// Grid and Block have one to three extents. Shared and Where may be nil.
 	Grid, Block   []*Expr
 	Shared, Where *Expr

@@ -10,7 +10,7 @@ import (
 
 // Keys returns the keys of a directive, other than its constants and its operation's scalars.
 func Keys() []string {
-	return []string{"op", "args", "grid", "block", "shared", "dtypes", "kernel", "where", "inputs", "range", "tol", "allow", "deny", refKey, inPlaceKey, "acc", outputsKey}
+	return []string{"op", "args", "grid", "block", "shared", "dtypes", "kernel", "where", "inputs", "range", "tol", "allow", "deny", refKey, inPlaceKey, "acc", outputsKey, symbolsKey}
 }
 
 // field is one key=value.

@@ -105,7 +105,7 @@ func (d *Directive) Unclaimed(dtype fixtures.DType) []fixtures.Family {
 	}
 	for _, name := range d.Op.Inputs {
 		operand := d.Op.Operands[name]
-		if operand.Family == "" && operand.Indexes == "" && cmp.Or(operand.DType, dtype).IsFloat() {
+		if operand.Family == "" && operand.Indexes == "" && operand.Compute == nil && cmp.Or(operand.DType, dtype).IsFloat() {
 			return []fixtures.Family{NaNs}
 		}
 	}

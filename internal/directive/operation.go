@@ -15,6 +15,7 @@ const (
 	refKey     = "ref"
 	inPlaceKey = "inplace"
 	accKey     = "acc"
+	symbolsKey = "symbols"
 )
 
 var typedTensorPattern = regexp.MustCompile(`\b(\w+) ?: ?([\w.]+)`)
@@ -60,6 +61,7 @@ func (r *reader) fitOperation(fields []field) ([]field, error) {
 	}
 	f.dropAbsent()
 	f.varyScalars()
+	f.narrow()
 	r.in.Operations = []fixtures.Operation{f.op}
 	f.take("op")
 	return append(f.fields, field{key: "op", value: f.op.Name}), nil
@@ -93,9 +95,13 @@ func (f *fitting) take(key string) string {
 	return value
 }
 
-// passes reports whether args holds a name.
+// passed lists the names that the kernel is given, in args or symbols.
+func (f *fitting) passed() []string {
+	return wordPattern.FindAllString(f.value("args")+" "+f.value(symbolsKey), -1)
+}
+
 func (f *fitting) passes(name string) bool {
-	return slices.ContainsFunc(wordPattern.FindAllString(f.value("args"), -1), func(word string) bool { return strings.EqualFold(word, name) })
+	return slices.ContainsFunc(f.passed(), func(word string) bool { return strings.EqualFold(word, name) })
 }
 
 // find looks up op, and takes softmax with a scale or a mask for scaled_softmax.
@@ -152,8 +158,8 @@ func (f *fitting) define(formula string) (err error) {
 
 // usable checks an operation that a user may have written.
 func usable(op fixtures.Operation) error {
-	if len(op.Outputs) == 0 || len(op.Sizes) == 0 || len(op.DTypes) == 0 || len(op.Families) == 0 || op.References == nil {
-		return fmt.Errorf("the operation %s needs Outputs, Sizes, DTypes, Families and References", op.Name)
+	if len(op.Outputs) == 0 || len(op.Sizes) == 0 || len(op.DTypes) == 0 || len(op.Families) == 0 {
+		return fmt.Errorf("the operation %s needs Outputs, Sizes, DTypes and Families", op.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(op.Operands)) {
 		if !slices.Contains(op.Tensors(), name) {
@@ -244,6 +250,9 @@ func (f *fitting) dropAbsent() {
 		return
 	}
 	f.op.Inputs, f.op.Outputs = inputs, outputs
+	if whole.References == nil {
+		return
+	}
 	f.op.References = func(given []*fixtures.Tensor, scalars map[string]float64) (kept []*fixtures.Reference) {
 		all := make([]*fixtures.Tensor, len(whole.Inputs))
 		for i, name := range inputs {
@@ -272,4 +281,23 @@ func (f *fitting) varyScalars() {
 		}
 	}
 	f.op.OtherValues = others
+}
+
+// narrow adds the operation's own condition to where.
+func (f *fitting) narrow() {
+	if f.op.Where == "" {
+		return
+	}
+	where := f.op.Where
+	if own := f.take("where"); own != "" {
+		where = operandOfAnd(where) + "&&" + operandOfAnd(own)
+	}
+	f.fields = append(f.fields, field{key: "where", value: where})
+}
+
+func operandOfAnd(condition string) string {
+	if strings.Contains(condition, "||") || strings.Contains(condition, "?") {
+		return "(" + condition + ")"
+	}
+	return condition
 }

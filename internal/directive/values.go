@@ -116,6 +116,8 @@ func (r *reader) value(key, text string) (err error) {
 		err = r.operation(text)
 	case "args":
 		r.Args, err = list(text, r.arg)
+	case symbolsKey:
+		r.Symbols, err = list(text, r.symbol)
 	case "grid":
 		r.Grid, err = r.extents(text)
 	case "block":

@@ -64,7 +64,28 @@ func (e *emulator) Run(ctx context.Context, request *device.Launch) (outcome *de
 	if err != nil {
 		return nil, err
 	}
+	if err := module.setSymbols(request); err != nil {
+		return nil, err
+	}
 	return module.Launch(ctx, &bound)
+}
+
+// setSymbols goes in the module's order, so that addresses do not vary between runs.
+func (m *Module) setSymbols(request *device.Launch) error {
+	for _, v := range m.source.VariablesOf(request.Entry) {
+		data, isGiven := request.Symbols[v]
+		if !isGiven {
+			continue
+		}
+		address, err := m.Address(v)
+		if err != nil {
+			return err
+		}
+		if err := m.context.space.Write(address, data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // bindBuffers maps a launch's buffers, and returns its arguments with their addresses filled in.

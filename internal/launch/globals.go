@@ -3,7 +3,6 @@ package launch
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/compile/cxx"
@@ -12,11 +11,12 @@ import (
 
 // checkGlobals refuses a kernel that reads a variable which its host would have set. With the zeros that the variable
 // holds here, a right kernel would fail. origins is nil for a kernel that came as PTX.
-func (k *Kernel) checkGlobals(origins map[string]compile.Origin) error {
+func (k *Kernel) checkGlobals(origins map[string]compile.Origin, given []string) error {
 	for _, v := range k.Module.VariablesOf(k.Entry) {
-		name := cxx.Readable(v.Name)
-		stem, _, _ := strings.Cut(name, "<")
-		origin, isKnown := origins[stem[strings.LastIndex(stem, ":")+1:]]
+		if slices.Contains(given, plainName(v)) {
+			continue
+		}
+		origin, isKnown := origins[plainName(v)]
 		// PTX leaves out an initialiser of zeros, so in source only the declaration tells.
 		if !isKnown && v.Init == nil && (origins == nil || v.Space == ptx.Const) {
 			origin = compile.Unset
@@ -26,7 +26,8 @@ func (k *Kernel) checkGlobals(origins map[string]compile.Origin) error {
 		}
 		space := map[ptx.Space]string{ptx.Const: "__constant__", ptx.Global: "__device__"}[v.Space]
 		return fmt.Errorf("the kernel reads the %s variable %s, which the host sets, and kspec runs no host code; "+
-			"pass it as an argument, or give it an initialiser that the host leaves alone", space, name)
+			"name it in the directive's key symbols, pass it as an argument, or give it an initialiser that the host leaves alone",
+			space, cxx.Readable(v.Name))
 	}
 	return nil
 }

@@ -28,12 +28,14 @@ func NewSource(file, text string, isCompiled bool) *Source {
 	return s
 }
 
-// Options choose a kernel and say how to compile it. For a source that is compiled already, only Kernel counts.
+// Options choose a kernel and say how to compile it. For a source that is compiled already, only Kernel and Symbols count.
 type Options struct {
 	// Kernel is a C++ name, or that of an entry. It may be empty if there is only one.
 	Kernel string
 	// Element is the dtype for which T stands, or 0.
 	Element fixtures.DType
+	// Symbols name the variables that each launch gives a value.
+	Symbols []string
 	// These mean what they do in compile.Request.
 	Constants                        map[string]int64
 	IncludePaths, Defines, Libraries []string
@@ -86,7 +88,7 @@ func Load(ctx context.Context, source *Source, options Options) (*Kernel, error)
 		kernel.Sources, kernel.Compiler = output.Sources, output.Describe(entry.Name)
 		kernel.readSignature()
 	}
-	if err := kernel.checkGlobals(output.Globals); err != nil {
+	if err := kernel.checkGlobals(output.Globals, options.Symbols); err != nil {
 		return nil, fmt.Errorf("%s: %w", source.file, err)
 	}
 	return kernel, nil

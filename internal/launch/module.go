@@ -44,3 +44,9 @@ func FindEntry(module *ptx.Module, name string) (found *ptx.Function, names []st
 
 // TakesPointer reports whether a parameter is known to be a pointer.
 func (k *Kernel) TakesPointer(position int) bool { return k.params[position].pointer }
+
+// TakesInteger reports whether a parameter is known to be an integer or a bool.
+func (k *Kernel) TakesInteger(position int) bool {
+	p := k.params[position]
+	return p.integer || !p.pointer && !p.IsArray && strings.ContainsAny(string(p.Type), "su")
+}

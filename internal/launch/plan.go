@@ -22,6 +22,8 @@ type Config struct {
 	Cooperative          bool
 	Timeout              time.Duration
 	Emulation            device.Emulation
+	// Symbols has a *fixtures.Tensor or a number for some of the kernel's variables, by name.
+	Symbols map[string]any
 }
 
 // Plan is a launch that is ready to run once.
@@ -47,6 +49,9 @@ func Prepare(k *Kernel, config Config, args ...any) (*Plan, error) {
 		Grid: config.Grid, Block: config.Block, Cluster: config.Cluster, Shared: config.Shared,
 		Cooperative: config.Cooperative, Timeout: config.Timeout, Emulation: config.Emulation,
 	}}
+	if p.Launch.Symbols, err = encodeSymbols(k, config.Symbols); err != nil {
+		return nil, err
+	}
 	if p.allocations, err = allocate(e.references); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ type parameter struct {
 	*ptx.Variable
 	pointer bool
 	pointee pointee
+	// integer is true if the source declares it so.
+	integer bool
 }
 
 func (p parameter) float() bool { return !p.IsArray && (p.Type == "f32" || p.Type == "f64") }

@@ -31,6 +31,7 @@ func (k *Kernel) setPointees(params []cxx.Param) {
 		return
 	}
 	for i, p := range params {
+		k.params[i].integer = !p.IsPointer() && p.IsInteger()
 		if strings.Count(p.Type, "*") != 1 {
 			continue
 		}

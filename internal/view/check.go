@@ -49,7 +49,7 @@ func (v CheckConsole) Kernel(w io.Writer, cases []result.Case) error {
 	p := v.page()
 	status := (&result.Report{Cases: cases}).Verdict()
 	p.line()
-	p.line(statusWords[status], span{bold, " " + cmp.Or(cases[0].Kernel, cases[0].Name)}, span{faint, extent(cases)}, span{yellow, Sampled(cases)})
+	p.line(statusWords[status], span{bold, " " + cmp.Or(cases[0].Kernel, cases[0].Name)}, span{faint, extent(cases)}, span{yellow, Caveats(cases)})
 	faults := faultsOf(cases)
 	for _, f := range faults {
 		f.write(p, cases)

@@ -41,8 +41,19 @@ func sampledPasses(cases []result.Case) (searches []*result.Search) {
 	return searches
 }
 
-// Sampled ends the line of a verdict if a case passed shapes that did not run whole. Otherwise it is "".
-func Sampled(cases []result.Case) string {
+// Caveats ends the line of a verdict if a case passed with less judged than is usual. Otherwise it is "".
+func Caveats(cases []result.Case) string { return sampled(cases) + uncompared(cases) }
+
+func uncompared(cases []result.Case) string {
+	for i := range cases {
+		if c := &cases[i]; c.Status == result.Pass && c.Search != nil && c.Search.Trials > 0 && c.Search.Elements == 0 {
+			return "  (values were not compared)"
+		}
+	}
+	return ""
+}
+
+func sampled(cases []result.Case) string {
 	var shapes []string
 	for _, search := range sampledPasses(cases) {
 		shapes = append(shapes, search.Sampled...)

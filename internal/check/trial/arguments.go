@@ -57,6 +57,16 @@ func (b *binder) leaf(arg directive.Arg) (any, error) {
 	return arg.Expr.Eval(b.env)
 }
 
+// passWholeNumbers makes an integer of each scalar that is one, if its parameter is too.
+func (k *Kernel) passWholeNumbers(args []directive.Arg, values []any) {
+	for i, arg := range args {
+		number, _ := values[i].(float64)
+		if arg.Kind == directive.ScalarArg && k.TakesInteger(i) && number == float64(int64(number)) {
+			values[i] = int64(number)
+		}
+	}
+}
+
 // scratch is zeroed memory, in whole words.
 func (b *binder) scratch(size *directive.Expr) (any, error) {
 	bytes, err := size.Eval(b.env)

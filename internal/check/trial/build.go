@@ -25,6 +25,9 @@ type Subject struct {
 func (s *Subject) Load(ctx context.Context, arch int, constants map[string]int64) (*launch.Kernel, error) {
 	options := s.Compiler
 	options.Kernel, options.Element, options.Constants, options.DeviceArch = s.Directive.Kernel, s.DType, constants, arch
+	for _, symbol := range s.Directive.Symbols {
+		options.Symbols = append(options.Symbols, symbol.Name)
+	}
 	kernel, err := launch.Load(ctx, s.Source, options)
 	if choice, ok := errors.AsType[*launch.ChoiceError](err); ok {
 		return nil, fmt.Errorf("%s: the file %s", s.Directive.Place(), choice.Explain("kernel=NAME"))
@@ -79,6 +82,11 @@ func (b *builder) build(ctx context.Context, constants map[string]int64) (*Kerne
 	widths, err := argumentWidths(kernel, d.Args)
 	if err != nil {
 		return nil, fmt.Errorf("%s: args: %w", d.Place(), err)
+	}
+	for _, symbol := range d.Symbols {
+		if _, err := kernel.Symbol(symbol.Name); err != nil {
+			return nil, fmt.Errorf("%s: symbols: %w", d.Place(), err)
+		}
 	}
 	return &Kernel{Kernel: kernel, widths: widths, intermediates: intermediatesOf(kernel, d.Op)}, nil
 }

@@ -33,7 +33,7 @@ func (s *Space) learnWidths(widths []int) {
 
 // Claims reports whether the kernel must get the trial right.
 func (s *Space) Claims(t Trial) bool {
-	if slices.Min(t.Sizes) < 1 || s.Bytes(t.Sizes) > ClaimedBytes {
+	if slices.Min(t.Sizes) < 1 || s.Bytes(t.Sizes) > ClaimedBytes || !s.hasTensors(t.Sizes) {
 		return false
 	}
 	for e, most := range s.narrow {

@@ -16,7 +16,7 @@ const repeats = 3
 // The operation may be a user's, so its answer is checked.
 func (r *Runner) References(v *Verdict, inputs []*fixtures.Tensor) ([]*fixtures.Reference, error) {
 	s := r.Space
-	references := slices.Clone(s.Op.References(inputs, s.ScalarsOf(v.Trial)))
+	references := slices.Clone(s.Op.References(inputs, s.parameters(v.Trial)))
 	if len(references) != len(s.Op.Outputs) {
 		return nil, fmt.Errorf("the operation %s has %d outputs, but gives %d references", s.Op.Name, len(s.Op.Outputs), len(references))
 	}
@@ -40,7 +40,7 @@ func (r *Runner) compareWhole(ctx context.Context, v *Verdict, inputs []*fixture
 	for i, name := range r.Space.Op.Outputs {
 		if old != nil {
 			err = r.compareWithOld(v, name, old[name])
-		} else {
+		} else if v.References != nil {
 			err = r.compare(v, name, v.Tensors[name], 0, v.References[i])
 		}
 		if err != nil {
@@ -119,6 +119,9 @@ func (r *Runner) repeat(ctx context.Context, v *Verdict, inputs []*fixtures.Tens
 			if !c.OK() {
 				v.Findings = append(v.Findings, result.Finding{Kind: result.Nondeterministic, Warning: true, Message: fmt.Sprintf(
 					"%d of %d elements of %s differ between two runs on the same input; atomics on floats, or a race, do that", c.Mismatches, c.Compared, name)})
+				if v.References == nil {
+					return nil
+				}
 				return r.compare(v, name, again[name], 0, v.References[i])
 			}
 		}

@@ -31,5 +31,8 @@ func (s *Space) terms(sizes fixtures.Shape) int {
 	if !s.JudgesValues(sizes) {
 		return 0
 	}
+	if s.Op.Work != nil {
+		return s.Op.Work(sizes)
+	}
 	return max(Volume(sizes)-s.Elements(sizes), 0)
 }

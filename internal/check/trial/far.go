@@ -25,7 +25,7 @@ func (r *Runner) runFar(ctx context.Context, v *Verdict) error {
 		// Sparse memory has no gaps, so the device sees the whole storage.
 		buffers[o.name] = sparseBuffer(o, view.storage(), fill)
 	}
-	if finished, err := r.launch(ctx, v, buffers, nil); !finished {
+	if finished, err := r.launch(ctx, v, buffers, nil); !finished || !s.JudgesValues(v.Sizes) {
 		return err
 	}
 	references, err := r.References(v, inputs)

@@ -131,6 +131,8 @@ func (l *Log) Err() error {
 	}
 	switch old := l.runner.Old; {
 	case l.Failure != nil:
+	case !l.runner.Space.HasReference() && old == nil && len(l.Judged) > l.cutShort:
+		// Shapes alone ask for no comparison, and the summary says that there was none.
 	case l.compared() == 0 && !slices.ContainsFunc(l.warnings, isKnown):
 		return ErrNothingCompared
 	case old != nil && l.oldFaults > l.againstOld:
@@ -177,6 +179,9 @@ func (l *Log) Summary() *result.Search {
 		if count > 0 && l.Failure == nil {
 			summary.NotTried = append(summary.NotTried, fmt.Sprintf(format, args...))
 		}
+	}
+	if !r.Space.HasReference() && r.Old == nil {
+		leaveOut(1, "the values of the outputs, since the directive has only shapes; add steps or ref to compare them")
 	}
 	leaveOut(int64(l.cutShort), "the results of %d of the %d trials, which an allowed or known fault ended", l.cutShort, summary.Trials)
 	leaveOut(int64(l.oldFaults), "the old kernel's results in %s; %s", plain.Count(l.oldFaults, "trial"), l.oldFault)

@@ -37,7 +37,7 @@ var placements = func() []*Placement {
 	alike := func(a arrangement) arrangement { return func(shape fixtures.Shape, _ int) []int { return a(shape, 0) } }
 	transposed := func(shape fixtures.Shape, _ int) []int { return columnMajor(shape) }
 	add(fixtures.Transposed, [2]arrangement{transposed, nil}, [2]arrangement{transposed, transposed}, [2]arrangement{nil, transposed},
-		[2]arrangement{slicedColumns, slicedColumns})
+		[2]arrangement{slicedColumns, slicedColumns}, [2]arrangement{outerSwapped, nil}, [2]arrangement{outerSwapped, outerSwapped})
 	add(fixtures.Padded, [2]arrangement{padded(1), nil}, [2]arrangement{nil, padded(1)}, [2]arrangement{alike(padded(1)), alike(padded(1))},
 		[2]arrangement{padded(1), padded(1)}, [2]arrangement{padded(2), padded(2)}, [2]arrangement{padded(4), padded(4)},
 		[2]arrangement{padded(8), padded(8)}, [2]arrangement{padded(128), padded(128)}, [2]arrangement{alike(padded(128)), alike(padded(128))})
@@ -73,6 +73,18 @@ func columnMajor(shape fixtures.Shape) []int {
 	return strides
 }
 
+// outerSwapped gives those of a tensor whose two axes before the last lie the other way round, as heads and tokens often do.
+func outerSwapped(shape fixtures.Shape, _ int) []int {
+	if len(shape) < 3 {
+		return rowMajor(shape)
+	}
+	strides := columnMajor(shape[:len(shape)-1])
+	for axis := range strides {
+		strides[axis] *= shape.Cols()
+	}
+	return append(strides, 1)
+}
+
 // pitched gives the strides of a tensor whose rows start pitch elements apart.
 func pitched(shape fixtures.Shape, pitch int) []int {
 	if len(shape) == 0 {
@@ -82,8 +94,12 @@ func pitched(shape fixtures.Shape, pitch int) []int {
 }
 
 // padded starts rows an odd number of units apart, so that they are aligned to a unit and no better.
+// Each further axis gets a gap too, so that no stride follows from another.
 func padded(unit int) arrangement {
 	return func(shape fixtures.Shape, position int) []int {
+		for axis := 1; axis < len(shape)-1; axis++ {
+			shape = With(shape, axis, shape[axis]+2)
+		}
 		return pitched(shape, ((CeilDiv(shape.Cols(), unit)+1)|1+2*position)*unit)
 	}
 }
@@ -154,6 +170,24 @@ func (o *operand) role() device.Role {
 	return device.Input
 }
 
+// arranged treats the last axes as one if the kernel is given none of their strides, since they must then stay dense.
+func (o *operand) arranged(arrange arrangement, shape fixtures.Shape) []int {
+	dense := len(shape)
+	for dense > 0 && !o.takes[dense-1] {
+		dense--
+	}
+	if dense >= len(shape)-1 {
+		return arrange(shape, o.position)
+	}
+	strides := arrange(append(slices.Clone(shape[:dense]), Volume(shape[dense:])), o.position)
+	step := strides[dense]
+	strides = strides[:dense]
+	for _, stride := range rowMajor(shape[dense:]) {
+		strides = append(strides, stride*step)
+	}
+	return strides
+}
+
 // place leaves a tensor contiguous where the kernel could not know otherwise.
 func (p *Placement) place(o *operand, shape fixtures.Shape) view {
 	v := view{shape: shape, strides: rowMajor(shape)}
@@ -167,7 +201,7 @@ func (p *Placement) place(o *operand, shape fixtures.Shape) view {
 	if arrange == nil {
 		return v
 	}
-	wanted := arrange(shape, o.position)
+	wanted := o.arranged(arrange, shape)
 	for axis, stride := range wanted {
 		if stride != v.strides[axis] && !o.takes[axis] {
 			return v

@@ -64,6 +64,9 @@ func (r *Runner) Start(ctx context.Context, t Trial) (err error) {
 	if r.Old == nil {
 		return nil
 	}
+	if !r.Space.hasTensorsOf(r.Old.Space) {
+		return fmt.Errorf("%s cannot stand for the reference, since it has other sizes or tensors", r.Old.Space.File)
+	}
 	return r.Old.Start(ctx, t)
 }
 
@@ -186,6 +189,10 @@ func (r *Runner) launch(ctx context.Context, v *Verdict, tensors map[string]any,
 	args, err := (&binder{r.Space.Env(v.Trial), r.Space.ScalarsOf(v.Trial), tensors, v.Kernel.widths}).values(r.Space.Args)
 	if err != nil {
 		return false, r.Space.failed(v.Trial, err)
+	}
+	v.Kernel.passWholeNumbers(r.Space.Args, args)
+	if config.Symbols, err = r.symbols(v); err != nil {
+		return false, err
 	}
 	plan, err := launch.Prepare(v.Kernel.Kernel, config, args...)
 	if err != nil {

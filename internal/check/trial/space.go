@@ -89,6 +89,16 @@ func (s *Space) ScalarsOf(t Trial) map[string]float64 {
 	return all
 }
 
+// parameters has what an operation's references and computed inputs are given: the scalars, and the sizes by name.
+func (s *Space) parameters(t Trial) map[string]float64 {
+	all := map[string]float64{}
+	for axis, size := range t.Sizes {
+		all[s.Op.Sizes[axis]] = float64(size)
+	}
+	maps.Copy(all, s.ScalarsOf(t))
+	return all
+}
+
 func (s *Space) addOperand(o *operand) {
 	var given []string
 	for _, e := range s.Exprs() {
@@ -190,9 +200,23 @@ func (s *Space) Extent(t Trial) (most int) {
 	return most
 }
 
+// hasTensorsOf reports whether another kernel can run on the same inputs, and has outputs of the same names.
+func (s *Space) hasTensorsOf(other *Space) bool {
+	sizes := s.Uniform(0)
+	for axis := range sizes {
+		sizes[axis] = 1024 * (axis + 1)
+	}
+	isAlike := func(a, b string) bool { return slices.Equal(s.Op.ShapeOf(a, sizes), other.Op.ShapeOf(b, sizes)) }
+	return s.Rank() == other.Rank() && slices.Equal(s.Op.Outputs, other.Op.Outputs) &&
+		slices.EqualFunc(s.Op.Tensors(), other.Op.Tensors(), isAlike)
+}
+
+// HasReference is false for a directive that has only shapes.
+func (s *Space) HasReference() bool { return s.Op.References != nil || s.Function != nil }
+
 // JudgesValues reports whether the operation has a reference at those sizes.
 func (s *Space) JudgesValues(sizes fixtures.Shape) bool {
-	return s.Op.Longest == 0 || sizes.Cols() <= s.Op.Longest
+	return s.HasReference() && (s.Op.Longest == 0 || sizes.Cols() <= s.Op.Longest)
 }
 
 // constants has the value of every compile-time constant.

@@ -3,7 +3,6 @@ package trial
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/launch"
@@ -17,21 +16,31 @@ func (r *Runner) Inputs(t Trial, more ...fixtures.Option) ([]*fixtures.Tensor, e
 	s := r.Space
 	var inputs []*fixtures.Tensor
 	for _, o := range s.operands[:len(s.Op.Inputs)] {
-		family := cmp.Or(s.Op.Operands[o.name].Family, t.Family)
-		options := append([]fixtures.Option{fixtures.Seed(r.Seed), fixtures.Position(o.position), fixtures.From(family)}, more...)
-		if s.Range != nil {
-			options = append(options, fixtures.Within(s.Range[0], s.Range[1]))
-		}
-		if axis := slices.Index(s.Op.Sizes, s.Op.Operands[o.name].Indexes); axis >= 0 {
-			options = append(options, fixtures.Indices(t.Sizes[axis]))
-		}
-		input := fixtures.MakeTensor(o.dtype, s.Op.ShapeOf(o.name, t.Sizes), options...)
+		input := r.input(t, o, inputs, more)
 		if err := input.Err(); err != nil {
 			return nil, s.failed(t, err)
 		}
 		inputs = append(inputs, input)
 	}
 	return inputs, nil
+}
+
+// input makes one input, which may be computed from the earlier ones.
+func (r *Runner) input(t Trial, o *operand, earlier []*fixtures.Tensor, more []fixtures.Option) *fixtures.Tensor {
+	s := r.Space
+	operand, shape := s.Op.Operands[o.name], s.Op.ShapeOf(o.name, t.Sizes)
+	if operand.Compute != nil {
+		return operand.Compute(o.dtype, earlier, s.parameters(t))
+	}
+	family := cmp.Or(operand.Family, t.Family)
+	options := append([]fixtures.Option{fixtures.Seed(r.Seed), fixtures.Position(o.position), fixtures.From(family)}, more...)
+	if indices, ok := s.indexRange(o.name, t.Sizes); ok {
+		return fixtures.MakeIndices(o.dtype, shape, indices, options...)
+	}
+	if s.Range != nil {
+		options = append(options, fixtures.Within(s.Range[0], s.Range[1]))
+	}
+	return fixtures.MakeTensor(o.dtype, shape, options...)
 }
 
 // runOn launches on placed copies of the inputs. It returns the tensors by name, and whether the outputs can be judged.
@@ -67,10 +76,14 @@ func (r *Runner) runWhole(ctx context.Context, v *Verdict) error {
 	}
 	var finished bool
 	v.Tensors, finished, err = r.runOn(ctx, v, inputs)
-	if err != nil || !r.Space.JudgesValues(v.Sizes) {
+	switch {
+	case err != nil:
 		return err
+	case r.Space.JudgesValues(v.Sizes):
+		v.References, err = r.References(v, inputs)
+	case r.Space.HasReference():
+		return nil
 	}
-	v.References, err = r.References(v, inputs)
 	if err != nil || !finished {
 		return err
 	}

@@ -35,7 +35,8 @@ var keyHelp = map[string]string{
 	"allow":   "the kinds of finding that only warn, as in allow=warp-lockstep",
 	"ref":     "an elementwise operation in place of op, as in ref=\"a*b+tanh(c)\"",
 	"inplace": "the input that the output is written over, as in inplace=x",
-	"outputs": "the outputs of a kernel that has no operation, and is judged by a saved case, as in outputs=y",
+	"outputs": "the outputs of a kernel that has only shapes or a saved case, and no operation, as in outputs=y",
+	"symbols": "the __constant__ variables that the host sets, each named as a tensor, scalar or size, as in symbols=mask",
 	"deny":    "the warnings that fail, as in deny=same-value-race",
 }
 

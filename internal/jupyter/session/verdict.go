@@ -74,7 +74,7 @@ func anyJudged(cases []result.Case) bool {
 func tally(name string, cases []result.Case) view.View {
 	report := &result.Report{Cases: cases}
 	status := report.Verdict()
-	views := []view.View{view.Verdict(status, fmt.Sprintf("%s, %d of %d cases%s", name, report.Count(status), len(cases), view.Sampled(cases)))}
+	views := []view.View{view.Verdict(status, fmt.Sprintf("%s, %d of %d cases%s", name, report.Count(status), len(cases), view.Caveats(cases)))}
 	for _, reason := range reasons(cases, result.Skip) {
 		views = append(views, view.Note("skipped: "+reason))
 	}
