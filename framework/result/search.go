@@ -9,8 +9,11 @@ type Search struct {
 	Elements int64 `json:"elements"`
 	// Entry is the name in the PTX of the kernel that ran.
 	Entry string `json:"entry,omitempty"`
-	// Code is a digest of its compiled code, by which a baseline tells whether the kernel has changed.
+	// Code is a digest of its code and its directive, by which a baseline tells whether the kernel has changed.
 	Code string `json:"code,omitempty"`
+	// Controls are small shapes that pass, with the plainest input, though the kernel's values are wrong elsewhere.
+	// To a run with this one as its baseline, wrong values there are new.
+	Controls []string `json:"controls,omitempty"`
 	// Sampled has the shapes that were asked for but too large to run whole, so that only some of their blocks ran.
 	// If no trial at all ran whole, it has the smallest.
 	Sampled []string `json:"sampled,omitempty"`

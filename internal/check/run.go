@@ -92,7 +92,7 @@ func (c *Case) newRunner(dev device.Device) (*trial.Runner, error) {
 	r := trial.NewRunner(c.trialSubject(), dev)
 	r.Seed = c.options.Seed
 	if known := c.options.Known; known != nil {
-		code := sync.OnceValue(func() string { return r.First.Digest() })
+		code := sync.OnceValue(func() string { return c.digest(r) })
 		r.Known = func(f result.Finding, earlier []result.Finding) bool {
 			sofar := c.blank(dev)
 			sofar.Search, sofar.Findings = &result.Search{Code: code()}, earlier
@@ -197,7 +197,8 @@ func (c *Case) conclude(ctx context.Context, dev device.Device, run func() attem
 	if a.log != nil {
 		c.saveFailure(ctx, a)
 		a.log.Report(&r)
-		r.Search, r.Compiler = a.summary, a.runner.First.Compiler
+		r.Search, r.Compiler = a.summary, a.log.Kernel().Compiler
+		r.Search.Code = c.digest(a.runner)
 	}
 	judge.Conclude(&r, a.err)
 	r.Seconds = result.Number(time.Since(start).Seconds())

@@ -29,7 +29,9 @@ __global__ void cross(const half* a, const half* b, const half* c, half* y) {
 func TestASavedCaseThatLacksAScalarBlamesNoKernel(t *testing.T) {
 	const source = `// kspec: op=matmul args=a,b,y,alpha grid=1 block=1 dtypes=float32
 __global__ void gemm(const float* a, const float* b, float* y, float alpha) { *y = alpha * *a * *b; }`
-	one := func(value float64) *fixtures.Tensor { return fixtures.FromFloat64s(fixtures.Float32, []float64{value}, 1, 1) }
+	one := func(value float64) *fixtures.Tensor {
+		return fixtures.FromFloat64s(fixtures.Float32, []float64{value}, 1, 1)
+	}
 	options := goldenOf(savedFile(t, savedTensors{"a": one(2), "b": one(3), "y": one(6)}))
 	expectGolden(t, source, options, "error:", "--set alpha=VALUE")
 	options.Set = []string{"alpha=1"}

@@ -33,13 +33,14 @@ func TestFaultsThatNeedSeveralSizesOrAScalar(t *testing.T) {
 	for _, c := range []struct{ reason, statement, trigger string }{
 		{"past the first tile of all three", "if (row >= 32 && col >= 32 && k > 32) sum = 0;", "33x33x33"},
 		{"in the last of many tiles of both", "if (blockIdx.x > 7 && blockIdx.y > 7) sum = 0;", "257x257x1"},
+		{"in the last of several groups of tiles", "if (blockIdx.x > 0 && blockIdx.y >= 24) sum = 0;", "769x33x1"},
 		{"past two thresholds", "if (m > 700 && n > 500) sum = 0;", "701x501x1"},
 		{"a scalar of 0 in an edge tile", "if (beta == 0 && row >= 32 && col >= 32) sum = 0;", "33x33x1 randn contiguous beta=0"},
 		{"a scalar of 1", "if (alpha == 1) sum = 0;", "1x1x1 randn contiguous alpha=1"},
 		{"a scalar below zero", "alpha = fabsf(alpha);", "1x1x1 randn contiguous alpha=-1.5"},
 	} {
 		t.Run(c.reason, func(t *testing.T) {
-			r := run(t, matmul("where=m<=1024&&n<=1024&&k<=64", c.statement), check.Options{})
+			r := run(t, matmul("where=m<=1100&&n<=1100&&k<=64", c.statement), check.Options{})
 			if r.Status != result.Fail || !strings.Contains(r.Findings[0].Trigger.String(), c.trigger) {
 				t.Errorf("want a failure at %s, but got %s: %v", c.trigger, r.Status, r.Findings)
 			}
@@ -82,6 +83,8 @@ __global__ void add(const float* a, const float* b, float* y, long long n) { %s 
 	}{
 		{"an index of 32 bits", fmt.Sprintf(kernel, "n/1024", "int", "blockIdx.x", sum), result.IndexOverflow, "where=n<2147483648&&n%1024==0"},
 		{"a grid too tall", fmt.Sprintf(kernel, "[1,n/1024]", "int", "blockIdx.y", sum), result.BadLaunch, "where=n<67108864&&n%1024==0"},
+		{"both", strings.Replace(fmt.Sprintf(kernel, "[1024,cdiv(n,1<<20)]", "int", "(blockIdx.y * 1024 + blockIdx.x)", "if (i < n) "+sum), "block=", "shared=n>>14 block=", 1),
+			result.BadLaunch, "where=n<3808444416&&n<2147483648&&n%1024==0"},
 		{"large values", add("", "y[i] = fminf(a[i], 1e3f) + b[i];"), result.Mismatch, "inputs=-large"},
 	} {
 		t.Run(c.reason, func(t *testing.T) {
@@ -97,6 +100,13 @@ __global__ void add(const float* a, const float* b, float* y, long long n) { %s 
 			expect(t, run(t, c.source, check.Options{Set: []string{c.key}}), result.Pass)
 		})
 	}
+}
+
+func TestAStrideOverflowsThoughTheLengthHasOnly32Bits(t *testing.T) {
+	const source = `// kspec: ref="y=x" args=x,x.stride0,y,n grid=cdiv(n,64) block=64 dtypes=float32 inputs=randn
+__global__ void copy(const float* x, int stride, float* y, int n) { int i = blockIdx.x * 64 + threadIdx.x; if (i < n) y[i] = x[i * stride]; }`
+	expect(t, run(t, source, check.Options{}), result.Fail, "index-overflow", "where=n<2147483648")
+	expect(t, run(t, source, check.Options{Set: []string{"where=n<2147483648"}}), result.Pass)
 }
 
 func TestAnOrdinaryFaultComesBeforeAnExtremeOne(t *testing.T) {
@@ -130,6 +140,7 @@ func TestAnOldKernelMustStandForTheReference(t *testing.T) {
 	// Samples of large tensors are judged by the reference, which the old kernel is as far from.
 	inexact := strings.Replace(add("inputs=randn", "y[i] = a[i] + b[i] + 1e-3f;"), "n<=600", "n<100000000", 1)
 	expect(t, against(inexact, inexact), result.Pass, "a sample of blocks")
+	expect(t, against(inexact, strings.Replace(inexact, "a[i] +", "a[i & 0xffffff] +", 1)), result.Fail, "mismatch")
 }
 
 func TestASearchGoesOnPastKnownFaults(t *testing.T) {
@@ -143,6 +154,8 @@ func TestASearchGoesOnPastKnownFaults(t *testing.T) {
 		{"an edit", race + sum, race + "y[i] = b[i] + a[i];", result.Pass, "known: "},
 		{"wrong values behind a race", race + sum, race + "y[i] = a[i] - b[i];", result.Fail, "mismatch"},
 		{"a fault at other sizes", "y[i] = n == 1 ? 0 : a[i] + b[i];", "y[i] = n == 1 ? 0 : a[i + (n == 99)] + b[i];", result.Fail, "out-of-bounds"},
+		{"a mismatch that has spread from the smallest size", "y[i] = n == 1 ? 0 : a[i] + b[i];", "y[i] = 0;", result.Fail, "mismatch"},
+		{"a mismatch that has stayed", "y[i] = n < 3 ? 0 : a[i] + b[i];", "y[i] = n < 3 ? 0 : b[i] + a[i];", result.Pass, "known: mismatch"},
 		{"a mismatch that has spread", "y[i] = n > 500 ? 0 : a[i] + b[i];", "y[i] = 0;", result.Fail, "mismatch"},
 	} {
 		t.Run(c.reason, func(t *testing.T) {
@@ -150,6 +163,13 @@ func TestASearchGoesOnPastKnownFaults(t *testing.T) {
 			expect(t, run(t, add("", c.after), check.Options{Known: known.Knows}), c.status, c.part)
 		})
 	}
+}
+
+func TestAnyEditOfTheLaunchOrOfAnotherVariantIsAChange(t *testing.T) {
+	before := add("B=pow2ceil(n)", "if (n == 1) y[1] = 0;\nif (B > 64) { /* here */ } "+sum)
+	known := check.Options{Known: baseline.Of(&result.Report{Cases: []result.Case{run(t, before, check.Options{})}}).Knows}
+	expect(t, run(t, strings.Replace(before, "grid=cdiv(n,64)", "grid=1", 1), known), result.Fail, "unwritten-output")
+	expect(t, run(t, strings.Replace(before, "/* here */", "return;", 1), known), result.Fail, "unwritten-output")
 }
 
 func TestTheLimitsAreThoseOfTheChosenArchitecture(t *testing.T) {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,6 +44,8 @@ func (c *Case) Verify(ctx context.Context, dev device.Device, sizes fixtures.Sha
 		return nil, nil, s.WhereErr()
 	case !claimed:
 		return nil, nil, fmt.Errorf("%w: %s", trial.ErrUnclaimed, s.Claim())
+	case s.Op.References == nil:
+		return nil, nil, errors.New("the directive has only shapes, so nothing shows that the kernel's values are right; add steps or ref")
 	case !s.JudgesValues(sizes):
 		return nil, nil, fmt.Errorf("the values of %s are judged only up to %d columns", s.Op.Name, s.Op.Longest)
 	}

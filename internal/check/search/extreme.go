@@ -37,24 +37,29 @@ func (p *planner) isExtremeSize(t trial.Trial) bool {
 // ordinaryLaunch keeps an empty grid or block at a small size from counting as a limit of the hardware.
 const ordinaryLaunch = 1 << 10
 
-// offerExclusion adds the key that excludes a shrunk failure to its findings.
-func (p *planner) offerExclusion(v *trial.Verdict) {
+// offerExclusion adds the key that excludes a shrunk failure to its findings. With overflows it excludes huge tensors too.
+func (p *planner) offerExclusion(v *trial.Verdict, overflows bool) {
 	fault := v.Fault()
 	switch {
 	case fault.Kind == result.IndexOverflow:
 		// Its message has the key.
+	case overflows:
+		key := p.space.WhereAlso(p.smaller(v) + "&&" + p.space.Shorter(trial.OverflowElements))
+		fault.Details = append(fault.Details,
+			"smaller sizes pass, but an index also overflows past 2^31 elements; if the kernel is meant for neither, say so with "+key)
 	case p.isExtremeSize(v.Trial):
-		fault.Details = append(fault.Details, "smaller sizes pass; if the kernel is not meant for this one, say so with "+p.whereSmaller(v))
+		fault.Details = append(fault.Details, "smaller sizes pass; if the kernel is not meant for this one, say so with "+p.space.WhereAlso(p.smaller(v)))
 	case p.space.Exclusion(v.Family) != "":
 		fault.Details = append(fault.Details, "ordinary values pass; if the kernel is not meant for these, say so with "+p.space.Exclusion(v.Family))
 	}
 }
 
-func (p *planner) whereSmaller(v *trial.Verdict) string {
+// smaller is the condition that leaves out the sizes of a shrunk failure.
+func (p *planner) smaller(v *trial.Verdict) string {
 	extent, longest := p.space.Extent(v.Trial), slices.Max(v.Sizes)
 	if v.Has(result.BadLaunch) || !v.Place.Far && v.Sample == 0 || extent <= ordinaryElements && !v.Place.Far {
-		return p.space.WhereAlso(fmt.Sprintf("%s<%d", p.space.Op.Sizes[slices.Index(v.Sizes, longest)], longest))
+		return fmt.Sprintf("%s<%d", p.space.Op.Sizes[slices.Index(v.Sizes, longest)], longest)
 	}
 	// A sample sees an index wrap only some way past the power of two at which it does.
-	return p.space.WhereShorter(1 << (bits.Len(uint(extent)) - 1))
+	return p.space.Shorter(1 << (bits.Len(uint(extent)) - 1))
 }

@@ -16,11 +16,17 @@ const (
 	wideSizes = 1<<15 + 1
 )
 
-// first has the smallest size, then a few that are awkward for most kernels, in every placement.
-func (p *planner) first() (wishes []wish) {
+// controls are the smallest size and a few that are awkward for most kernels. Every search starts with them.
+func (p *planner) controls() (wishes []wish) {
 	for _, sizes := range [][2]int{{1, 1}, {1, 2}, {2, 3}, {3, 33}, {5, 64}, {3, 259}} {
 		wishes = append(wishes, p.plainly(p.shape(sizes[0], sizes[1]), p.last()))
 	}
+	return wishes
+}
+
+// first has the controls, then small sizes in every placement.
+func (p *planner) first() []wish {
+	wishes := p.controls()
 	// However large the least claimed sizes are, they run whole if the device can.
 	wishes[0].whole = mostWhole
 	for _, sizes := range [][2]int{{3, 37}, {5, 264}, {67, 8}} {

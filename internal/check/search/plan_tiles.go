@@ -96,6 +96,22 @@ func (p *planner) manyTiles() (wishes []wish) {
 	return wishes
 }
 
+// longRuns has more tiles along one axis than any usual group of them, beside two along the others and a short sum.
+func (p *planner) longRuns(axis int) (wishes []wish) {
+	for _, tiles := range []int{16, 32, 64} {
+		spans := slices.Repeat([]span{{1, true}}, p.space.Rank())
+		spans[axis].whole = tiles + p.random.IntN(2)
+		sizes := p.sizesOf(spans)
+		for other := range sizes {
+			if p.tiles.roleOf(other) == reduced {
+				sizes[other] = 3
+			}
+		}
+		wishes = append(wishes, p.plainly(sizes, axis))
+	}
+	return wishes
+}
+
 // meeting is the spans of two or three axes, each as its axis and its span. The third may be empty.
 type meeting [3]struct {
 	axis int

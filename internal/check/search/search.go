@@ -52,8 +52,12 @@ type Search struct {
 	spent    int64
 	// held is a failure that needs extreme sizes or values. It is reported if no ordinary trial fails.
 	held *trial.Verdict
+	// overflows says that the kernel has an index-overflow too, so that one key can exclude both.
+	overflows bool
 	// failed has the trials that failed, as they were before shrinking.
 	failed []trial.Trial
+	// controls are the shapes of the first trials that pass, if there is a fault with no line of its own.
+	controls []string
 	// tooSlow has the trials that ran out of work. None larger is tried.
 	tooSlow []trial.Trial
 	// err says why the case cannot pass. With halted, nothing more can be learnt either.
@@ -88,11 +92,38 @@ func (s *Search) Run(ctx context.Context) error {
 	} else {
 		s.runStages(ctx)
 	}
-	if s.Log.Failure == nil {
+	if s.Log.Failure == nil && s.held != nil {
+		s.planner.offerExclusion(s.held, s.overflows)
 		s.Log.Failure = s.held
 	}
+	s.runControls(ctx)
 	s.progress("done", 1)
 	return s.conclusion()
+}
+
+// runControls tells a later run, which has this one as its baseline, where such a fault would be new.
+func (s *Search) runControls(ctx context.Context) {
+	p := s.planner
+	isWrong := func(v *trial.Verdict) bool { return v.Has(result.Mismatch) || v.Has(result.UnwrittenOutput) }
+	wasWrong := s.Log.Failure != nil && isWrong(s.Log.Failure) || s.Log.Warned(result.Mismatch) || s.Log.Warned(result.UnwrittenOutput)
+	if !wasWrong || len(p.options.Shapes)+len(p.options.Inputs)+len(p.options.Layouts) > 0 {
+		return
+	}
+	for _, w := range p.controls() {
+		sizes := p.sizer.fit(w.sizes, w.keep)
+		if sizes == nil || slices.Contains(s.controls, sizes.String()) {
+			continue
+		}
+		t, ok := p.runnable(p.plainest(sizes), p.effort.whole)
+		if !ok || t.Sample > 0 || !s.runner.Reserve(ctx, t, p.effort.compiles) {
+			continue
+		}
+		v := s.runner.Try(ctx, t)
+		s.Log.NoteHang(v)
+		if len(v.Accuracy) > 0 && !isWrong(v) {
+			s.controls = append(s.controls, sizes.String())
+		}
+	}
 }
 
 // RunOne runs one trial in place of the search.
@@ -232,10 +263,11 @@ func (s *Search) admit(ctx context.Context, w wish) (trial.Trial, bool) {
 
 // isPointless reports whether a trial would only repeat what another has shown.
 func (s *Search) isPointless(t trial.Trial) bool {
-	if s.held != nil && s.planner.isExtreme(t) {
-		return true
-	}
-	if s.Log.Warned(result.IndexOverflow) && s.runner.Space.Extent(t) >= trial.OverflowElements {
+	if s.runner.Space.Extent(t) >= trial.OverflowElements && !s.runner.IsRefused(t) {
+		if s.overflows || s.Log.Warned(result.IndexOverflow) || s.held != nil && !s.held.Has(result.BadLaunch) {
+			return true
+		}
+	} else if s.held != nil && s.planner.isExtreme(t) {
 		return true
 	}
 	return slices.ContainsFunc(s.tooSlow, func(slow trial.Trial) bool {
@@ -305,10 +337,8 @@ func (s *Search) commitFailure(ctx context.Context, v *trial.Verdict) {
 		s.Log.Failure = v
 		return
 	}
-	p.offerExclusion(v)
-	if s.held == nil {
-		s.held = v
-	}
+	s.held = cmp.Or(s.held, v)
+	s.overflows = s.overflows || v.Has(result.IndexOverflow)
 }
 
 func (s *Search) commitError(ctx context.Context, v *trial.Verdict) {

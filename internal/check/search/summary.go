@@ -14,7 +14,7 @@ import (
 func (s *Search) Summary() *result.Search {
 	summary := s.Log.Summary()
 	c := covered{s.planner, s.Log.Judged}
-	summary.Outcomes = s.outcomes()
+	summary.Outcomes, summary.Controls = s.outcomes(), s.controls
 	if len(c.judged) > 0 {
 		summary.Tried, summary.Sampled = append(c.tried(), summary.Tried...), c.sampledShapes()
 	}

@@ -47,12 +47,15 @@ func (r *Runner) oldOutputs(ctx context.Context, v *Verdict, inputs []*fixtures.
 	return nil, nil
 }
 
-func (r *Runner) compareWithOld(v *Verdict, name string, old *fixtures.Tensor) error {
-	rule := judge.BitForBit()
-	if tolerance, ok := r.Space.Tolerances.Lookup(r.Space.Op.Name, old.DType); ok {
-		rule = judge.Within(tolerance)
+func (r *Runner) ruleAgainstOld(dtype fixtures.DType) judge.Rule {
+	if tolerance, ok := r.Space.Tolerances.Lookup(r.Space.Op.Name, dtype); ok {
+		return judge.Within(tolerance)
 	}
-	c, err := judge.CompareTensors(v.Tensors[name], old, rule)
+	return judge.BitForBit()
+}
+
+func (r *Runner) compareWithOld(v *Verdict, name string, old *fixtures.Tensor) error {
+	c, err := judge.CompareTensors(v.Tensors[name], old, r.ruleAgainstOld(old.DType))
 	if err != nil {
 		return err
 	}
@@ -67,27 +70,50 @@ func (r *Runner) compareWithOld(v *Verdict, name string, old *fixtures.Tensor) e
 	return nil
 }
 
-// excuseInherited drops the mismatch of a trial that only the reference could judge, if the old kernel has one too.
-// The blocks of two kernels write different elements, so samples of them cannot be compared with each other.
+// excuseInherited drops the mismatch of a trial that only the reference could judge, if the old kernel wrote the same.
+// The blocks of two kernels may write different elements, so their samples are compared only where they overlap.
 func (r *Runner) excuseInherited(ctx context.Context, v *Verdict) {
-	if r.Old == nil || v.Sample == 0 && !v.Place.Far || !v.Has(result.Mismatch) {
+	if r.Old == nil || v.written == nil || !v.Has(result.Mismatch) {
 		return
 	}
 	t, claimed := r.oldTrial(v)
 	if !claimed {
 		return
 	}
-	// An old kernel that is inexact shows it on a small tensor too. One whose index overflows excuses nothing.
-	if r.Space.Extent(t) >= OverflowElements {
-		t.Place, t.Sizes = Contiguous, r.Space.smaller(t.Sizes, OverflowElements>>8)
-		if t.Sizes == nil {
+	old := r.Old.Try(ctx, t)
+	v.Cost += old.Cost
+	if old.written == nil {
+		return
+	}
+	for i, name := range r.Space.Op.Outputs {
+		dtype := r.Space.DTypeOf(name)
+		ours, theirs := overlap(v.written[i], old.written[i])
+		tensor := func(data []byte) *fixtures.Tensor { return fixtures.FromBytes(dtype, data, len(data)/dtype.Size()) }
+		if len(ours) == 0 {
+			return
+		}
+		if c, err := judge.CompareTensors(tensor(ours), tensor(theirs), r.ruleAgainstOld(dtype)); err != nil || !c.OK() {
 			return
 		}
 	}
-	old := r.Old.Try(ctx, t)
-	v.Cost += old.Cost
-	if old.Has(result.Mismatch) {
-		v.Findings = slices.DeleteFunc(v.Findings, func(f result.Finding) bool { return f.Kind == result.Mismatch })
-		v.Accuracy = nil
+	v.Findings = slices.DeleteFunc(v.Findings, func(f result.Finding) bool { return f.Kind == result.Mismatch })
+	v.Accuracy, v.againstOld = nil, true
+}
+
+// overlap returns what each of two ordered lists of runs has in the bytes that both cover.
+func overlap(first, second []run) (ofFirst, ofSecond []byte) {
+	for len(first) > 0 && len(second) > 0 {
+		a, b := first[0], second[0]
+		endA, endB := a.offset+int64(len(a.data)), b.offset+int64(len(b.data))
+		if start, end := max(a.offset, b.offset), min(endA, endB); start < end {
+			ofFirst = append(ofFirst, a.data[start-a.offset:end-a.offset]...)
+			ofSecond = append(ofSecond, b.data[start-b.offset:end-b.offset]...)
+		}
+		if endA < endB {
+			first = first[1:]
+		} else {
+			second = second[1:]
+		}
 	}
+	return ofFirst, ofSecond
 }

@@ -97,7 +97,7 @@ func (s *Space) claimsOffset(t Trial) bool {
 	return true
 }
 
-// claimsFar admits a small view of a huge storage only if the kernel claims a tensor that fills the storage.
+// claimsFar admits a small view of a huge storage only if where admits a tensor that fills the storage.
 func (s *Space) claimsFar(t Trial) bool {
 	const mostFarElements = 1 << 10
 	if s.Elements(t.Sizes) > mostFarElements {
@@ -105,11 +105,11 @@ func (s *Space) claimsFar(t Trial) bool {
 	}
 	extent, whole := s.Extent(t), slices.Clone(t.Sizes)
 	whole[0] = RoundUp(CeilDiv(extent, s.Elements(t.Sizes))*whole[0], 1<<10)
-	return extent > farStrides[0] && s.Claims(Trial{Sizes: whole, Place: Contiguous})
+	return extent > farStrides[0] && s.Holds(s.Where, Trial{Sizes: whole, Place: Contiguous})
 }
 
-// WhereShorter is the key that keeps the rest of the claim, and leaves out tensors of that many elements or more.
-func (s *Space) WhereShorter(elements int) string {
+// Shorter is the condition that leaves out tensors of that many elements or more.
+func (s *Space) Shorter(elements int) string {
 	var conditions []string
 	for _, axes := range s.TensorAxes() {
 		var names []string
@@ -118,7 +118,7 @@ func (s *Space) WhereShorter(elements int) string {
 		}
 		conditions = append(conditions, fmt.Sprintf("%s<%d", strings.Join(names, "*"), elements))
 	}
-	return s.WhereAlso(strings.Join(conditions, "&&"))
+	return strings.Join(conditions, "&&")
 }
 
 // WhereAlso is the key that adds a condition to the directive's where.

@@ -28,6 +28,9 @@ func (r *Runner) runFar(ctx context.Context, v *Verdict) error {
 	if finished, err := r.launch(ctx, v, buffers, nil); !finished || !s.JudgesValues(v.Sizes) {
 		return err
 	}
+	for _, name := range s.Op.Outputs {
+		v.written = append(v.written, writtenRuns(buffers[name].(*device.Buffer)))
+	}
 	references, err := r.References(v, inputs)
 	if err != nil {
 		return err

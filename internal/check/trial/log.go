@@ -167,10 +167,18 @@ func (l *Log) Report(c *result.Case) {
 	}
 }
 
+// Kernel is the variant that failed, or else the first.
+func (l *Log) Kernel() *Kernel {
+	if l.Failure != nil {
+		return l.Failure.Kernel
+	}
+	return l.runner.First
+}
+
 // Summary has what any run of trials can say of itself. The caller adds which trials those were.
 func (l *Log) Summary() *result.Search {
 	r := l.runner
-	summary := &result.Search{Trials: len(l.Judged), Elements: l.compared(), Entry: r.First.Entry.Name, Code: r.First.Digest(), Lines: l.lines()}
+	summary := &result.Search{Trials: len(l.Judged), Elements: l.compared(), Entry: l.Kernel().Entry.Name, Lines: l.lines()}
 	if r.Old != nil && summary.Trials > 0 {
 		summary.Tried = append(summary.Tried, fmt.Sprintf("%d trials against %s, and the other %d against the reference",
 			l.againstOld, r.Old.Space.File, summary.Trials-l.againstOld))

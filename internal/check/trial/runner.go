@@ -116,7 +116,7 @@ func (r *Runner) overflow(f result.Finding) result.Finding {
 	f.Details = append([]string{f.Headline()}, f.Details...)
 	f.Kind = result.IndexOverflow
 	f.Message = "the kernel fails on tensors of 2^31 elements or more; compute offsets in 64 bits, or exclude them with " +
-		r.Space.WhereShorter(OverflowElements)
+		r.Space.WhereAlso(r.Space.Shorter(OverflowElements))
 	return f
 }
 

@@ -34,6 +34,7 @@ func (r *Runner) runSampled(ctx context.Context, v *Verdict) error {
 	if written == nil {
 		return err
 	}
+	v.written = written
 	if err := r.compareFootprint(v, written); err != nil || v.Fault() != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (r *Runner) compareRuns(v *Verdict, name string, runs []run, want *fixtures
 		return nil
 	}
 	// An element's reference makes all the inputs that it depends on anew.
-	item, inputsEach := want.DType.Size(), max(Volume(v.Sizes)/want.Shape.Len(), 1)
+	item, inputsEach := want.DType.Size(), max(r.Space.terms(v.Sizes)/want.Shape.Len(), 1)
 	length := len(runs[0].data) / item
 	if want.ByRow {
 		length = max(length, want.Shape.Cols())

@@ -37,6 +37,10 @@ func (r *Runner) checkShare(ctx context.Context, v *Verdict, output int, runs []
 			return err
 		}
 	}
+	// Of several outputs, one may come from a few blocks of its own.
+	if busiest == 0 && len(s.Op.Outputs) > 1 {
+		return nil
+	}
 	// Where work is dealt out unevenly, the few blocks with a unit more than the others may not be among the witnesses.
 	if uneven, err := r.isUneven(ctx, v, output, busiest*item); err != nil || uneven && busiest > share*9/10 {
 		return err

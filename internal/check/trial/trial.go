@@ -59,6 +59,8 @@ type Verdict struct {
 	Tensors    map[string]*fixtures.Tensor
 	References []*fixtures.Reference
 
+	// written is what a sample, or a launch with far strides, wrote.
+	written footprint
 	// cutShort says that a tolerated fault ended the launch, and left no results to judge.
 	cutShort bool
 	// againstOld says that the old kernel was the reference, and oldFault why it could not be.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/directive"
 )
 
 // Baseline has the findings of an earlier run, by case.
@@ -21,6 +22,8 @@ type record struct {
 	findings []result.Finding
 	// faultyCode has the digests of the kernel's code with which it was at fault.
 	faultyCode []string
+	// controls are shapes at which its values were right.
+	controls []string
 }
 
 func keyOf(c *result.Case) caseKey {
@@ -55,6 +58,9 @@ func Of(report *result.Report) Baseline {
 		}
 		r := b[key]
 		r.findings = append(r.findings, c.Findings...)
+		if c.Search != nil {
+			r.controls = append(r.controls, c.Search.Controls...)
+		}
 		isFault := func(f result.Finding) bool { return !f.Warning || f.Known }
 		if code := codeOf(c); code != "" && slices.ContainsFunc(c.Findings, isFault) {
 			r.faultyCode = append(r.faultyCode, code)
@@ -69,14 +75,21 @@ func (b Baseline) Knows(c *result.Case, f result.Finding) bool {
 	switch {
 	case r == nil:
 		return false
+	case slices.Contains(r.faultyCode, codeOf(c)):
+		// The earlier search ended at its first fault, so any other of the same code was there already.
+		return true
+	case f.Line == 0 && r.wasRightAt(f.Trigger):
+		return false
 	case r.has(f, c.Findings):
 		return true
-	case len(r.faultyCode) == 0:
-		// Nothing shows that the kernel has changed, and a fault can spoil the values that follow it.
-		return len(c.Findings) > 0 && (f.Line == 0 || f.Kind == result.Uninitialised)
 	}
-	// The earlier search ended at its first fault, so any other of the same code was there already.
-	return slices.Contains(r.faultyCode, codeOf(c))
+	// Where nothing shows that the kernel has changed, a known fault may have spoilt the values that follow it.
+	return len(r.faultyCode) == 0 && len(c.Findings) > 0 && (f.Line == 0 || f.Kind == result.Uninitialised)
+}
+
+func (r *record) wasRightAt(t *result.Trigger) bool {
+	return t != nil && slices.Contains(r.controls, t.Shape) &&
+		t.Input == string(fixtures.Normal) && t.Layout == string(fixtures.Contiguous) && len(t.Set) == 0
 }
 
 // has counts the lines that have the same code, so that a copy of a known line is new.
@@ -106,23 +119,24 @@ func covers(known, f result.Finding) bool {
 	return (known.Kind == f.Kind || isRace(known) && isRace(f)) && code(known) == code(f) && (f.Line > 0 || !isPlainer(f.Trigger, known.Trigger))
 }
 
-// isPlainer reports whether shrinking would have gone on from a known trigger to another. A fault with no line of its
-// own that shows there is then a new one.
+// isPlainer reports whether the earlier search would have shown a trigger in place of the one that it did, had the
+// fault been there. A fault with no line of its own is then a new one.
 func isPlainer(t, known *result.Trigger) bool {
 	if t == nil || known == nil {
 		return false
 	}
 	sizes, err := fixtures.ParseShape(t.Shape)
 	knownSizes, knownErr := fixtures.ParseShape(known.Shape)
-	if err != nil || knownErr != nil || len(sizes) != len(knownSizes) {
+	if err != nil || knownErr != nil {
 		return false
 	}
-	for axis, size := range sizes {
-		if size > knownSizes[axis] {
-			return false
-		}
+	isExtreme := func(t *result.Trigger) bool { return directive.IsExtreme(fixtures.Family(t.Input)) }
+	if isExtreme(known) && !isExtreme(t) || len(known.Set) > 0 && len(t.Set) == 0 {
+		return true
 	}
 	usual := func(value, known, plainest string) bool { return value == known || value == plainest }
-	return usual(t.Input, known.Input, string(fixtures.Normal)) && usual(t.Layout, known.Layout, string(fixtures.Contiguous)) &&
-		(2*sizes.Len() <= knownSizes.Len() || t.Input != known.Input || t.Layout != known.Layout)
+	if !usual(t.Input, known.Input, string(fixtures.Normal)) || !usual(t.Layout, known.Layout, string(fixtures.Contiguous)) {
+		return false
+	}
+	return 2*sizes.Len() <= knownSizes.Len() || sizes.Len() <= knownSizes.Len() && (t.Input != known.Input || t.Layout != known.Layout)
 }

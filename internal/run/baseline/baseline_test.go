@@ -59,9 +59,9 @@ func TestWhatElseIsKnown(t *testing.T) {
 		{"nor where the kernel had passed", newCase("a", result.Finding{Kind: result.WeakTolerance, Warning: true}), newCase("a"), race, false},
 		{"with no digest, what may follow from a known fault", newCase("", race), newCase("b", race), mismatch("9", "randn"), true},
 		{"but not in a launch without it", newCase("", race), newCase("b"), mismatch("9", "randn"), false},
-		{"a mismatch at a larger size", newCase("a", mismatch("2x900", "large")), newCase("b"), mismatch("3x2000", "randn"), true},
+		{"a mismatch at a larger size", newCase("a", mismatch("2x900", "sparse")), newCase("b"), mismatch("3x2000", "randn"), true},
 		{"one at a far smaller size is new", newCase("a", mismatch("2x900", "randn")), newCase("b"), mismatch("1x3", "randn"), false},
-		{"and one on plain values", newCase("a", mismatch("1x1", "large")), newCase("b"), mismatch("1x1", "randn"), false},
+		{"and one on ordinary values", newCase("a", mismatch("1x1", "large")), newCase("b"), mismatch("3x33", "randn"), false},
 	} {
 		if got := baseline.Of(&result.Report{Cases: []result.Case{*test.was}}).Knows(test.now, test.finding); got != test.want {
 			t.Errorf("%s: known is %v", test.reason, got)
