@@ -71,6 +71,22 @@ __global__ void copy(const signed char* x, signed char* y, long long n) {
 	expect(t, run(t, source, options), result.Pass, "a sample of blocks")
 }
 
+func TestASampleTellsIdleBlocksFromAnIndexThatWraps(t *testing.T) {
+	const transpose = `// kspec: op=transpose args=x,y,rows,cols grid=[cdiv(max(rows,cols),4),cdiv(max(rows,cols),4)] block=[16,16] dtypes=float32
+__global__ void k(const float* x, float* y, size_t rows, size_t cols) {
+  size_t c = blockIdx.x * 16 + threadIdx.x, r = blockIdx.y * 16 + threadIdx.y;
+  if (r < rows && c < cols) y[c * rows + r] = x[r * cols + c];
+}`
+	const copying = `// kspec: ref="y=x" args=x,y,n grid=cdiv(n,16) block=256 dtypes=float32
+__global__ void k(const float* x, float* y, size_t n) { INDEX i = blockIdx.x * (INDEX)256 + threadIdx.x; if (i < n) y[i] = x[i]; }`
+	at := func(define string, sizes ...int) check.Options {
+		return check.Options{Shapes: []fixtures.Shape{sizes}, Inputs: []fixtures.Family{fixtures.Normal}, Defines: strings.Fields(define)}
+	}
+	expect(t, run(t, transpose, at("", 5000, 200000)), result.Pass, "a sample of blocks")
+	expect(t, run(t, copying, at("INDEX=size_t", 1<<32)), result.Pass, "a sample of blocks")
+	expect(t, run(t, copying, at("INDEX=int", 1<<32)), result.Fail, "index-overflow", "nothing is written to the last")
+}
+
 var offeredKey = regexp.MustCompile(`(?:where|inputs)=\S+`)
 
 func TestAnExtremeFaultOffersTheKeyThatExcludesIt(t *testing.T) {

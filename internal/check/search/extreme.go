@@ -57,7 +57,7 @@ func (p *planner) offerExclusion(v *trial.Verdict, overflows bool) {
 // smaller is the condition that leaves out the sizes of a shrunk failure.
 func (p *planner) smaller(v *trial.Verdict) string {
 	extent, longest := p.space.Extent(v.Trial), slices.Max(v.Sizes)
-	if v.Has(result.BadLaunch) || !v.Place.Far && v.Sample == 0 || extent <= ordinaryElements && !v.Place.Far {
+	if v.Has(result.BadLaunch) || !v.Place.Far && extent <= ordinaryElements {
 		return fmt.Sprintf("%s<%d", p.space.Op.Sizes[slices.Index(v.Sizes, longest)], longest)
 	}
 	// A sample sees an index wrap only some way past the power of two at which it does.

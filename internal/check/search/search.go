@@ -314,7 +314,6 @@ func (s *Search) commit(ctx context.Context, v *trial.Verdict) {
 	s.spent += v.Cost
 	switch {
 	case v.Fault() != nil:
-		s.Log.Add(v)
 		s.commitFailure(ctx, v)
 	case v.Err != nil:
 		s.commitError(ctx, v)
@@ -327,11 +326,23 @@ func (s *Search) commit(ctx context.Context, v *trial.Verdict) {
 // commitFailure ends the search, unless the fault is one that a narrower claim would leave out.
 func (s *Search) commitFailure(ctx context.Context, v *trial.Verdict) {
 	p := s.planner
-	s.failed = append(s.failed, v.Trial)
+	found := v
 	if len(p.options.Shapes) == 0 {
 		s.progress("shrinking", 1)
 		v = shrink(ctx, p, s.Log, v)
 	}
+	// That a sample left elements unwritten is an inference, which a whole launch can prove or refute.
+	if v.Sample > 0 && v.Has(result.UnwrittenOutput) && p.costs.whole(v.Trial) <= mostWhole/4 {
+		t, _ := p.runnable(v.Trial, mostWhole/4)
+		if whole := s.runner.Try(ctx, t); whole.Fault() != nil {
+			v = whole
+		} else if whole.Err == nil {
+			s.commit(ctx, whole)
+			return
+		}
+	}
+	s.Log.Add(found)
+	s.failed = append(s.failed, found.Trial)
 	// The key is of no use where it would leave nothing that is known to pass.
 	if !p.isExtreme(v.Trial) || !slices.ContainsFunc(s.Log.Judged, func(t trial.Trial) bool { return !p.isExtreme(t) }) {
 		s.Log.Failure = v

@@ -5,19 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 )
 
-// Which elements a block should write is not known, but a sample can still fall short in two ways. Its blocks may each
-// write less than the grid must on average, or they may all leave the end of an output alone.
+// Which elements a block should write is not known, but some block must write as many as the grid must on average.
 
-const (
-	// shareWitnesses is how many blocks must each fall short of their share.
-	shareWitnesses = 24
-	// A sample has fallen short if it wrote nothing past shortReach of an output. It has not if it wrote past fullReach.
-	shortReach, fullReach = 0.7, 0.9
-)
+// shareWitnesses is how many blocks must each fall short of that share.
+const shareWitnesses = 24
 
 // checkShare looks for a block that writes its share of an output, of which a sample of count blocks wrote runs.
 func (r *Runner) checkShare(ctx context.Context, v *Verdict, output int, runs []run, count int) error {
@@ -113,66 +107,4 @@ func bytesOf(runs []run) (bytes int64) {
 		bytes += max(end-start, 0)
 	}
 	return bytes
-}
-
-// checkReach finds an index that wraps round: blocks from all over the grid leave the end of an output alone, where at a
-// smaller size they do not.
-func (r *Runner) checkReach(ctx context.Context, v *Verdict, written footprint) error {
-	s := r.Space
-	if s.reach(v.Sizes, written) > shortReach {
-		return nil
-	}
-	written, err := r.runBlocks(ctx, v, spread(s.blocks(v.Trial), 8*v.Sample), fillUnwritten)
-	if written == nil || s.reach(v.Sizes, written) > shortReach {
-		return err
-	}
-	for sizes := s.smaller(v.Sizes, s.Elements(v.Sizes)/2); sizes != nil; sizes = s.smaller(sizes, s.Elements(sizes)/4) {
-		smaller := &Verdict{Trial: v.Trial}
-		smaller.Sizes = sizes
-		if smaller.Kernel, err = r.Kernel(ctx, smaller.Trial); err != nil {
-			return err
-		}
-		control, err := r.runBlocks(ctx, smaller, spread(s.blocks(smaller.Trial), v.Sample), fillUnwritten)
-		v.Cost += smaller.Cost
-		if control == nil {
-			return err
-		}
-		if s.reach(sizes, control) >= fullReach {
-			v.Findings = append(v.Findings, shortfall(s.Op.Outputs[0], s.reach(v.Sizes, written), sizes))
-			break
-		}
-	}
-	return nil
-}
-
-// reach says how far into the first output some blocks wrote, from 0 to 1.
-func (s *Space) reach(sizes fixtures.Shape, written footprint) float64 {
-	name, runs := s.Op.Outputs[0], written[0]
-	if len(runs) == 0 {
-		return 0
-	}
-	last := runs[len(runs)-1]
-	return float64(last.offset+int64(len(last.data))) / float64(s.Length(name, sizes)*s.DTypeOf(name).Size())
-}
-
-// smaller halves the greatest size until the sizes are claimed and no tensor has more than about that many elements.
-// It returns nil if it finds none.
-func (s *Space) smaller(sizes fixtures.Shape, elements int) fixtures.Shape {
-	const roundest = 1 << 10
-	for most := slices.Max(sizes); most > 1; most = slices.Max(sizes) {
-		half := most / 2
-		sizes = With(sizes, slices.Index(sizes, most), half-half%min(half, roundest))
-		if s.Elements(sizes) <= elements && s.Claims(Trial{Sizes: sizes, Place: Contiguous}) {
-			return sizes
-		}
-	}
-	return nil
-}
-
-func shortfall(output string, reach float64, smaller fixtures.Shape) result.Finding {
-	return result.Finding{
-		Kind:    result.UnwrittenOutput,
-		Message: fmt.Sprintf("nothing is written to the last %.0f%% of %s: an index wraps round, or the grid is too small", 100*(1-reach), output),
-		Details: []string{fmt.Sprintf("blocks from all over the grid were run; at shape %v they write to its end", smaller)},
-	}
 }
