@@ -138,7 +138,10 @@ func TestFastSourcesRunWithAFixedCluster(t *testing.T) {
 			t.Skip("needs a GPU with clusters")
 		}
 		for name, c := range map[string]struct{ block, shared int }{"registers": {128, 0}, "shared": {256, 8192}, "streamed": {256, 0}} {
-			kernel := gpu.FromFile("cuda/softmax_fast_"+name+".cu").Of(x.DType).Define("CLUSTER", 2).Define("PACKS", 8)
+			kernel := gpu.FromFile("cuda/softmax_fast_"+name+".cu").Of(x.DType).Define("CLUSTER", 2)
+			if name == "registers" {
+				kernel = kernel.Define("PACKS", 8)
+			}
 			y, err := device.Call(t.Context(), kernel, gpu.Grid(3*2), gpu.Block(c.block), gpu.Shared(c.shared),
 				x, gpu.Returns(x.DType, x.Shape...), 3, 4099)
 			if err != nil {
