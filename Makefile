@@ -95,7 +95,7 @@ dist: toolkit .tools/sysroot
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags='-s -w' -o "$$stage/kspec/kspec" ./cmd/kspec && \
 	$(GO) build -o "$$stage/buildworker" ./internal/cuda/cmd/buildworker && \
 	CC="$(CC) $(OLD_GLIBC)" "$$stage/buildworker" "$$stage/kspec/kspec-cuda" && \
-	cp -R LICENSE README.md docs examples "$$stage/kspec" && mkdir -p "$(DIST)" && \
+	cp -R LICENSE README.md CHANGELOG.md docs examples "$$stage/kspec" && mkdir -p "$(DIST)" && \
 	tar -czf "$(DIST)/kspec-linux-$(MACHINE).tar.gz" --owner=0 --group=0 -C "$$stage" kspec
 
 # The tools that the targets above install when they first need them.
