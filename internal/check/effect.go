@@ -21,8 +21,21 @@ type NoDirectiveError = directive.NoneError
 // LeftOut names the kernels of the case's file that have no directive.
 func (c *Case) LeftOut() []string { return c.directive.LeftOut }
 
-// Files lists a file, the libraries and every header of the user's that they may include. It needs no toolkit.
+// Files lists a file, its references, the libraries and every header of the user's that they may include. It needs no toolkit.
 func Files(path string, options Options) []string {
+	files := sourceFiles(path, options)
+	text, _ := directive.ReadFile(path) // Listing the cases reports it.
+	for _, f := range directive.FunctionsIn(directive.Input{File: path, Text: text, Set: options.Set}) {
+		if f.IsPython() {
+			files = append(files, f.File)
+		} else {
+			files = append(files, sourceFiles(f.File, options)...)
+		}
+	}
+	return files
+}
+
+func sourceFiles(path string, options Options) []string {
 	text, err := directive.ReadFile(path)
 	if err != nil || directive.IsCompiled(path) {
 		return []string{path}

@@ -194,6 +194,7 @@ func (c *Case) attemptSaved(ctx context.Context, dev device.Device, only *trial.
 func (c *Case) conclude(ctx context.Context, dev device.Device, run func() attempt) result.Case {
 	r, start := c.blank(dev), time.Now()
 	a := run()
+	defer a.runner.Close()
 	if a.log != nil {
 		c.saveFailure(ctx, a)
 		a.log.Report(&r)

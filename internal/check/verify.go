@@ -46,12 +46,15 @@ func (c *Case) Verify(ctx context.Context, dev device.Device, sizes fixtures.Sha
 		return nil, nil, fmt.Errorf("%w: %s", trial.ErrUnclaimed, s.Claim())
 	case s.Op.References == nil:
 		return nil, nil, errors.New("the directive has only shapes, so nothing shows that the kernel's values are right; add steps or ref")
+	case s.Op.Longest == 0 && !s.JudgesValues(sizes):
+		return nil, nil, fmt.Errorf("no reference gives the values at shape %v", sizes)
 	case !s.JudgesValues(sizes):
 		return nil, nil, fmt.Errorf("the values of %s are judged only up to %d columns", s.Op.Name, s.Op.Longest)
 	}
 	if err := r.Start(ctx, t); err != nil {
 		return nil, nil, err
 	}
+	defer r.Close()
 	v := r.Try(ctx, t)
 	if v.Err == nil && v.Fault() == nil && !slices.ContainsFunc(v.Accuracy, func(a result.Accuracy) bool { return a.Elements > 0 }) {
 		v.Err = trial.ErrNothingCompared

@@ -3,7 +3,6 @@ package directive
 import (
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -30,12 +29,25 @@ func (f *Function) IsPython() bool { return strings.EqualFold(filepath.Ext(f.Fil
 
 func (f *Function) String() string { return strings.TrimSuffix(f.File+":"+f.Name, ":") }
 
-// FunctionFiles lists the files that the directives of a file take their references from.
-func FunctionFiles(directives []*Directive) (files []string) {
-	for _, d := range directives {
-		if d.Function != nil && !slices.Contains(files, d.Function.File) {
-			files = append(files, d.Function.File)
+// FunctionsIn lists the references that a file's directives name, whatever else is wrong with them.
+func FunctionsIn(in Input) (functions []*Function) {
+	fields, _ := setFields(in.Set)
+	for _, c := range scan(in.Text).comments {
+		own, _ := splitFields(c.text)
+		fields = append(fields, own...)
+	}
+	for _, each := range fields {
+		if f := parseFunction(in.File, each.value); f != nil && strings.EqualFold(each.key, refKey) {
+			functions = append(functions, f)
 		}
 	}
-	return files
+	return functions
+}
+
+// Twice returns an expression of twice the value, or nil for nil.
+func (e *Expr) Twice() *Expr {
+	if e == nil {
+		return nil
+	}
+	return &Expr{op: "+", text: "2*(" + e.text + ")", operands: []*Expr{e, e}}
 }

@@ -111,7 +111,7 @@ func (c covered) notTried() (phrases []string) {
 	} else if len(missing) > 0 {
 		phrases = append(phrases, "layouts: "+trial.Join(missing))
 	}
-	isTooLong := c.any(func(t trial.Trial) bool { return !s.JudgesValues(t.Sizes) })
+	isTooLong := c.any(func(t trial.Trial) bool { return s.Op.Longest > 0 && t.Sizes.Cols() > s.Op.Longest })
 	if len(p.options.Shapes) > 0 {
 		phrases = append(phrases, "other shapes than those asked for")
 	} else if s.Op.Longest > 0 {

@@ -16,6 +16,9 @@ const repeats = 3
 // The operation may be a user's, so its answer is checked.
 func (r *Runner) References(v *Verdict, inputs []*fixtures.Tensor) ([]*fixtures.Reference, error) {
 	s := r.Space
+	if s.callsFunction() {
+		return r.measure(v, inputs)
+	}
 	references := slices.Clone(s.Op.References(inputs, s.parameters(v.Trial)))
 	if len(references) != len(s.Op.Outputs) {
 		return nil, fmt.Errorf("the operation %s has %d outputs, but gives %d references", s.Op.Name, len(s.Op.Outputs), len(references))
@@ -76,7 +79,7 @@ func (o output) passes(want *fixtures.Reference, rule judge.Rule) bool {
 func (r *Runner) compare(v *Verdict, name string, written *fixtures.Tensor, start int, want *fixtures.Reference) error {
 	s, got := r.Space, output{written, name, start}
 	want = withArithmetic(want, fixtures.Arithmetic{Wide: v.Kernel.intermediates == nil, Accumulator: s.Accumulator})
-	c, err := got.compare(want, judge.ByTable(s.Tolerances))
+	c, err := r.compareWidening(v, got, want)
 	if err != nil {
 		return err
 	}

@@ -191,6 +191,8 @@ func (l *Log) Summary() *result.Search {
 	if !r.Space.HasReference() && r.Old == nil {
 		leaveOut(1, "the values of the outputs, since the directive has only shapes; add steps or ref to compare them")
 	}
+	tooLarge := len(slices.DeleteFunc(slices.Clone(l.Judged), func(t Trial) bool { return !r.Space.outgrowsFunction(t.Sizes) }))
+	leaveOut(int64(tooLarge), "the values in %s too large for the reference, which is computed whole", plain.Count(tooLarge, "trial"))
 	leaveOut(int64(l.cutShort), "the results of %d of the %d trials, which an allowed or known fault ended", l.cutShort, summary.Trials)
 	leaveOut(int64(l.oldFaults), "the old kernel's results in %s; %s", plain.Count(l.oldFaults, "trial"), l.oldFault)
 	notCompared := map[string]int64{}

@@ -38,6 +38,8 @@ type Runner struct {
 	First *Kernel
 
 	builder *builder
+	// function is set by Start, if the reference is one.
+	function *function
 	// limits are those of the device, or of the architecture that the user chose.
 	limits device.Info
 }
@@ -61,8 +63,8 @@ func (r *Runner) Start(ctx context.Context, t Trial) (err error) {
 		return err
 	}
 	r.Space.learnWidths(r.First.widths)
-	if r.Old == nil {
-		return nil
+	if r.function, err = r.openFunction(ctx, t); err != nil || r.Old == nil {
+		return err
 	}
 	if !r.Space.hasTensorsOf(r.Old.Space) {
 		return fmt.Errorf("%s cannot stand for the reference, since it has other sizes or tensors", r.Old.Space.File)

@@ -212,11 +212,11 @@ func (s *Space) hasTensorsOf(other *Space) bool {
 }
 
 // HasReference is false for a directive that has only shapes.
-func (s *Space) HasReference() bool { return s.Op.References != nil || s.Function != nil }
+func (s *Space) HasReference() bool { return s.Op.References != nil || s.callsFunction() }
 
 // JudgesValues reports whether the operation has a reference at those sizes.
 func (s *Space) JudgesValues(sizes fixtures.Shape) bool {
-	return s.HasReference() && (s.Op.Longest == 0 || sizes.Cols() <= s.Op.Longest)
+	return s.HasReference() && !s.outgrowsFunction(sizes) && (s.Op.Longest == 0 || sizes.Cols() <= s.Op.Longest)
 }
 
 // constants has the value of every compile-time constant.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check/reference"
 	"github.com/kspec-go/kspec/internal/device"
 )
 
@@ -61,6 +62,8 @@ type Verdict struct {
 
 	// written is what a sample, or a launch with far strides, wrote.
 	written footprint
+	// measurement has the bounds, if the reference is a function.
+	measurement *reference.Measurement
 	// cutShort says that a tolerated fault ended the launch, and left no results to judge.
 	cutShort bool
 	// againstOld says that the old kernel was the reference, and oldFault why it could not be.
