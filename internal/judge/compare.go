@@ -95,6 +95,7 @@ func (j *job) prepare() (err error) {
 	case j.start < 0 || j.start > j.want.Shape.Len()-j.got.Len():
 		return fmt.Errorf("shape %v has no %d elements from %d on", j.want.Shape, j.got.Len(), j.start)
 	}
+	j.want = j.want.Following(j.got, j.start)
 	j.rule, err = j.rule.resolve(j.want)
 	return err
 }

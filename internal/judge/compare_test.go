@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,8 +64,13 @@ func TestRules(t *testing.T) {
 	}
 }
 
+// plainOperations are those whose inputs need nothing but a family and a shape.
+func plainOperations() []f.Operation {
+	return slices.DeleteFunc(f.Operations(), func(op f.Operation) bool { return op.Work != nil })
+}
+
 func TestTheRoundedReferencePassesEveryRule(t *testing.T) {
-	for _, op := range f.Operations() {
+	for _, op := range plainOperations() {
 		for _, dtype := range op.DTypes {
 			for _, family := range op.Families {
 				want := op.References(inputsFor(op, dtype, family, 9, 50), nil)[0]
@@ -266,7 +272,7 @@ func TestTheNumberOfCoresChangesNothing(t *testing.T) {
 
 // BenchmarkCase times what a case costs outside the kernel: its inputs, its reference and the comparison.
 func BenchmarkCase(b *testing.B) {
-	for _, op := range f.Operations() {
+	for _, op := range plainOperations() {
 		for _, dtype := range op.DTypes {
 			for _, shape := range []f.Shape{{4, 33}, {256, 781}} {
 				b.Run(fmt.Sprintf("%s/%v/%v", op.Name, dtype, shape), func(b *testing.B) {

@@ -30,9 +30,14 @@ func fit(t *testing.T, op fixtures.Operation, tensors map[string]*fixtures.Tenso
 
 func TestEveryOperationFindsItsSizesAndScalars(t *testing.T) {
 	for _, op := range fixtures.Operations() {
-		sizes, dtype := fixtures.Shape{3, 5, 7, 2}[:len(op.Sizes)], op.DTypes[0]
+		sizes, dtype := fixtures.Shape{3, 5, 8, 2, 4, 6}[:len(op.Sizes)], op.DTypes[0]
 		tensors := map[string]*fixtures.Tensor{}
-		for _, name := range op.Inputs {
+		names := op.Inputs
+		if op.Name == "topk" {
+			// Only its outputs show k.
+			names = op.Tensors()
+		}
+		for _, name := range names {
 			tensors[name] = fixtures.MakeTensor(cmp.Or(op.Operands[name].DType, dtype), op.ShapeOf(name, sizes))
 		}
 		for name := range op.Scalars {

@@ -65,3 +65,10 @@ func (a *Arithmetic) Ideal() *Arithmetic {
 	// The margin is for intermediates that only rounding carries over the edge.
 	return &Arithmetic{Floor: a.Floor, Accumulator: a.working, limit: a.working.Max / 2, working: a.working, stored: a.working}
 }
+
+// InWorkingRange holds a kernel to every intermediate that the working format has room for, however it stores them.
+func (a *Arithmetic) InWorkingRange() *Arithmetic {
+	wide := *a
+	wide.limit = max(a.limit, a.working.Max/2)
+	return &wide
+}

@@ -1,86 +1,149 @@
-// Package formula reads the expression of an elementwise operation, such as a*b+tanh(c), and evaluates it with its error.
+// Package formula reads formulae over named axes, such as y[r] = sum(c, x[r,c]*w[c]), and evaluates any of their
+// elements with its error. An elementwise expression such as a*b+tanh(c) is the short form of one.
+//
+// Text becomes a tree (parse.go, statement.go, short.go), whose names are then looked up (resolve.go, index.go).
+// Bind turns that into functions for given sizes and tensors (compile.go, whole.go, reduce.go), which run on a
+// machine that remembers what is needed again (machine.go).
 package formula
 
-import "github.com/kspec-go/kspec/internal/numeric/estimate"
-
-// Formula is a parsed expression.
-type Formula struct {
-	// Output is the name before =, or y.
-	Output string
-	// Tensors are the inputs, in the order in which they first appear.
-	Tensors []Tensor
-	// Reads are the elements that one result is computed from.
-	Reads []Read
-	// Scalars are those of the given names that the expression uses.
-	Scalars []string
-
-	root *node
-}
-
-// Access says how a tensor lines up with an output of rows x cols.
-type Access uint8
-
-// The ways to subscript a tensor.
-const (
-	Whole       Access = iota // x
-	Sliced                    // x[cols:2*cols]
-	Interleaved               // x[1::2]
-	PerRow                    // x[row]
-	PerColumn                 // x[col]
-	Single                    // x[0]
+import (
+	"fmt"
+	"slices"
 )
 
-// Tensor is an input.
+// Formula is a set of tensors, and the steps that give some of them.
+type Formula struct {
+	// Sizes and Scalars are the names that it uses, in the order in which they first appear.
+	Sizes, Scalars []string
+	// Tensors has the declared ones, then those that only a step names.
+	Tensors []*Tensor
+	// Inputs has those that start with values. Each computed one follows all that it needs.
+	Inputs, Outputs []*Tensor
+
+	indices []*index
+	// scalesSums says that a sum is multiplied. A kernel may then multiply its terms, which spoils an exact sum.
+	scalesSums bool
+}
+
+// Tensor is an input, an output or an intermediate.
 type Tensor struct {
-	Name   string
-	Access Access
-	// Parts is how many times as wide as the output a Sliced or Interleaved tensor is. It is 1 for the others.
-	Parts int
+	// DType is empty unless it is declared.
+	Name, DType string
+	// Least, Sorted and Distinct describe the values of an index tensor.
+	Least            int
+	Sorted, Distinct bool
+	// Positive marks an input whose root or logarithm is taken.
+	Positive bool
+	// Source computes an input, and Result gives an output or an intermediate. Either may be nil.
+	Source, Result *Step
+
+	at      position
+	number  int
+	lengths []*expr
+	limit   *expr
+	integer bool
+	// read says that a step uses the values that it starts with.
+	read bool
 }
 
-// Read is a part of one of a formula's Tensors.
-type Read struct{ Tensor, Part int }
-
-// Values are what a formula is evaluated on: one for each of its Reads, and one for each of its Scalars.
-// It also holds scratch space, so each goroutine needs its own.
-type Values struct {
-	Arithmetic     *estimate.Arithmetic
-	Reads, Scalars []float64
-
-	stack []estimate.Estimate
+// Step gives every element of a tensor.
+type Step struct {
+	tensor  *Tensor
+	indices []*index
+	body    *expr
+	// whole says that the body has only whole numbers.
+	whole bool
 }
 
-// Eval returns the exact result, and its error before it is converted to the output's type.
-func (f *Formula) Eval(v *Values) estimate.Estimate { return v.Arithmetic.Finish(f.root.eval(v)) }
+// Traits say what an expression contains, also through the steps that it reads.
+type Traits uint8
 
-// HasGate reports whether the formula calls gelu or silu.
-func (f *Formula) HasGate() bool { return f.root.gated }
+// The traits.
+const (
+	Reduces Traits = 1 << iota
+	Sums
+	Exponentiates
+	// Normalises is for softmax and logsumexp.
+	Normalises
+	// Gates is for gelu and silu.
+	Gates
+	// MayStray is for a subscript that could leave its axis.
+	MayStray
+)
 
-type node struct {
-	operands []*node
-	compute  func(v *Values, operands []estimate.Estimate) estimate.Estimate
-	// rounds is true where the result is a new number, which a kernel may store.
-	rounds bool
-	// gated is true if this node, or one below it, is a gate.
-	gated bool
-	// chain is + or * for a sum or a product, which takes in others of its kind so that their order is free.
-	chain byte
-	// number is set for a literal.
-	number *float64
-	// steps counts the nodes that an evaluation visits.
-	steps int
-}
+// Has reports whether the step has one of the traits.
+func (s *Step) Has(traits Traits) bool { return s.body.traits&traits != 0 }
 
-func (n *node) eval(v *Values) estimate.Estimate {
-	base := len(v.stack)
-	for _, operand := range n.operands {
-		e := operand.eval(v)
-		if operand.rounds {
-			e = v.Arithmetic.Keep(e)
-		}
-		v.stack = append(v.stack, e)
+// Reads reports whether the step depends on the values that an input starts with.
+func (s *Step) Reads(t *Tensor) bool { return s.body.inputs&(1<<t.number) != 0 }
+
+// Tensor is the one that the step gives.
+func (s *Step) Tensor() *Tensor { return s.tensor }
+
+// Shape has the tensor's lengths at those sizes. One that is negative, or divides by zero, is 0.
+func (t *Tensor) Shape(sizes []int) []int {
+	if len(t.lengths) == 0 {
+		return []int{1}
 	}
-	result := n.compute(v, v.stack[base:])
-	v.stack = v.stack[:base]
-	return result
+	shape := make([]int, len(t.lengths))
+	for axis, length := range t.lengths {
+		shape[axis] = lengthAt(length, sizes)
+	}
+	return shape
+}
+
+// IsIndex reports whether the tensor was declared with a range.
+func (t *Tensor) IsIndex() bool { return t.limit != nil }
+
+// Limit is the number that the values of an index tensor stay below.
+func (t *Tensor) Limit(sizes []int) int { return lengthAt(t.limit, sizes) }
+
+// SizeOf is the number of the size that is an axis's whole length, or -1.
+func (t *Tensor) SizeOf(axis int) int {
+	if axis < len(t.lengths) && t.lengths[axis].kind == sizeExpr {
+		return t.lengths[axis].number
+	}
+	return -1
+}
+
+func (f *Formula) tensor(name string) *Tensor {
+	if i := slices.IndexFunc(f.Tensors, func(t *Tensor) bool { return t.Name == name }); i >= 0 {
+		return f.Tensors[i]
+	}
+	return nil
+}
+
+// Error is a mistake in a formula. Its line and column count from 1, and are 0 if it has no one place.
+type Error struct {
+	Line, Column int
+	Message      string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Message)
+}
+
+type position struct{ line, column int }
+
+func (p position) errorf(format string, args ...any) *Error {
+	return &Error{p.line, p.column, fmt.Sprintf(format, args...)}
+}
+
+// fail ends the reading of a formula. caught turns it into an error.
+func (p position) fail(format string, args ...any) { panic(p.errorf(format, args...)) }
+
+func caught(read func()) (err *Error) {
+	defer func() {
+		if thrown := recover(); thrown != nil {
+			var isMistake bool
+			if err, isMistake = thrown.(*Error); !isMistake {
+				panic(thrown)
+			}
+		}
+	}()
+	read()
+	return nil
 }

@@ -1,206 +1,175 @@
 package formula
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/kspec-go/kspec/internal/numeric/estimate"
 )
 
-const (
-	maxLength = 1024
-	maxSteps  = 1024
-)
+const maxLength = 8192
 
 var (
-	tokenPattern = regexp.MustCompile(`(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[fF]?|[A-Za-z_]\w*|\[[^\]]*\]|\*\*|[<>=!]=|&&|\|\||\S`)
+	tokenPattern = regexp.MustCompile(`(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[fF]?|[A-Za-z_]\w*|\*\*|[<>=!+:]=|&&|\|\||\S`)
 	namePattern  = regexp.MustCompile(`^[A-Za-z_]`)
 
-	constants = map[string]float64{"pi": math.Pi, "inf": math.Inf(1), "infinity": math.Inf(1)}
 	// levels holds the binary operators, the loosest first.
-	levels = [][]string{{"||"}, {"&&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"+", "-"}, {"*", "/"}}
+	levels = [][]string{{"||"}, {"&&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"+", "-"}, {"*", "/", "%"}}
 )
 
-// parser keeps its first error, and from then on sees the end of the text.
+// additive is the level of + and -.
+const additive = 4
+
+type token struct {
+	text string
+	at   position
+}
+
 type parser struct {
-	*Formula
-	tokens, scalars []string
-	err             error
+	// tokens ends with an empty one.
+	tokens []token
+	last   token
+	// tensor, if set, reads what follows a name that is not called.
+	tensor func(name token) *expr
 }
 
-// Parse reads a formula. A name among scalars is a number that is given later, and any other is a tensor.
-func Parse(text string, scalars []string) (*Formula, error) {
+func newParser(text string) *parser {
 	if len(text) > maxLength {
-		return nil, fmt.Errorf("the formula has %d bytes; the most is %d", len(text), maxLength)
+		position{}.fail("the formula has %d bytes; the most is %d", len(text), maxLength)
 	}
-	p := &parser{Formula: &Formula{Output: "y"}, tokens: tokenPattern.FindAllString(text, -1), scalars: scalars}
-	if len(p.tokens) > 1 && p.tokens[1] == "=" && namePattern.MatchString(p.tokens[0]) {
-		p.Output, p.tokens = p.tokens[0], p.tokens[2:]
+	p, end := &parser{}, position{1, 1}
+	for number, line := range strings.Split(text, "\n") {
+		for _, span := range tokenPattern.FindAllStringIndex(line, -1) {
+			p.tokens = append(p.tokens, token{line[span[0]:span[1]], position{number + 1, span[0] + 1}})
+			end = position{number + 1, span[1] + 1}
+		}
 	}
-	p.root = p.conditional()
-	switch {
-	case p.peek() == "^":
-		p.fail(errors.New("write a power as x**2 or pow(x,2)"))
-	case p.peek() != "":
-		p.fail(fmt.Errorf("an operator is missing before %q", p.peek()))
-	case len(p.Tensors) == 0:
-		p.fail(errors.New("it names no tensor"))
-	}
-	if p.err != nil {
-		return nil, fmt.Errorf("bad formula %q: %w", text, p.err)
-	}
-	return p.Formula, nil
+	p.tokens = append(p.tokens, token{at: end})
+	return p
 }
 
-func (p *parser) fail(err error) *node {
-	if p.err == nil {
-		p.err, p.tokens = err, nil
+func (p *parser) peek() string { return p.tokens[0].text }
+
+func (p *parser) here() position { return p.tokens[0].at }
+
+func (p *parser) next() token {
+	p.last = p.tokens[0]
+	if len(p.tokens) > 1 {
+		p.tokens = p.tokens[1:]
 	}
-	return literal(0)
+	return p.last
 }
 
-func (p *parser) peek() string {
-	if len(p.tokens) == 0 {
-		return ""
-	}
-	return p.tokens[0]
-}
+func (p *parser) accept(text string) bool { return p.peek() == text && p.next().text != "" }
 
-func (p *parser) next() string {
-	token := p.peek()
-	p.tokens = p.tokens[min(1, len(p.tokens)):]
-	return token
-}
-
-func (p *parser) accept(token string) bool { return p.peek() == token && p.next() != "" }
-
-func (p *parser) expect(token string) {
-	if !p.accept(token) {
-		p.fail(fmt.Errorf("a %s is missing %s", token, before(p.peek())))
+func (p *parser) expect(text string) {
+	if !p.accept(text) {
+		p.missing("a " + text)
 	}
 }
 
-func before(token string) string {
-	if token == "" {
-		return "at the end"
+// missing blames the end of the last token, which may be on an earlier line than the next.
+func (p *parser) missing(what string) {
+	at, where := p.here(), fmt.Sprintf("before %q", p.peek())
+	if p.last.text != "" && (p.peek() == "" || at.line > p.last.at.line) {
+		at, where = position{p.last.at.line, p.last.at.column + len(p.last.text)}, "at the end"
 	}
-	return fmt.Sprintf("before %q", token)
+	switch p.peek() {
+	case "":
+		where = "at the end"
+	case "^":
+		at.fail("write a power as x**2 or pow(x,2)")
+	}
+	at.fail("%s is missing %s", what, where)
 }
 
-// bounded stops nested powers from multiplying out without limit.
-func (p *parser) bounded(n *node) *node {
-	if n.steps > maxSteps {
-		return p.fail(fmt.Errorf("it has more than %d steps", maxSteps))
+// whole reads an expression that is all of the text.
+func (p *parser) whole() *expr {
+	e := p.conditional()
+	if p.peek() != "" {
+		p.missing("an operator")
 	}
-	return n
+	return e
 }
 
-func (p *parser) conditional() *node {
-	n := p.binary(0)
-	if p.accept("?") {
-		yes := p.conditional()
-		p.expect(":")
-		n = choice(n, yes, p.conditional())
+func (p *parser) conditional() *expr {
+	e := p.binary(0)
+	if !p.accept("?") {
+		return e
 	}
-	return p.bounded(n)
+	yes := p.conditional()
+	p.expect(":")
+	return operator("?", e.at, e, yes, p.conditional())
 }
 
-func (p *parser) binary(level int) *node {
+func (p *parser) binary(level int) *expr {
 	if level == len(levels) {
 		return p.unary()
 	}
-	n := p.binary(level + 1)
+	e := p.binary(level + 1)
 	for slices.Contains(levels[level], p.peek()) {
 		op := p.next()
-		n = p.bounded(combine(op, n, p.binary(level+1)))
+		e = operator(op.text, e.at, e, p.binary(level+1))
 	}
-	return n
+	return e
 }
 
-func combine(op string, x, y *node) *node {
-	switch op {
-	case "+", "*":
-		return chain(op[0], x, y)
-	case "-":
-		return chain('+', x, negative(y))
-	case "/":
-		return chain('*', x, reciprocal(y))
-	case "&&":
-		return choice(x, test("!=", y, literal(0)), literal(0))
-	case "||":
-		return choice(x, literal(1), test("!=", y, literal(0)))
-	}
-	return test(op, x, y)
-}
-
-func (p *parser) unary() *node {
+func (p *parser) unary() *expr {
+	at := p.here()
 	switch {
 	case p.accept("-"):
-		return negative(p.unary())
+		e := p.unary()
+		if e.kind == numberExpr {
+			return number(-e.value, at)
+		}
+		return operator("neg", at, e)
 	case p.accept("+"):
 		return p.unary()
 	case p.accept("!"):
-		return test("==", p.unary(), literal(0))
+		return operator("==", at, p.unary(), number(0, at))
 	}
-	n := p.primary()
+	e := p.primary()
 	if p.accept("**") {
-		return p.bounded(power(n, p.unary()))
+		return &expr{kind: callExpr, text: "pow", at: at, operands: []*expr{e, p.unary()}}
 	}
-	return n
+	return e
 }
 
-func (p *parser) primary() *node {
-	token := p.next()
-	switch {
-	case token == "(":
-		defer p.expect(")")
-		return p.conditional()
-	case !namePattern.MatchString(token):
-		x, err := strconv.ParseFloat(strings.TrimRight(token, "fF"), 64)
+func number(x float64, at position) *expr {
+	return &expr{kind: numberExpr, text: strconv.FormatFloat(x, 'g', -1, 64), value: x, at: at}
+}
+
+func (p *parser) primary() *expr {
+	if p.accept("(") {
+		e := p.conditional()
+		p.expect(")")
+		return e
+	}
+	if !namePattern.MatchString(p.peek()) {
+		x, err := strconv.ParseFloat(strings.TrimRight(p.peek(), "fF"), 64)
 		if err != nil {
-			return p.fail(fmt.Errorf("a name or a number is missing %s", before(token)))
+			p.missing("a name or a number")
 		}
-		return literal(x)
+		return number(x, p.next().at)
+	}
+	name := p.next()
+	switch {
 	case p.accept("("):
-		return p.call(token)
-	case slices.Contains(p.scalars, token):
-		i := intern(&p.Scalars, token)
-		return newNode(func(v *Values, _ estimates) estimate.Estimate { return v.Arithmetic.Constant(v.Scalars[i]) })
+		return &expr{kind: callExpr, text: name.text, at: name.at, operands: p.list(")")}
+	case p.tensor != nil:
+		return p.tensor(name)
+	case p.accept("["):
+		return &expr{kind: subscriptExpr, text: name.text, at: name.at, operands: p.list("]")}
 	}
-	if x, found := constants[strings.TrimPrefix(strings.ToLower(token), "m_")]; found {
-		return literal(x)
-	}
-	return p.tensor(token)
+	return &expr{kind: nameExpr, text: name.text, at: name.at}
 }
 
-// intern returns an item's index in a list, which gains it if need be.
-func intern[T comparable](list *[]T, item T) int {
-	if !slices.Contains(*list, item) {
-		*list = append(*list, item)
-	}
-	return slices.Index(*list, item)
-}
-
-func (p *parser) call(name string) *node {
-	args := []*node{p.conditional()}
+func (p *parser) list(closing string) []*expr {
+	items := []*expr{p.conditional()}
 	for p.accept(",") {
-		args = append(args, p.conditional())
+		items = append(items, p.conditional())
 	}
-	p.expect(")")
-	// C has fabs, expf, fmaxf and __expf.
-	bare := strings.TrimLeft(strings.ToLower(name), "_")
-	short := strings.TrimSuffix(bare, "f")
-	for _, spelling := range []string{bare, short, strings.TrimPrefix(short, "f")} {
-		if f, found := functions[spelling]; found && len(args) == f.arity {
-			return f.build(args)
-		} else if found {
-			return p.fail(fmt.Errorf("%s takes %d operands, not %d", name, f.arity, len(args)))
-		}
-	}
-	return p.fail(fmt.Errorf("unknown function %q: use one of %s", name, strings.Join(Functions(), ", ")))
+	p.expect(closing)
+	return items
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/kspec-go/kspec/internal/numeric/formula"
 )
 
-func eval(f *formula.Formula, stored *floats.Format, reads ...float64) estimate.Estimate {
-	return f.Eval(&formula.Values{Arithmetic: estimate.New(estimate.Formats{Working: &floats.Single, Stored: stored}), Reads: reads, Scalars: []float64{0.5}})
+func eval(f *formula.Short, stored *floats.Format, reads ...float64) estimate.Estimate {
+	all, _ := evaluate(f.Formula, stored, []int{1, 1}, func(input, _ int) float64 { return reads[input%len(reads)] })
+	return all[0]
 }
 
-func parse(t *testing.T, text string) *formula.Formula {
+func parse(t *testing.T, text string) *formula.Short {
 	t.Helper()
-	f, err := formula.Parse(text, []string{"alpha"})
+	f, err := formula.ParseShort(text, []string{"alpha"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,13 +41,13 @@ func TestValues(t *testing.T) {
 
 func TestSubscripts(t *testing.T) {
 	for text, want := range map[string]string{
-		"x[:cols]*x[cols:]":                   "[{x 1 2}] [{0 0} {0 1}]",
-		"x[:, 2*cols:3*cols]+x[..., 0 :cols]": "[{x 1 3}] [{0 2} {0 0}]",
-		"x[::2]*x[1::2]":                      "[{x 2 2}] [{0 0} {0 1}]",
-		"s[row]*w[col]*t[0]*s[row]":           "[{s 3 1} {w 4 1} {t 5 1}] [{0 0} {1 0} {2 0}]",
+		"x[:cols]*x[cols:]":                   "[{x 1 2}]",
+		"x[:, 2*cols:3*cols]+x[..., 0 :cols]": "[{x 1 3}]",
+		"x[::2]*x[1::2]":                      "[{x 2 2}]",
+		"s[row]*w[col]*t[0]*s[row]":           "[{s 3 1} {w 4 1} {t 5 1}]",
 	} {
-		if f := parse(t, text); fmt.Sprint(f.Tensors, " ", f.Reads) != want {
-			t.Errorf("%s reads %v %v, want %s", text, f.Tensors, f.Reads, want)
+		if f := parse(t, text); fmt.Sprint(f.Uses) != want {
+			t.Errorf("%s reads %v, want %s", text, f.Uses, want)
 		}
 	}
 }
@@ -56,9 +57,9 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"": "missing at the end", "a+": "missing at the end", "(a": "a ) is missing", "a b": `operator is missing before "b"`, "a^2": "x**2",
 		"1+2": "no tensor", "tanhh(a)": "unknown function", "max(a)": "takes 2 operands", "a?b": "a : is missing", "a×b": `before "×"`,
 		"x[1:3]": "cannot read x[1:3]", "x[:2*cols]": "cannot read", "x[2::2]": "cannot read", "x+x[row]": "different kinds",
-		"(((a**8+1)**8+1)**8+1)**8": "more than 1024 steps", strings.Repeat("(", 2000): "the most is 1024",
+		"sum(a)": "needs declared shapes", strings.Repeat("(", 9000): "the most is 8192",
 	} {
-		if _, err := formula.Parse(text, nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := formula.ParseShort(text, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", text, err, want)
 		}
 	}
@@ -109,17 +110,11 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed, 1.5)
 	}
 	f.Fuzz(func(t *testing.T, text string, x float64) {
-		parsed, err := formula.Parse(text, []string{"alpha"})
+		parsed, err := formula.ParseShort(text, []string{"alpha"})
 		if err != nil {
 			return
 		}
-		reads := make([]float64, len(parsed.Reads))
-		for i, read := range parsed.Reads {
-			if reads[i] = x; read.Part >= parsed.Tensors[read.Tensor].Parts {
-				t.Fatalf("%q reads %v of %v", text, read, parsed.Tensors)
-			}
-		}
-		if e := eval(parsed, &floats.Half, reads...); e.Error < 0 {
+		if e := eval(parsed, &floats.Half, x); e.Error < 0 {
 			t.Fatalf("%q at %v is %v", text, x, e)
 		}
 	})
