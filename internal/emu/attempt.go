@@ -83,6 +83,7 @@ func (a *attempt) outcome() *device.Outcome {
 		entries = append(entries, w.log.entries...)
 	}
 	outcome := summarise(slices.DeleteFunc(entries, func(e entry) bool { return !a.queue.needs(e.cluster) }))
+	outcome.Accumulates = slices.ContainsFunc(a.workers, func(w *worker) bool { return w.accumulates })
 	outcome.Work = a.work.Load()
 	outcome.CutShort = !a.queue.isComplete() && !outcome.Failed()
 	if a.launch.request.Emulation.Cover {

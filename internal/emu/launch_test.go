@@ -148,10 +148,24 @@ func TestASampleOfBlocksRunsOverComputedMemory(t *testing.T) {
 }
 
 func TestASampleOfBlocksThatCommunicateIsTooLarge(t *testing.T) {
-	l := kernel(t, "red.global.add.u32 [%rd2], 1;", 4, 32)
+	l := kernel(t, "atom.global.add.u32 %r3, [%rd2], 1; st.global.u32 [%rd2+4], %r3;", 4, 32)
 	l.Emulation.Blocks = []int64{1}
 	if _, err := emu.New(emu.Config{}).Run(t.Context(), l); !errors.Is(err, device.ErrTooLarge) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASampleOfBlocksMayAccumulate(t *testing.T) {
+	for code, want := range map[string]bool{
+		"red.global.add.u32 [%rd2], 1;":       true,
+		"atom.global.add.u32 %r3, [%rd2], 1;": true,
+		"st.global.u32 [%rd2], 1;":            false,
+	} {
+		l := kernel(t, code, 4, 1)
+		l.Emulation.Blocks = []int64{1}
+		if outcome := run(t, emu.New(emu.Config{}), l); outcome.Accumulates != want {
+			t.Errorf("%s: %+v", code, outcome)
+		}
 	}
 }
 

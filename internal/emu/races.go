@@ -153,11 +153,13 @@ func (a *attempt) describeConflict(conflict race.Conflict, place string) result.
 	return result.Finding{
 		Kind: conflictKinds[conflict.Kind], Warning: conflict.Kind.IsHarmless(), File: mine.At.File, Line: mine.At.Line,
 		Message: fmt.Sprintf("%s %s, which %s %s at %v, %s", mine.Verb(), place, other, theirs.Verb(), theirs.At, why),
-		Details: []string{
-			fmt.Sprintf("%s %s it at %v", a.describeThread(conflict.Current), mine.Verb(), mine.At),
-			fmt.Sprintf("%s %s it at %v", a.describeThread(conflict.Earlier), theirs.Verb(), theirs.At),
-		},
+		Details: []string{a.describeAccess(conflict.Current), a.describeAccess(conflict.Earlier)},
 	}
+}
+
+func (a *attempt) describeAccess(access race.Stamp) string {
+	site := a.detector.Site(access)
+	return fmt.Sprintf("%s %s it at %v%s", a.describeThread(access), site.Verb(), site.At, calledFrom(site.Caller))
 }
 
 func (a *attempt) describeThread(access race.Stamp) string {

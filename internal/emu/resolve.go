@@ -57,7 +57,7 @@ func (u *memoryUnit) resolve(s *program.Step, a *program.Access, address uint64,
 	at.page, at.at = r.Whole(), int(offset)
 	switch {
 	case at.page == nil:
-		u.openPage(a, size, at)
+		u.openPage(s, a, size, at)
 	case r.Space == ptx.Local:
 		if at.stride != 0 {
 			at.lanes = 1
@@ -74,7 +74,7 @@ func (u *memoryUnit) resolveLane(s *program.Step, lane int, at *span) {
 	u.resolve(s, a, u.warp.registers.get(s.Sources[0], lane)+uint64(a.Offset), a.Size, at)
 }
 
-func (u *memoryUnit) openPage(a *program.Access, size int, at *span) {
+func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *span) {
 	w, l := u.warp, u.warp.worker.launch
 	page, err := at.region.Page(at.offset / device.PageSize)
 	if err != nil {
@@ -88,7 +88,10 @@ func (u *memoryUnit) openPage(a *program.Access, size int, at *span) {
 		return
 	}
 	if a.Strong {
-		if l.grid.sample != nil {
+		// No block can wait for an atomic whose result is unused.
+		accumulates := s.Op == program.Atomic && !a.Observes
+		w.worker.accumulates = w.worker.accumulates || accumulates
+		if l.grid.sample != nil && !accumulates {
 			panic(halt{fmt.Errorf("%w to run whole, and its blocks communicate through global memory", device.ErrTooLarge)})
 		}
 		w.worker.requireSerial()

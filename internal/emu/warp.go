@@ -7,6 +7,7 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
+	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 // warp is the storage of one warp of a block. It steps through the program, and hands each step to one of its parts.
@@ -123,6 +124,13 @@ func (w *warp) describeWait(g group) string {
 func (w *warp) finding(kind result.Kind, s *program.Step, lane int, format string, args ...any) result.Finding {
 	return result.Finding{
 		Kind: kind, File: s.At.File, Line: s.At.Line,
-		Message: fmt.Sprintf(format, args...), Details: []string{w.describeLane(lane)},
+		Message: fmt.Sprintf(format, args...), Details: []string{w.describeLane(lane) + calledFrom(s.Caller())},
 	}
+}
+
+func calledFrom(caller ptx.Position) string {
+	if caller.Line == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", called from %v", caller)
 }

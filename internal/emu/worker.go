@@ -30,6 +30,8 @@ type worker struct {
 	// pendingWork is not yet added to the attempt's.
 	pendingWork  int64
 	startsOthers bool
+	// accumulates is as in the outcome.
+	accumulates bool
 	// locked is the page whose lock it holds.
 	locked *memory.Page
 	// These are room for the step at hand.

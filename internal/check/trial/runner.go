@@ -214,7 +214,7 @@ func (r *Runner) absorb(v *Verdict, outcome *device.Outcome) bool {
 		v.Cost, v.Work = v.Cost+outcome.Work, cmp.Or(v.Work, outcome.Work)
 	}
 	v.Coverage, v.Printed, v.hint = cmp.Or(v.Coverage, outcome.Coverage), outcome.Printed, outcome.Hint
-	v.cutShort = outcome.CutShort
+	v.cutShort, v.accumulates = outcome.CutShort, v.accumulates || outcome.Accumulates
 	finished := true
 	for _, f := range outcome.Findings {
 		if r.tolerates(v, f) {

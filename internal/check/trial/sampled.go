@@ -80,7 +80,7 @@ func (r *Runner) runBlocks(ctx context.Context, v *Verdict, blocks []int64, fill
 
 func (r *Runner) compareFootprint(v *Verdict, written footprint) error {
 	s := r.Space
-	if !s.JudgesValues(v.Sizes) {
+	if v.accumulates || !s.JudgesValues(v.Sizes) {
 		return nil
 	}
 	inputs, err := r.Inputs(v.Trial, fixtures.OnDemand())

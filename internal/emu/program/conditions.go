@@ -1,9 +1,6 @@
 package program
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // coverConditions numbers the conditional branches and, if asked, adds a step that observes each integer comparison
 // which a branch does not show. It is the last use of the dataflow, whose steps it moves.
@@ -37,7 +34,7 @@ func (f *dataflow) coverConditions(observe bool) {
 }
 
 func comparesIntegers(s *Step) bool {
-	return s.Op == Arith && strings.HasPrefix(s.Arith.Form, "setp.") && !strings.Contains(string(s.Arith.Sources[0]), "f") && s.Dests[0].Lo != Trash
+	return isComparison(s) && !comparesFloats(s) && s.Dests[0].Lo != Trash
 }
 
 // fixedByArguments finds the registers that have one value throughout a launch.

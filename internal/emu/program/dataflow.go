@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/emu/arith"
+	"github.com/kspec-go/kspec/internal/emu/race"
 )
 
 // dataflow knows which steps write and read each register. It ignores order, which costs little: compilers write most registers once.
@@ -16,11 +17,13 @@ type dataflow struct {
 	presets          map[Reg]Source
 	// fixed is the result of fixedByArguments, once it is known.
 	fixed map[Reg]bool
+	// updates has the results of bitOf.
+	updates map[update]race.Updates
 }
 
 func newDataflow(g *flowGraph, d *decoder) *dataflow {
 	f := &dataflow{
-		flowGraph: g, decoder: d, home: map[*Step]*block{}, presets: map[Reg]Source{},
+		flowGraph: g, decoder: d, home: map[*Step]*block{}, presets: map[Reg]Source{}, updates: map[update]race.Updates{},
 		writers: make([][]*Step, d.registers), readers: make([][]*Step, d.registers),
 	}
 	for _, p := range d.program.Presets {
@@ -35,6 +38,11 @@ func newDataflow(g *flowGraph, d *decoder) *dataflow {
 		}
 	}
 	return f
+}
+
+// liesIn reports whether a step is in the blocks from first up to end.
+func (f *dataflow) liesIn(s *Step, first, end int) bool {
+	return f.home[s].index >= first && f.home[s].index < end
 }
 
 // slice is a set of steps, closed under "writes a register that one of them reads".

@@ -5,7 +5,7 @@ import "slices"
 // describeLoops works out, for each loop, what must repeat for it to be endless.
 func (f *dataflow) describeLoops() {
 	for _, loop := range f.loops {
-		deciding := f.newSlice(func(s *Step) bool { return f.home[s].index >= loop.first && f.home[s].index < loop.end })
+		deciding := f.newSlice(func(s *Step) bool { return f.liesIn(s, loop.first, loop.end) })
 		f.addExits(loop, deciding)
 		f.addControl(loop, deciding)
 		f.findPolls(loop, deciding)
@@ -32,8 +32,10 @@ func (f *dataflow) findPolls(loop *flowLoop, deciding *slice) {
 			if !deciding.steps[s] || s.Access == nil {
 				continue
 			}
-			loop.ReadsMemory, s.Access.Spins = true, s.Access.Strong || s.Access.Volatile
-			if s.Access.Spins && !loop.Polls {
+			a := s.Access
+			loop.ReadsMemory = true
+			a.Spins = a.Spins || a.Strong || a.Volatile && !f.movesOn(loop, s, deciding)
+			if (a.Strong || a.Volatile) && !loop.Polls {
 				loop.Polls, loop.At = true, s.At
 			}
 		}

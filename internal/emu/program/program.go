@@ -226,6 +226,21 @@ type Loop struct {
 	At    ptx.Position
 }
 
+// Caller is the kernel's line that led to a step of a function inlined from another file, or else zero.
+func (s *Step) Caller() ptx.Position {
+	if s.Instruction == nil || s.Instruction.Loc == nil {
+		return ptx.Position{}
+	}
+	outermost := s.Instruction.Loc
+	for outermost.InlinedAt != nil {
+		outermost = outermost.InlinedAt
+	}
+	if outermost.Line == 0 || outermost.File == s.At.File {
+		return ptx.Position{}
+	}
+	return ptx.Position{File: outermost.File, Line: outermost.Line}
+}
+
 // HasEffects reports whether the step does more than give its own thread values.
 func (s *Step) HasEffects() bool {
 	switch s.Op {

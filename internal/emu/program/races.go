@@ -2,7 +2,6 @@ package program
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/race"
@@ -11,6 +10,8 @@ import (
 )
 
 func isArith(s *Step) bool { return s.Op == Arith }
+
+func isConditional(s *Step) bool { return (s.Op == Branch || s.Op == Exit) && s.Guard != Zero }
 
 // operand is an address as the code spells it.
 type operand struct {
@@ -25,7 +26,9 @@ func (f *dataflow) operandOf(s *Step) operand {
 // classifyAccesses works out what the atomics and loads are for. Programs use some loads as relaxed atomics without
 // saying so: volatile flags, the first guess of a compare-and-swap, and the look that saves an atomic.
 func (f *dataflow) classifyAccesses() {
-	deciding, compared := f.newSlice(func(*Step) bool { return true }), f.newSlice(isArith)
+	f.markFencedFlags()
+	deciding := f.newSlice(func(*Step) bool { return true })
+	var swaps []*Step
 	atomicsAt, spunAt := map[operand][]*Step{}, map[operand]bool{}
 	f.eachStep(func(s *Step) {
 		switch {
@@ -34,9 +37,10 @@ func (f *dataflow) classifyAccesses() {
 		case s.Op == Atomic:
 			atomicsAt[f.operandOf(s)] = append(atomicsAt[f.operandOf(s)], s)
 			s.Access.Observes = s.Dests[0].Lo != Trash && len(f.readers[s.Dests[0].Lo]) > 0
+			s.Access.Updates = f.updatesOf(s)
 			// Code that ignores the result never learns that its guess was wrong.
 			if s.Variant == CompareAndSwap && s.Access.Observes {
-				eachRegister(s.Sources[1:2], compared.addRegister)
+				swaps = append(swaps, s)
 			}
 		case s.Op == Load && s.Access.Spins:
 			spunAt[f.operandOf(s)] = true
@@ -48,17 +52,17 @@ func (f *dataflow) classifyAccesses() {
 			return
 		}
 		a.Spins = a.Spins || spunAt[f.operandOf(s)]
-		guesses := slices.ContainsFunc(s.Dests, func(v Value) bool { return compared.registers[v.Lo] })
-		saves := f.onlySaves(s, atomicsAt[f.operandOf(s)])
+		fed := f.swapsFed(s, swaps)
+		saved := f.savedUpdates(s, atomicsAt[f.operandOf(s)])
 		switch {
-		case guesses || saves && a.Volatile:
+		case len(fed) > 0 && f.onlyGuesses(s, fed) || saved != 0 && a.Volatile:
 			a.Strong, a.Acquire, a.Volatile = true, a.Volatile, false
-		case saves:
-			a.SavesAtomic = true
-		case a.Volatile:
-			a.Strong, a.Acquire = deciding.steps[s], deciding.steps[s]
-		default:
+		case saved != 0:
+			a.Saves = saved
+		case !a.Volatile:
 			a.MayBeDead = true
+		case deciding.steps[s] && (a.Spins || len(fed) == 0):
+			a.Strong, a.Acquire, a.Flag = true, true, !a.Spins && f.stopsEarly(s)
 		}
 	})
 }
@@ -69,7 +73,7 @@ func (f *dataflow) describeRaces() {
 	kernel.Converged = f.decoder.module.IsTriton
 	f.eachStep(func(s *Step) {
 		for a := s.Access; a != nil; a = a.From {
-			key := race.Site{At: s.At, Use: a.Use, Order: a.Order}
+			key := race.Site{At: s.At, Caller: s.Caller(), Use: a.Use, Order: a.Order}
 			if sites[key] == nil {
 				site := key
 				site.Index = len(kernel.Sites)

@@ -1,18 +1,22 @@
 package program
 
 import (
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kspec-go/kspec/internal/emu/race"
 )
 
-// onlySaves reports whether a load only lets its thread skip atomics, on the same address, that would change nothing:
+// savedUpdates is not 0 if a load only lets its thread skip atomics, on the same address, that would change nothing:
 //
 //	if (*top < mine) atomicMax(top, mine);
 //
-// A stale value then costs an atomic, and the result is the same. It is not if the value decides anything else.
-func (f *dataflow) onlySaves(load *Step, atomics []*Step) bool {
+// A stale value then costs an atomic, and the result is the same. It is not if the value decides anything else,
+// or if the place is updated in another way than those returned.
+func (f *dataflow) savedUpdates(load *Step, atomics []*Step) (saved race.Updates) {
 	if len(atomics) == 0 {
-		return false
+		return 0
 	}
 	outcome := f.dependents(atomics, func(Reg) bool { return false })
 	// Where the value only stands in for what the atomic would have returned, it may be used as that is.
@@ -24,30 +28,39 @@ func (f *dataflow) onlySaves(load *Step, atomics []*Step) bool {
 			return slices.Contains(atomics, s)
 		})
 	}
-	saves := false
-	for s := range f.dependents([]*Step{load}, standsIn) {
+	uses := f.dependents([]*Step{load}, standsIn)
+	floats := slices.ContainsFunc(slices.Collect(maps.Keys(uses)), comparesFloats)
+	for s := range uses {
 		if s == load || s.Op == Arith {
 			continue
 		}
-		if s.Op != Branch && s.Op != Exit {
-			return false
+		if !isConditional(s) {
+			return 0
 		}
 		for _, step := range f.decidedBy(s, outcome) {
 			// Compilers move the next look up to just after the atomic. It is judged by itself.
 			if step.Op == Load && f.operandOf(step) == f.operandOf(load) {
 				continue
 			}
-			if !slices.Contains(atomics, step) || !f.isNeedless(step, s.Guard) {
-				return false
+			if !slices.Contains(atomics, step) {
+				return 0
 			}
-			saves = true
+			updates := f.harmlessUpdates(look{load, s, step}, floats, atomics)
+			if updates == 0 {
+				return 0
+			}
+			saved |= updates
 		}
 	}
-	return saves
+	return saved
 }
 
 // dependents returns the steps, and those that read what they or arithmetic on it wrote, but not through stop.
 func (f *dataflow) dependents(steps []*Step, stop func(Reg) bool) map[*Step]bool {
+	return f.follow(steps, func(reader *Step, r Reg) bool { return stop(r) && f.readsLast(reader, r) })
+}
+
+func (f *dataflow) follow(steps []*Step, stop func(reader *Step, r Reg) bool) map[*Step]bool {
 	found := map[*Step]bool{}
 	var follow func(s *Step)
 	follow = func(s *Step) {
@@ -55,7 +68,7 @@ func (f *dataflow) dependents(steps []*Step, stop func(Reg) bool) map[*Step]bool
 		s.EachDest(func(r *Reg) {
 			for _, reader := range f.readers[*r] {
 				switch {
-				case found[reader] || stop(*r) && f.readsLast(reader, *r):
+				case found[reader] || stop(reader, *r):
 				case reader.Op == Arith:
 					follow(reader)
 				default:
@@ -111,26 +124,63 @@ func (f *dataflow) stretchAfter(branch *Step) (first, end int) {
 	return f.controlled(home)
 }
 
-// isNeedless reports whether a condition can know that an atomic would change nothing: the atomic changes nothing
-// when it is repeated, and its operand is the same in every thread, or is part of the condition.
-func (f *dataflow) isNeedless(atomic *Step, condition Reg) bool {
-	if atomic.Variant == CompareAndSwap {
-		return true
+// harmlessUpdates returns the updates after which an atomic that was needless still is, or 0 if the look cannot know
+// that it is needless.
+func (f *dataflow) harmlessUpdates(l look, floats bool, atomics []*Step) race.Updates {
+	form := formOf(l.atomic)
+	name, _, _ := strings.Cut(form, ".")
+	// A float's maximum takes a signed atomic, and for negative values the opposite, unsigned one.
+	forNegatives := floats && slices.ContainsFunc(atomics, func(s *Step) bool {
+		return form == "min.u32" && formOf(s) == "max.s32" || form == "max.u32" && formOf(s) == "min.s32"
+	})
+	switch {
+	case name == "cas":
+		return f.bitOf(update{form: "cas"}) | f.bitOf(update{form: "exch"})
+	case !slices.Contains([]string{"min", "max", "and", "or", "exch"}, name):
+		return 0
+	case name != "exch" && (forNegatives || f.skipsOnlyNeedless(l, floats)):
+		return f.bitOf(update{form: form})
+	case f.fixedByArguments()[l.atomic.Sources[1].Lo]:
+		// To repeat the very same atomic changes nothing, whatever the condition is.
+		return f.bitOf(f.exactUpdate(l.atomic))
 	}
-	fixed, value := f.fixedByArguments(), atomic.Sources[1].Lo
-	if atomic.Variant == Exchange {
-		return fixed[value]
+	return 0
+}
+
+// update is a way to change memory: by any operand, or by one if exact.
+type update struct {
+	form    string
+	exact   bool
+	operand Value
+}
+
+func formOf(atomic *Step) string {
+	switch atomic.Variant {
+	case CompareAndSwap:
+		return "cas"
+	case Exchange:
+		return "exch"
 	}
-	if name, _, _ := strings.Cut(atomic.Arith.Form, "."); !slices.Contains([]string{"min", "max", "and", "or"}, name) {
-		return false
+	return atomic.Arith.Form
+}
+
+func (f *dataflow) exactUpdate(atomic *Step) update {
+	return update{formOf(atomic), true, f.original(atomic.Sources[1])}
+}
+
+// updatesOf returns the ways that describe an atomic.
+func (f *dataflow) updatesOf(atomic *Step) race.Updates {
+	updates := f.bitOf(update{form: formOf(atomic)})
+	if f.fixedByArguments()[atomic.Sources[1].Lo] {
+		updates |= f.bitOf(f.exactUpdate(atomic))
 	}
-	given, tested := f.newSlice(isArith), f.newSlice(isArith)
-	given.addRegister(&value)
-	tested.addRegister(&condition)
-	for r := range given.registers {
-		if tested.registers[r] && !fixed[r] {
-			return true
-		}
+	return updates
+}
+
+// bitOf gives the ways a bit each, until they have to share.
+func (f *dataflow) bitOf(u update) race.Updates {
+	if f.updates[u] == 0 {
+		f.updates[u] = 1 << (len(f.updates) % 64)
 	}
-	return fixed[value]
+	return f.updates[u]
 }

@@ -38,7 +38,7 @@ func (c *check) conflict(other Stamp, cell int, sameValue bool) {
 	}
 	switch {
 	case apart == SameWarp && !theirs.Writes && c.detector.kernel.Converged:
-	case mine.SavesAtomic && signals(theirs, apart) || theirs.SavesAtomic && signals(mine, apart):
+	case mine.Saves&theirs.Updates != 0 && signals(theirs, apart) || theirs.Saves&mine.Updates != 0 && signals(mine, apart):
 		c.add(SavedAtomic, other, cell)
 	case sameValue && (!mine.Reads || !mine.Writes):
 		c.add(SameValue, other, cell)
@@ -72,7 +72,7 @@ func (c *check) synchronise(a, b *Site, apart Distance, cell int) bool {
 		return !b.Accumulates
 	}
 	// In shared memory a volatile read that merely steers a branch is far more often part of a reduction than a flag.
-	return c.shadow.global && apart != SameWarp
+	return (a.Flag || b.Flag) && c.shadow.global && apart != SameWarp
 }
 
 // awaited returns the latest read of a cell if a loop waits on it, or else 0.

@@ -39,6 +39,9 @@ type Order struct {
 	Acquire, Release bool
 }
 
+// Updates is a set of ways to change memory, such as a signed maximum. Each kernel numbers its own.
+type Updates uint64
+
 // Use is what an access does to memory, as far as races go.
 type Use struct {
 	Reads, Writes bool
@@ -51,8 +54,11 @@ type Use struct {
 	Observes bool
 	// Accumulates marks an atomic that builds up a sum or an extreme, rather than raising a flag.
 	Accumulates bool
-	// SavesAtomic marks a plain load that only decides whether an atomic on its address is needed.
-	SavesAtomic bool
+	// Flag marks a volatile store that follows a fence, and a volatile load of a flag that stops work early.
+	Flag bool
+	// Updates is how an atomic changes memory. Saves is not 0 for a plain load that only decides whether an atomic
+	// on its address is needed, and has the updates that it may miss.
+	Updates, Saves Updates
 	// NonCoherent marks a load through the read-only cache.
 	NonCoherent bool
 	// MayBeDead marks a plain load, which compilers also run in threads that drop its value.
@@ -64,6 +70,8 @@ type Site struct {
 	// Index is its place in Kernel.Sites.
 	Index int
 	At    ptx.Position
+	// Caller is the kernel's line that led there, if At is in a function from another file.
+	Caller ptx.Position
 	Use
 	Order
 }

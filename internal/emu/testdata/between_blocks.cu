@@ -108,6 +108,30 @@ KERNEL(chained_scan) {
     y[rank()] = v + __shfl_sync(~0u, before, 31);
 }
 
+// Each block publishes its own sum, then that of all up to it, in one word with a state. No fence is needed.
+// run: grid=40 block=32 y=scan
+KERNEL(decoupled_look_back) {
+    enum { EMPTY, OWN, INCLUSIVE };
+    volatile int* words = (int*)s;
+    int v = x[rank()], before = 0;
+    for (int d = 1; d < 32; d *= 2) {
+        const int up = __shfl_up_sync(~0u, v, d);
+        if (threadIdx.x >= d) v += up;
+    }
+    if (threadIdx.x == 31) {
+        words[blockIdx.x] = 4 * v + OWN;
+        for (int b = blockIdx.x - 1; b >= 0;) {
+            int word = words[b];
+            while (FAULT == 0 && (word & 3) == EMPTY) word = words[b];
+            if ((word & 3) == EMPTY) continue;  // fault 1: clean
+            before += word >> 2;
+            b = (word & 3) == INCLUSIVE ? -1 : b - 1;
+        }
+        words[blockIdx.x] = 4 * (before + v) + INCLUSIVE;
+    }
+    y[rank()] = v + __shfl_sync(~0u, before, 31);
+}
+
 __device__ void wait_for_all(unsigned* arrivals) {
     __threadfence();
     __syncthreads();

@@ -11,6 +11,8 @@ __device__ inline float warp_sum(float v) {
     return v;
 }
 
+__device__ inline void put(float* to, float v) { *to = v; }
+
 // Thread 0 gets the sum.
 __device__ inline float block_sum(float v) {
     __shared__ float parts[32];

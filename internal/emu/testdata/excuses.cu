@@ -56,6 +56,135 @@ KERNEL(look_before_atomic) {
     if (FAULT == 15 && *(volatile unsigned*)s == 0 && own == 57) s[1 + rank()] = 1, atomicExch(s, 1);  // fault 15: clean
 }
 
+// A look saves an atomic only if it tests that atomic's own operand, and all updates go the same way.
+// run: grid=1 block=64 y=copy
+KERNEL(look_at_the_wrong_thing) {
+    __shared__ int top;
+    __shared__ float peak;
+    __shared__ long long wide;
+    const int t = threadIdx.x, own = x[t];
+    if (t == 0) top = 9, peak = 0, wide = 0;
+    __syncthreads();
+    if (FAULT == 1 && top < t + 1) atomicMax(&top, 100 - t);  // fault 1: race
+    if (FAULT == 2 && top < t + 1) atomicMax(&top, t + 1);  // fault 2: race warns
+    if (FAULT == 3 && top < t - 20) atomicMax((unsigned*)&top, t - 20);  // fault 3: race
+    if (FAULT == 4 && top > own) atomicMax(&top, own);  // fault 4: race
+    if (FAULT == 5 && t % 2 && top > own) atomicMin(&top, own);  // fault 5: race warns
+    if (FAULT == 6 && t == 40) atomicExch(&top, 0);
+    if (FAULT == 7 && t == 40) atomicMin(&top, 0);
+    if (FAULT == 8 && t == 40) atomicMax(&top, 7);
+    if (FAULT >= 6 && FAULT <= 8 && t == 0 && top < 5) atomicMax(&top, 5);  // fault 6: race, fault 7: race, fault 8: race warns
+    if (FAULT == 9 && peak < fabsf(x[t])) atomicMax((int*)&peak, __float_as_int(fabsf(x[t])));  // fault 9: race warns
+    if (FAULT == 10 && peak < fabsf(x[t])) atomicMax((int*)&peak, __float_as_int(2 * fabsf(x[t])));  // fault 10: race
+    if (FAULT == 11 && peak < x[t]) {  // fault 11: race warns
+        if (x[t] >= 0) atomicMax((int*)&peak, __float_as_int(x[t]));
+        else atomicMin((unsigned*)&peak, __float_as_uint(x[t]));
+    }
+    if (FAULT == 12 && wide < own) atomicMax(&wide, (long long)own);  // fault 12: race warns
+    if (FAULT == 13 && !(top >> t % 8 & 1)) atomicOr(&top, 2 << t % 8);  // fault 13: race
+    if (FAULT == 14 && top >> t % 8 & 1) atomicAnd(&top, ~(1 << t % 8));  // fault 14: race warns
+    if (FAULT == 15 && *(volatile int*)&top < t + 1) atomicMax(&top, 100 - t);  // fault 15: race
+    __syncthreads();
+    s[t] = top + peak + wide;
+    y[t] = x[t];
+}
+
+// Each thread takes a ticket. A guess is one only once a swap has confirmed it.
+// run: grid=2 block=64 y=copy
+KERNEL(guess_of_a_swap) {
+    volatile unsigned* steady = s;
+    unsigned ticket = 0, guess;
+    if (FAULT <= 3) {
+        const unsigned first = FAULT == 2 ? *steady : *s;  // fault 1: race, fault 2: race
+        ticket = first;
+        do guess = ticket, ticket = atomicCAS(s, guess, guess + 1);
+        while (ticket != guess);
+        if (FAULT == 1 || FAULT == 2) ticket = first;
+        if (FAULT == 3) ticket = guess;  // fault 3: clean
+    }
+    if (FAULT == 4) {  // fault 4: clean
+        do ticket = *steady;
+        while (atomicCAS(s, ticket, ticket + 1) != ticket);
+    }
+    if (FAULT == 5) {  // fault 5: clean
+        while ((ticket = *s) < 40 && atomicCAS(s, ticket, ticket + 1) != ticket) {
+        }
+    }
+    if (FAULT == 6 || FAULT == 7) {  // fault 6: clean
+        guess = *s;  // fault 7: race
+        if (atomicCAS(s, guess, guess + 1) == guess) s[1 + rank()] = guess + 1;
+        if (FAULT == 7) ticket = guess;
+    }
+    if (FAULT == 8) {
+        atomicAdd(s, 1);
+        ticket = atomicCAS(s + 1 + rank(), *s, 1);  // fault 8: race
+    }
+    for (int i = rank(); FAULT == 9 && i < n; i += 16) {  // fault 9: clean
+        unsigned* word = (unsigned*)((size_t)((char*)s + i % 4) & ~3ull);
+        unsigned seen = *word;
+        while (__uint_as_float(seen) < x[i]) {
+            guess = seen, seen = atomicCAS(word, guess, __float_as_uint(x[i]));
+            if (seen == guess) break;
+        }
+    }
+    if (FAULT == 10) {  // fault 10: clean
+        do s[1 + rank()] = guess = *s, __threadfence();
+        while (atomicCAS(s, guess, rank()) != guess);
+    }
+    if (FAULT != 6 && FAULT != 10) s[1 + rank()] += ticket;
+    y[rank()] = x[rank()];
+}
+
+// Volatile excuses flags and waits, but not data.
+// run: grid=2 block=64 y=copy
+KERNEL(flag_or_data) {
+    volatile unsigned* v = s;
+    const int t = rank();
+    if (FAULT == 1) {
+        v[t] = t + 1;
+        if (t >= 32 && v[t % 32] == 0) s[128 + t % 64] = 0;  // fault 1: race
+    }
+    if (FAULT == 2 || FAULT == 3) {  // fault 3: clean
+        if (t == 70) {
+            s[1] = 5;
+            if (FAULT == 3) __threadfence();
+            v[0] = 1;
+        }
+        if (t % 64 == 40 && v[0]) __threadfence(), s[2 + t] = FAULT == 3 ? s[1] : 1;  // fault 2: race
+    }
+    if (FAULT == 4 && t % 32 == 0 && !v[0] && t == 64 * (n > 0)) v[0] = 1;  // fault 4: clean
+    if (FAULT == 5 && t % 32 == 0 && v[0] < t) v[0] = t;  // fault 5: race
+    if (FAULT == 6 && t == 40) v[0] = 3;
+    if (FAULT == 7) atomicAdd(s, 1);
+    if ((FAULT == 6 || FAULT == 7) && t == 0) {
+        for (int i = 0; i < v[0]; i++) s[1 + i] = i;  // fault 6: race, fault 7: race
+    }
+    if (FAULT == 8) {
+        if (t >= 32) v[t] = t;
+        int i = 32;
+        while (t == 0 && i < n && v[i] != 50) i++;  // fault 8: race
+        if (t == 0) s[0] = i;
+    }
+    if (FAULT == 9) {  // fault 9: clean
+        if (t == 70) v[0] = 1;
+        for (int tries = 0; t == 0 && tries < n && !v[0]; tries++) __nanosleep(10);
+    }
+    if (FAULT == 10) {  // fault 10: clean
+        for (int i = 1; t == 70 && i <= 9; i++) v[0] = i;
+        for (int i = 0; t == 0 && i < 9;) {
+            if (v[0] > i) s[++i] = 1;
+        }
+    }
+    if (FAULT == 11) {  // fault 11: clean
+        if (t % 32 == 1) v[t / 32] = 1;
+        for (int sum = 0; t == 0 && sum < n / 32;) {
+            sum = 0;
+            for (int i = 0; i < n / 32; i++) sum += v[i];
+        }
+    }
+    y[t] = x[t];
+}
+
 // Both warps read the row and reduce it, but only the first stores what it gets.
 // run: grid=40 block=64 y=copy
 KERNEL(spare_copies) {

@@ -153,3 +153,11 @@ KERNEL(undeclared_alignment) {
     __syncthreads();
     for (int i = threadIdx.x; i < n; i += 8) y[i] = staged[i] + before[i / 4];
 }
+
+// A fault in a helper from a header also names the line that called it.
+// run: grid=1 block=64 y=copy
+KERNEL(fault_in_a_header) {
+    put(y + rank(), x[rank()]);
+    if (FAULT == 1) put(y + n, 0);  // fault 1: out-of-bounds
+    if (FAULT == 2) put((float*)s, rank() + 1);  // fault 2: race
+}
