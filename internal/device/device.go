@@ -28,7 +28,7 @@ type Outcome struct {
 	Findings []result.Finding
 	// CutShort is set if a tolerated fault ended the launch all the same, as a hang does. The buffers then mean nothing.
 	CutShort bool
-	// Accumulates is set if the emulator ran an atomic in global memory whose result is unused.
+	// Accumulates is set if the emulator ran an atomic on an output, and the kernel did not use what it returned.
 	// What a sample of the blocks leaves there is then only part of the result.
 	Accumulates bool
 	// Hint names a freedom of the hardware that the emulator took, which may explain a wrong result.

@@ -90,7 +90,7 @@ func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *
 	if a.Strong {
 		// No block can wait for an atomic whose result is unused.
 		accumulates := s.Op == program.Atomic && !a.Observes
-		w.worker.accumulates = w.worker.accumulates || accumulates
+		w.worker.accumulates = w.worker.accumulates || accumulates && at.region.IsResult()
 		if l.grid.sample != nil && !accumulates {
 			panic(halt{fmt.Errorf("%w to run whole, and its blocks communicate through global memory", device.ErrTooLarge)})
 		}

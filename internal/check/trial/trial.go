@@ -66,7 +66,7 @@ type Verdict struct {
 	measurement *reference.Measurement
 	// cutShort says that a tolerated fault ended the launch, and left no results to judge.
 	cutShort bool
-	// accumulates says that blocks add to global memory with atomics, so that a sample leaves partial results.
+	// accumulates says that blocks add to an output with atomics, so that a sample leaves partial results.
 	accumulates bool
 	// againstOld says that the old kernel was the reference, and oldFault why it could not be.
 	againstOld bool

@@ -143,3 +143,6 @@ func (r *Region) Room(offset, most int64) int64 {
 	}
 	return most
 }
+
+// IsResult reports whether the region is a buffer that holds a result of the launch.
+func (r *Region) IsResult() bool { return r.allocation != nil && r.allocation.isResult }

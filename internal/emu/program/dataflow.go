@@ -40,6 +40,11 @@ func newDataflow(g *flowGraph, d *decoder) *dataflow {
 	return f
 }
 
+func (f *dataflow) constantIn(r Reg) (bits uint32, isConstant bool) {
+	source, isPreset := f.presets[r]
+	return source.Bits, isPreset && source == Source{Bits: source.Bits, shared: source.shared}
+}
+
 // liesIn reports whether a step is in the blocks from first up to end.
 func (f *dataflow) liesIn(s *Step, first, end int) bool {
 	return f.home[s].index >= first && f.home[s].index < end

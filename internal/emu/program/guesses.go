@@ -1,6 +1,9 @@
 package program
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // swapsFed returns the compare-and-swaps, on a load's own address, that take its value as their guess.
 func (f *dataflow) swapsFed(load *Step, swaps []*Step) (fed []*Step) {
@@ -20,7 +23,9 @@ func (f *dataflow) swapsFed(load *Step, swaps []*Step) (fed []*Step) {
 // maySharePlace reports whether the code can spell the addresses of two accesses alike.
 func (f *dataflow) maySharePlace(a, b *Step) bool {
 	const depth = 6
-	return a.Access.Offset == b.Access.Offset && f.mayEqual(a.Sources[0].Lo, b.Sources[0].Lo, depth)
+	first, second := f.operandOf(a), f.operandOf(b)
+	return first.offset == second.offset && f.mayEqual(first.base.Lo, second.base.Lo, depth) ||
+		a.Access.Offset == b.Access.Offset && f.mayEqual(a.Sources[0].Lo, b.Sources[0].Lo, depth)
 }
 
 // mayEqual reports whether two registers can be copies of one value, or results of the same arithmetic on such.
@@ -46,21 +51,34 @@ func (f *dataflow) mayEqual(a, b Reg, depth int) bool {
 // It does harm if it is used whether they fail or not.
 func (f *dataflow) onlyGuesses(load *Step, swaps []*Step) bool {
 	outcome := f.dependents(swaps, func(Reg) bool { return false })
+	// What comes before the first swap may read the register of its result, but finds the guess there.
+	maps.DeleteFunc(outcome, func(s *Step, _ bool) bool { return !isArith(s) && f.home[s].index < f.home[swaps[0]].index })
 	// After a failure, such a register gets what the swap returned, or a new guess.
-	isRenewed := func(r Reg) bool {
+	isRenewed := func(reader *Step, r Reg) bool {
 		return len(f.writers[r]) > 1 && slices.ContainsFunc(f.writers[r], func(s *Step) bool {
-			return outcome[s] || f.isAnotherLook(s, load)
+			follows := f.home[reader].index >= f.home[s].index || f.repeatWithout(load, reader, s)
+			return follows && (outcome[s] || f.isAnotherLook(s, load))
 		})
 	}
-	for use := range f.dependentsUpTo(load, isRenewed) {
-		if use == load || isArith(use) || outcome[use] || f.decides(use, swaps...) {
-			continue
-		}
-		if !f.awaitsSuccess(use, load, outcome) {
+	for use := range f.follow([]*Step{load}, isRenewed) {
+		switch {
+		case slices.Contains(swaps, use) && f.repeatWithout(load, use):
+			// It would be tried again with what was made of the stale value.
+			return false
+		case use == load || isArith(use) || outcome[use] || f.decides(use, swaps...):
+		case !f.awaitsSuccess(use, load, outcome):
 			return false
 		}
 	}
 	return true
+}
+
+// repeatWithout reports whether a loop holds all the steps, but not the load.
+func (f *dataflow) repeatWithout(load *Step, steps ...*Step) bool {
+	return slices.ContainsFunc(f.loops, func(l *flowLoop) bool {
+		isOutside := func(s *Step) bool { return !f.liesIn(s, l.first, l.end) }
+		return isOutside(load) && !slices.ContainsFunc(steps, isOutside)
+	})
 }
 
 // isAnotherLook reports whether a step is, or copies the value of, another load of the same place.
@@ -70,11 +88,6 @@ func (f *dataflow) isAnotherLook(s, load *Step) bool {
 		looks = f.writers[f.original(s.Sources[0]).Lo]
 	}
 	return slices.ContainsFunc(looks, func(s *Step) bool { return s != load && s.Op == Load && f.maySharePlace(s, load) })
-}
-
-// dependentsUpTo is dependents, but for all that read a register at which it stops.
-func (f *dataflow) dependentsUpTo(s *Step, stop func(Reg) bool) map[*Step]bool {
-	return f.follow([]*Step{s}, func(_ *Step, r Reg) bool { return stop(r) })
 }
 
 // decides reports whether a step is a branch on which it depends whether one of the others runs.
@@ -101,14 +114,8 @@ func (f *dataflow) decides(branch *Step, others ...*Step) bool {
 // awaitsSuccess reports whether a use of a guess counts only if a swap confirms that very guess.
 func (f *dataflow) awaitsSuccess(use, load *Step, outcome map[*Step]bool) bool {
 	for s := range outcome {
-		if !isConditional(s) {
-			continue
-		}
 		// Either a failure starts again with the load, or it skips the use and tries no other guess.
-		retriesAlone := slices.ContainsFunc(f.loops, func(l *flowLoop) bool {
-			return f.liesIn(s, l.first, l.end) && !f.liesIn(load, l.first, l.end)
-		})
-		if !retriesAlone && f.decides(s, load, use) {
+		if !f.repeatWithout(load, s) && f.decides(s, load, use) {
 			return true
 		}
 	}

@@ -99,13 +99,12 @@ func (e *experiment) register(r Reg) uint32 {
 }
 
 func (e *experiment) input(r Reg) uint32 {
-	source, isPreset := e.flow.presets[r]
-	if isPreset && source == (Source{Bits: source.Bits}) {
-		return source.Bits
+	if bits, isConstant := e.flow.constantIn(r); isConstant {
+		return bits
 	}
 	if _, chosen := e.inputs[r]; !chosen {
 		e.inputs[r] = e.makeUp()
-		if source.Special != "" {
+		if e.flow.presets[r].Special != "" {
 			e.inputs[r] %= 128
 		}
 	}

@@ -2,6 +2,7 @@ package program
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/race"
@@ -19,8 +20,26 @@ type operand struct {
 	offset int64
 }
 
+// operandOf counts constants that were added to the base as offset, where compilers put them for loads but not atomics.
 func (f *dataflow) operandOf(s *Step) operand {
-	return operand{f.original(s.Sources[0]), s.Access.Offset}
+	const mostSums = 4
+	o := operand{f.original(s.Sources[0]), s.Access.Offset}
+	for range mostSums {
+		writers := f.writers[o.base.Lo]
+		if len(writers) != 1 || !addsIntegers(writers[0]) {
+			break
+		}
+		term, isConstant := f.constantIn(f.original(writers[0].Sources[1]).Lo)
+		if !isConstant {
+			break
+		}
+		o = operand{f.original(writers[0].Sources[0]), o.offset + int64(int32(term))}
+	}
+	return o
+}
+
+func addsIntegers(s *Step) bool {
+	return isArith(s) && slices.Contains([]string{"add.s32", "add.u32", "add.s64", "add.u64"}, s.Arith.Form)
 }
 
 // classifyAccesses works out what the atomics and loads are for. Programs use some loads as relaxed atomics without

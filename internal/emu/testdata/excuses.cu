@@ -84,6 +84,9 @@ KERNEL(look_at_the_wrong_thing) {
     if (FAULT == 13 && !(top >> t % 8 & 1)) atomicOr(&top, 2 << t % 8);  // fault 13: race
     if (FAULT == 14 && top >> t % 8 & 1) atomicAnd(&top, ~(1 << t % 8));  // fault 14: race warns
     if (FAULT == 15 && *(volatile int*)&top < t + 1) atomicMax(&top, 100 - t);  // fault 15: race
+    for (int i = 0; FAULT == 16 && i < n / 8; i++) {  // fault 16: clean
+        if (((volatile int*)s)[64 + i] > own + i) atomicMin((int*)s + 64 + i, own + i);
+    }
     __syncthreads();
     s[t] = top + peak + wide;
     y[t] = x[t];
@@ -130,6 +133,17 @@ KERNEL(guess_of_a_swap) {
     if (FAULT == 10) {  // fault 10: clean
         do s[1 + rank()] = guess = *s, __threadfence();
         while (atomicCAS(s, guess, rank()) != guess);
+    }
+    if (FAULT == 11 || FAULT == 12) {
+        const unsigned first = ticket = *s;  // fault 11: race, fault 12: race
+        if (FAULT == 11 && first == 0) s[1 + rank()] = 1;
+        do guess = ticket, ticket = atomicCAS(s, guess, (FAULT == 12 ? first : guess) + 1);
+        while (ticket != guess);
+    }
+    for (int i = 0; FAULT == 13 && i < 3; i++) {  // fault 13: clean
+        ticket = s[130 + i];
+        do guess = ticket, ticket = atomicCAS(s + 130 + i, guess, guess + 1);
+        while (ticket != guess);
     }
     if (FAULT != 6 && FAULT != 10) s[1 + rank()] += ticket;
     y[rank()] = x[rank()];
