@@ -1,6 +1,7 @@
 // Package directive reads the comment line that tells kspec what a kernel computes and how to launch it.
 //
 // scan.go finds the lines, kernels.go pairs them with kernels, fields.go cuts them into keys and values, and values.go and args.go read those.
+// statements.go tells declarations and steps from keys, and declared.go makes an operation of them.
 package directive
 
 import (
@@ -58,6 +59,9 @@ type Directive struct {
 	Numbers map[string]int64
 	// LeftOut names the kernels of the file that no directive is for.
 	LeftOut []string
+
+	// definition is nil unless the directive has statements.
+	definition *fixtures.Definition
 }
 
 // Constant is a compile-time constant: values to sweep, or one expression that may depend on the sizes.
@@ -126,6 +130,9 @@ func Parse(in Input) ([]*Directive, error) {
 	for i, c := range comments {
 		directives[i] = &Directive{File: in.File, Line: c.line}
 		if err := (&reader{Directive: directives[i], in: in, code: file.code}).read(c, set); err != nil {
+			if located, ok := errors.AsType[*lineError](err); ok {
+				directives[i].Line = located.line
+			}
 			return nil, fmt.Errorf("%s: %w", directives[i].Place(), err)
 		}
 		names = append(names, directives[i].Kernel)
@@ -143,7 +150,7 @@ func Parse(in Input) ([]*Directive, error) {
 
 // described returns a file's directives, or an empty one if all of its keys are set.
 func (s *scanned) described(file string, set []field, kernels []definition) ([]comment, error) {
-	isSet := lookup(set, "op")+lookup(set, refKey)+lookup(set, outputsKey) != ""
+	isSet := lookup(set, "op")+lookup(set, refKey)+lookup(set, outputsKey) != "" || slices.ContainsFunc(set, field.isStatement)
 	if s.stray == nil && s.comments == nil && !isSet {
 		s.stray = s.unmarked
 	}

@@ -242,6 +242,8 @@ func TestOverflowIsExactlyWhatDoesNotFit(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("// kspec: "+plain+kernel, "TILE=pow2ceil(cols)")
 	f.Add("/* kspec: op=add args={a,b,1.5f,{y}},scratch(n*4),null grid=n?1:2 block=1 dtypes=f32 tol=1,2 range=[-inf,3] inputs=-large */", "kernel=k")
+	f.Add("// kspec: "+launchKeys+"\n// "+shapes+"\n// "+steps+kernel, "z[r,c] = x[r,c]*TILE TILE=2,3")
+	f.Add("/* kspec: args=x,p,s,n grid=1 block=1 dtypes=f32 outputs=p inplace=s symbols=k k=1,2\n * x[n], p[cdiv(n,B)]; s[2]:int32 B=pow2ceil(n) */", "x[n,2]")
 	f.Fuzz(func(t *testing.T, text, set string) {
 		directives, err := parse(text, set)
 		if (err == nil) == (len(directives) == 0) {
@@ -250,6 +252,9 @@ func FuzzParse(f *testing.F) {
 		for _, d := range directives {
 			if len(d.Grid) == 0 || len(d.Block) == 0 || len(d.DTypes) == 0 || len(d.Families) == 0 {
 				t.Fatalf("incomplete: %+v", d)
+			}
+			for _, tensor := range d.Op.Tensors() {
+				d.Op.ShapeOf(tensor, slices.Repeat(fixtures.Shape{3}, len(d.Op.Sizes)))
 			}
 			for _, e := range append(d.Exprs(), d.Where.Conjuncts()...) {
 				// Only a panic would be wrong.

@@ -26,18 +26,28 @@ var (
 	integersPattern = regexp.MustCompile(`^[-0-9, ]+$`)
 )
 
-// splitFields cuts text before each key. Since a value holds no lone =, spaces may stand anywhere.
+// splitFields cuts text before each key and each statement. Since a value holds no lone =, spaces may stand anywhere.
 func splitFields(text string) ([]field, error) {
 	if len(text) > maxLength {
 		return nil, fmt.Errorf("the directive has %d bytes; the most is %d", len(text), maxLength)
 	}
-	text = strings.Join(strings.Fields(text), " ")
-	parts, err := splitOutside(text, func(at int) bool { return text[at] == ' ' && keyPattern.MatchString(text[at+1:]) })
+	text, start := singleSpaced(text), 0
+	parts, err := splitOutside(text, func(at int) bool {
+		isCut := text[at] == ' ' && (keyPattern.MatchString(text[at+1:]) || startsStatement(text[start:at], text[at+1:]))
+		if isCut {
+			start = at + 1
+		}
+		return isCut
+	})
 	if err != nil || text == "" {
 		return nil, err
 	}
 	fields := make([]field, len(parts))
 	for i, part := range parts {
+		if f, ok := statement(part); ok {
+			fields[i] = f
+			continue
+		}
 		match := keyPattern.FindStringSubmatch(part)
 		if match == nil {
 			return nil, fmt.Errorf("%q is not key=value", part)
@@ -123,6 +133,10 @@ func merge(fields []field) ([]field, error) {
 			merged = append(merged, f)
 		case f.set:
 			merged[i] = f
+		case f.isDeclaration():
+			return nil, fmt.Errorf("%s is declared twice; if %q is prose, put an empty // before it", f.tensor(), f.value)
+		case f.isStep():
+			return nil, fmt.Errorf("two steps assign %s; give one another name, or join them with ?:", f.tensor())
 		default:
 			return nil, fmt.Errorf("%s is given twice", f.key)
 		}

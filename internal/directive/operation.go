@@ -26,11 +26,18 @@ type fitting struct {
 	fields []field
 }
 
-// fitOperation turns the keys ref and inplace, and what args says of the tensors, into an operation that op names.
-func (r *reader) fitOperation(fields []field) ([]field, error) {
+// fitOperation turns the statements, the keys ref and inplace, and what args says of the tensors, into an operation that op names.
+func (r *reader) fitOperation(fields []field, own comment) ([]field, error) {
 	f := &fitting{fields: fields}
 	ref, inPlace := f.take(refKey), f.take(inPlaceKey)
 	switch {
+	case slices.ContainsFunc(f.fields, field.isStatement):
+		if err := r.declare(f, own, ref, inPlace); err != nil {
+			return nil, err
+		}
+		inPlace = ""
+	case parseFunction(r.File, ref) != nil:
+		return nil, fmt.Errorf("ref=%s needs the tensors' shapes; declare them, as in x[rows,cols] y[rows] outputs=y", ref)
 	case ref != "" && f.value("op")+f.value(outputsKey) != "":
 		return nil, errors.New("ref stands in place of op or outputs; give only one of them")
 	case inPlace != "" && f.value(outputsKey) != "":
@@ -125,24 +132,29 @@ func (f *fitting) find(own []fixtures.Operation) bool {
 	if slices.Equal(f.op.Inputs, []string{"a"}) && f.passes("x") && !f.passes("a") {
 		f.op.Inputs = []string{"x"}
 	}
-	// A kernel that is given a factor of 1 could ignore it.
+	// A kernel that is given a factor of 1, or the usual scale, could ignore it.
 	for i, scalar := range slices.Sorted(maps.Keys(f.op.Scalars)) {
-		if f.op.Scalars[scalar] == 1 && f.passes(scalar) {
+		if (f.op.Scalars[scalar] == 1 || scalar == "scale") && f.passes(scalar) {
 			f.op.Scalars[scalar] = []float64{0.3, 0.7}[i%2]
 		}
 	}
 	return true
 }
 
-// define reads a formula, in which a name that is also a key is a scalar.
-func (f *fitting) define(formula string) (err error) {
+// scalars has the keys that are neither kspec's nor constants. Their values are read later.
+func (f *fitting) scalars() map[string]float64 {
 	scalars := map[string]float64{}
 	for _, each := range f.fields {
 		if !slices.Contains(Keys(), each.key) && !constantPattern.MatchString(each.key) {
 			scalars[each.key] = 0
 		}
 	}
-	if f.op, err = fixtures.Elementwise(formula, scalars); err != nil {
+	return scalars
+}
+
+// define reads a formula, in which a name that is also a key is a scalar.
+func (f *fitting) define(formula string) (err error) {
+	if f.op, err = fixtures.Elementwise(formula, f.scalars()); err != nil {
 		return err
 	}
 	for _, name := range f.op.Tensors() {
@@ -250,15 +262,26 @@ func (f *fitting) dropAbsent() {
 		return
 	}
 	f.op.Inputs, f.op.Outputs = inputs, outputs
+	withGaps := func(given []*fixtures.Tensor) []*fixtures.Tensor {
+		all := make([]*fixtures.Tensor, len(whole.Inputs))
+		for i, t := range given {
+			all[slices.Index(whole.Inputs, inputs[i])] = t
+		}
+		return all
+	}
+	for name, operand := range f.op.Operands {
+		if compute := operand.Compute; compute != nil {
+			operand.Compute = func(dtype fixtures.DType, earlier []*fixtures.Tensor, scalars map[string]float64) *fixtures.Tensor {
+				return compute(dtype, withGaps(earlier), scalars)
+			}
+			f.op.Operands[name] = operand
+		}
+	}
 	if whole.References == nil {
 		return
 	}
 	f.op.References = func(given []*fixtures.Tensor, scalars map[string]float64) (kept []*fixtures.Reference) {
-		all := make([]*fixtures.Tensor, len(whole.Inputs))
-		for i, name := range inputs {
-			all[slices.Index(whole.Inputs, name)] = given[i]
-		}
-		for i, reference := range whole.References(all, scalars) {
+		for i, reference := range whole.References(withGaps(given), scalars) {
 			if i >= len(whole.Outputs) || slices.Contains(outputs, whole.Outputs[i]) {
 				kept = append(kept, reference)
 			}

@@ -36,7 +36,7 @@ func (r *reader) savedOperation(fields []field) ([]field, error) {
 	case lookup(fields, "op") != "":
 		return nil, errors.New("outputs is for a kernel with no op; give only one of the two")
 	case r.in.Saved == nil:
-		return nil, errors.New("a kernel with outputs in place of op is judged only on a saved case; give one with --golden")
+		return nil, errors.New("outputs needs the tensors' shapes; declare them, as in x[rows,cols] y[rows], or give a saved case with --golden")
 	}
 	use, err := r.savedUse(fields)
 	if err != nil {

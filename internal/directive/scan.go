@@ -15,6 +15,8 @@ type comment struct {
 	text string
 	// codeLine is the line of the first code after it.
 	codeLine int
+	// more has the lines that it goes on in, whose texts end its own.
+	more []comment
 }
 
 // scanned is what a file's text holds.
@@ -86,11 +88,18 @@ func (s *scanned) read(line int, text string) {
 		s.ends = line
 		return
 	}
+	// In a step, a star that starts the line multiplies.
+	bare := singleSpaced(withoutRemark(text[len(commentStart.FindString(text)):]))
 	text = strings.TrimSpace(text[len(decoration.FindString(text)):])
 	if s.ends > 0 {
 		last := &s.comments[len(s.comments)-1]
-		if line <= s.ends+1 && continues(last.text, text) {
-			last.text, s.ends = last.text+" "+withoutRemark(text), line
+		switch {
+		case line > s.ends+1:
+		case continuesStatements(last.text, bare):
+			s.extend(line, bare)
+			return
+		case continues(last.text, text):
+			s.extend(line, withoutRemark(text))
 			return
 		}
 		if key := detached.FindStringSubmatch(text); key != nil && !slices.Contains(keysIn(last.text), key[1]+key[2]+key[3]) {
@@ -108,6 +117,13 @@ func (s *scanned) read(line int, text string) {
 	} else if len(keys) > 2 && slices.Contains(keys, "args") && !strings.Contains(label, " ") {
 		s.note(&s.unmarked, line, `a directive starts with "kspec:"`)
 	}
+}
+
+// extend adds a line to the latest directive.
+func (s *scanned) extend(line int, text string) {
+	last := &s.comments[len(s.comments)-1]
+	last.text, s.ends = last.text+" "+text, line
+	last.more = append(last.more, comment{line: line, text: text})
 }
 
 func (*scanned) note(first **comment, line int, text string) {

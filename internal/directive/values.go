@@ -35,7 +35,7 @@ func (r *reader) read(own comment, set []field) error {
 		return err
 	}
 	written := slices.Clone(fields)
-	if fields, err = r.fitOperation(fields); err != nil {
+	if fields, err = r.fitOperation(fields, own); err != nil {
 		return err
 	}
 	if fields, err = r.savedOperation(fields); err != nil {
@@ -77,7 +77,7 @@ func missingOp(fields []field) error {
 			return fmt.Errorf("unknown key %q; did you mean op?", f.key)
 		}
 	}
-	return errors.New("the key op is missing, as in op=softmax")
+	return errors.New("the key op is missing, as in op=softmax; or declare the tensors, as in x[rows,cols] y[rows] outputs=y")
 }
 
 func (r *reader) field(f field) error {
@@ -146,9 +146,22 @@ func (r *reader) value(key, text string) (err error) {
 		if constantPattern.MatchString(key) {
 			return r.constant(key, text)
 		}
-		r.Scalars[key], err = parseFloat(text)
+		err = r.scalar(key, text)
 	}
 	return err
+}
+
+// scalar reads a value, which others to try may follow.
+func (r *reader) scalar(name, text string) error {
+	values, err := list(text, parseFloat)
+	if err != nil {
+		return err
+	}
+	values = distinct(values)
+	if r.Scalars[name] = values[0]; len(values) > 1 {
+		r.Op.OtherValues[name] = values[1:]
+	}
+	return nil
 }
 
 func list[T any](text string, read func(string) (T, error)) ([]T, error) {
@@ -196,6 +209,8 @@ func (r *reader) expr(text string) (*Expr, error) {
 		switch {
 		case slices.Contains(r.Op.Tensors(), name):
 			err = fmt.Errorf("%s is a tensor, not a number", name)
+		case r.definition != nil && !strings.Contains(name, "."):
+			err = fmt.Errorf("%w (a tensor needs a declaration, a size a place in one, and a scalar or a constant a value)", err)
 		case constantPattern.MatchString(name):
 			err = fmt.Errorf("%w (a constant needs a value, as in %s=128)", err, name)
 		}

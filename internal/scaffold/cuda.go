@@ -28,14 +28,20 @@ func fromCUDA(path, text string) []*Draft {
 		case len(kernels) > 1 || strings.Contains(code, `#include "`):
 			d.add("kernel", name, "")
 		}
-		op, params := d.guessOperation(k.Name, k.Body, len(kernels) == 1), sourceParams(k)
+		drafts = append(drafts, d)
+		params := sourceParams(k)
+		named, _, isNamed := namedOperation(path, k.Name, k.Body, len(kernels) == 1)
+		if !isNamed || len(choose(params, readOnlyPointer)) > len(named.Inputs) {
+			d.declare(code, k, params, isGeneric)
+			continue
+		}
+		op := d.guessOperation(k.Name, k.Body, len(kernels) == 1)
 		d.guessArguments(op, params)
 		d.addArguments(params)
 		d.addLaunch(op, k, findLaunch(code, k, params, op))
 		if !isGeneric {
 			d.addDType(k.Params, params)
 		}
-		drafts = append(drafts, d)
 	}
 	return drafts
 }

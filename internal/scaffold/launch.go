@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,7 +12,12 @@ import (
 )
 
 // hostLaunch is what stands between <<< and >>>, in a directive's terms. What could not be followed is empty.
-type hostLaunch struct{ grid, block, shared, place string }
+type hostLaunch struct {
+	grid, block, shared, place string
+	// allocated has the number of elements behind each pointer, by position, and numbers the literals that are passed, by argument.
+	allocated map[int]string
+	numbers   map[string]string
+}
 
 // translator rewrites the host's expressions, by following their names to the kernel's arguments and to numbers.
 type translator struct {
@@ -26,8 +32,11 @@ type translator struct {
 const maxSteps = 64
 
 func namePattern(k cxx.Kernel) string {
-	return `\b` + regexp.QuoteMeta(strings.ToValidUTF8(k.Name[strings.LastIndex(k.Name, ":")+1:], ""))
+	return `\b` + quote(k.Name[strings.LastIndex(k.Name, ":")+1:])
 }
+
+// quote makes a pattern of any text from a file.
+func quote(text string) string { return regexp.QuoteMeta(strings.ToValidUTF8(text, "")) }
 
 var literal = regexp.MustCompile(`^\d+$`)
 
@@ -52,7 +61,8 @@ func findLaunch(code string, k cxx.Kernel, params []*param, op fixtures.Operatio
 		return hostLaunch{}
 	}
 	t := &translator{before: code[:at[0]], sizes: map[string]string{}}
-	for i, arg := range cxx.SplitList(code[at[4]:at[5]]) {
+	passed := cxx.SplitList(code[at[4]:at[5]])
+	for i, arg := range passed {
 		if i < len(params) && slices.Contains(op.Sizes, params[i].arg) {
 			t.sizes[simplify(arg)] = params[i].arg
 		}
@@ -66,10 +76,46 @@ func findLaunch(code string, k cxx.Kernel, params []*param, op fixtures.Operatio
 	}
 	found.grid, found.shared = t.extents(config[0]), t.extents(config[2])
 	// A program's fixed grid suits only its own sizes.
-	if !slices.ContainsFunc(op.Sizes, func(size string) bool { return hasWord(found.grid, size) }) {
+	if !slices.ContainsFunc(op.Sizes, func(size string) bool { return slices.Contains(name.FindAllString(found.grid, -1), size) }) {
 		found.grid = ""
 	}
+	found.allocated, found.numbers = map[int]string{}, map[string]string{}
+	for i, arg := range passed[:min(len(passed), len(params))] {
+		arg = simplify(arg)
+		found.allocated[i] = t.allocation(arg)
+		if value := cmp.Or(t.definition(arg), arg); number.MatchString(value) {
+			found.numbers[params[i].arg] = value
+		}
+	}
 	return found
+}
+
+var (
+	number      = regexp.MustCompile(`^-?\d[\d.]*(?:e-?\d+)?f?$`)
+	elementSize = regexp.MustCompile(`\*\s*sizeof\s*\([^()]*\)|sizeof\s*\([^()]*\)\s*\*`)
+)
+
+// allocation is the number of elements that the host allocates for a pointer, or "" unless that depends on a size.
+func (t *translator) allocation(pointer string) string {
+	call := regexp.MustCompile(`cudaMalloc\w*\s*\([^;,]*&\s*` + quote(pointer) + `\s*,([^;]*);`).FindStringSubmatch(t.before)
+	if call == nil {
+		return ""
+	}
+	bytes := strings.TrimSpace(call[1])
+	for strings.Count(bytes, ")") > strings.Count(bytes, "(") {
+		bytes = strings.TrimSpace(bytes[:strings.LastIndex(bytes, ")")])
+	}
+	if name.FindString(bytes) == bytes && bytes != "" {
+		if given := regexp.MustCompile(`\b` + bytes + `\s*=([^;]*);`).FindStringSubmatch(t.before); given != nil {
+			bytes = given[1]
+		}
+	}
+	t.steps = 0
+	count := t.extents(elementSize.ReplaceAllString(bytes, ""))
+	if !elementSize.MatchString(bytes) || !name.MatchString(count) {
+		return ""
+	}
+	return count
 }
 
 var (

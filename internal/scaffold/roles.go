@@ -29,6 +29,8 @@ type param struct {
 	arg string
 }
 
+func (p *param) isPointer() bool { return p.kind == pointer || p.kind == readOnlyPointer }
+
 // choose returns the parameters of those kinds that have no argument yet.
 func choose(params []*param, kinds ...kind) []*param {
 	return slices.DeleteFunc(slices.Clone(params), func(p *param) bool { return p.arg != "" || !slices.Contains(kinds, p.kind) })
@@ -117,10 +119,14 @@ func guessTensors(op fixtures.Operation, pointers []*param) {
 	}
 }
 
+func isStride(name string) bool {
+	return strings.Contains(strings.ToLower(name), "stride") || hasWord(name, "ld", "pitch")
+}
+
 // guessStrides takes a stride for one of the tensor that its name mentions, and else for the input's and then the output's.
 func guessStrides(op fixtures.Operation, params []*param) {
 	for _, p := range choose(params, integer) {
-		if !strings.Contains(strings.ToLower(p.name), "stride") && !hasWord(p.name, "ld", "pitch") {
+		if !isStride(p.name) {
 			continue
 		}
 		tensors := []string{op.Inputs[0], op.Outputs[0]}

@@ -1,7 +1,8 @@
 // Package scaffold drafts the directive of each kernel in a file, for `kspec init`.
 //
 // cuda.go, module.go and triton.go each describe the kernels of one kind of file. operation.go guesses what a kernel
-// computes, and roles.go what each of its parameters is. print.go writes the drafts as text or as a Ginkgo suite.
+// computes, and roles.go what each of its parameters is. Where no operation fits, declare.go and shapes.go draft the
+// tensors' shapes. print.go writes the drafts as text or as a Ginkgo suite.
 package scaffold
 
 import (
@@ -15,6 +16,9 @@ import (
 
 // unknown stands in a directive for what could not even be guessed.
 const unknown = "?"
+
+// shapesField holds the declarations, which have no key.
+const shapesField = "shapes"
 
 // Draft is a directive to start from, for one kernel.
 type Draft struct {
@@ -42,7 +46,7 @@ func (d *Draft) add(key, value, guess string) {
 func (d *Draft) Directive() string {
 	pairs := make([]string, len(d.Fields))
 	for i, f := range d.Fields {
-		pairs[i] = f.Key + "=" + f.Value
+		pairs[i] = strings.TrimPrefix(f.Key+"="+f.Value, shapesField+"=")
 	}
 	return strings.Join(pairs, " ")
 }

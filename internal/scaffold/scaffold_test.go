@@ -60,9 +60,24 @@ var sources = map[string]string{
 	void run(int m, int n, int k) { gemm<<<dim3(CEIL_DIV(n, 16), CEIL_DIV(m, 16)), dim3(16, 16)>>>(0, 0, 0, m, n, k); }`: "" +
 		"op=matmul args=a,b,y,m,n,k grid=[cdiv(n,16),cdiv(m,16)] block=[16,16] dtypes=float16",
 	`__global__ void layernorm_backward(float* dx, const float* dy, const float* x, const float* mean, const float* rstd, int rows, int cols) {}`: "" +
-		"op=? args=y,a,b,c,?,?,? grid=cdiv(n,256) block=256 dtypes=float32",
+		"args=dx,dy,x,mean,rstd,rows,cols grid=cdiv(?,256) block=256 dtypes=float32 outputs=? dx[?] dy[?] x[?] mean[?] rstd[?]",
 	`__global__ void softmax_backward(const float* x, float* y, Sizes sizes) {}`: "" +
-		"op=? args=a,y,{?} grid=cdiv(n,256) block=256 dtypes=float32",
+		"args=x,y,{?} grid=cdiv(?,256) block=256 dtypes=float32 outputs=? x[?] y[?]",
+	`__global__ void saxpy(int n, float a, const float* x, float* y) {
+	int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = a * x[i] + y[i]; }
+	void run(int count) { saxpy<<<(count + 127) / 128, 128>>>(count, 2.0f, p, q); }`: "" +
+		"args=n,a,x,y grid=(n+127)/128 block=128 dtypes=float32 a=2.0f inplace=y x[n] y[n]",
+	`__global__ void scale_rows(const half* x, const float* factor, half* y, float* first, int cols) {
+	const size_t row = blockIdx.x, start = row * cols;
+	for (int c = threadIdx.x; c < cols; c += 256) y[start + c] = x[(size_t)blockIdx.x * cols + c] * factor[c];
+	first[row] = y[start + c]; }`: "" +
+		"args=x,factor,y,first,cols grid=blocks block=256 dtypes=float16 outputs=y,first " +
+		"x[blocks,cols] factor[cols]:float32 y[blocks,cols] first[blocks]:float32",
+	`__global__ void encode(float* out, const int* token, const float* table, int B, int S, int C) { f(out, token, table); }
+	void run(int B, int S, int C) { const size_t bytes = B * S * C * sizeof(float);
+	CHECK(cudaMalloc((void**)&d_out, bytes)); cudaMalloc(&d_token, sizeof(int) * B * S);
+	encode<<<ceil_div(B * S * C, 64), 64>>>(d_out, d_token, d_table, B, S, C); }`: "" +
+		"args=out,token,table,B,S,C grid=cdiv(B*S*C,64) block=64 dtypes=float32 outputs=out out[B,S,C] token[B,S]:int32<? table[?]",
 }
 
 func TestDraftsFromSource(t *testing.T) {

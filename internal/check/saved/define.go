@@ -12,6 +12,9 @@ import (
 	"github.com/kspec-go/kspec/internal/tensorfile"
 )
 
+// definedName is that of the operation which a saved case defines.
+const definedName = "the saved case"
+
 // Family stands for the saved data wherever an input family is named.
 const Family fixtures.Family = "saved"
 
@@ -27,7 +30,7 @@ type definer struct {
 // An entry with no axes is a scalar, unless it is an output. The numbers are the integers among those, and the tensors' sizes.
 func (c *Case) Define(use directive.SavedUse) (fixtures.Operation, map[string]int64, error) {
 	d := &definer{Case: c, use: use, numbers: map[string]int64{}, op: fixtures.Operation{
-		Name: "the saved case", Outputs: use.Outputs, Sizes: []string{"rows", "cols"}, Families: []fixtures.Family{Family},
+		Name: definedName, Outputs: use.Outputs, Sizes: []string{"rows", "cols"}, Families: []fixtures.Family{Family},
 		Operands: map[string]fixtures.Operand{}, Scalars: map[string]float64{},
 	}}
 	for _, step := range []func() error{d.addTensors, d.chooseDType, d.addScalars} {

@@ -136,7 +136,7 @@ func (f *Fit) Load(scalars map[string]float64) (*Data, error) {
 		}
 	}
 	for name := range scalars {
-		if e := f.Entries[name]; e != nil && e.Shape.Len() == 1 && f.op.References != nil {
+		if e := f.Entries[name]; e != nil && e.Shape.Len() == 1 && f.op.Name != definedName {
 			t, err := scalar(e)
 			if err != nil {
 				return nil, err

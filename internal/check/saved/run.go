@@ -72,6 +72,11 @@ func (run *Run) load() error {
 	d := *s.Directive
 	d.Scalars, d.Families = data.Scalars, []fixtures.Family{Family}
 	s.Directive, r.Given = &d, append([]*fixtures.Tensor{}, data.Inputs...)
+	isExpected := func(output *fixtures.Tensor) bool { return output != nil }
+	if !s.HasReference() && !slices.ContainsFunc(data.Outputs, isExpected) {
+		// With shapes alone, a failure is saved with no expected outputs.
+		return nil
+	}
 	references := make([]*fixtures.Reference, len(data.Outputs))
 	if s.Op.References != nil && s.JudgesValues(run.fit.Sizes) {
 		if references, err = r.References(&trial.Verdict{Trial: run.Trials[0], Kernel: r.First}, data.Inputs); err != nil {

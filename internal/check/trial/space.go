@@ -37,6 +37,10 @@ func newSpace(subject *Subject, sms int) *Space {
 	}
 	fixed := map[string]int64{"itemsize": int64(s.DType.Size()), "sms": int64(sms)}
 	maps.Copy(fixed, s.Swept)
+	var err error
+	if s.Directive, err = s.For(fixed); err != nil {
+		s.whereErr.Store(&err)
+	}
 	for name, value := range fixed {
 		s.define(name, func(Trial) int64 { return value })
 	}
