@@ -84,6 +84,8 @@ func (k kernel) shapes() []fixtures.Shape {
 	switch {
 	case *whole:
 		return nil
+	case writtenShapes[k.file] != nil:
+		return writtenShapes[k.file]
 	case slices.Contains([]string{"matmul", "gemm", "split_k"}, k.file):
 		return []fixtures.Shape{{17, 19, 1}, {17, 19, 35}, {2, 3, 1100}}
 	case slices.Contains([]string{"gelu", "gelu_tanh", "silu", "relu", "exp", "fused", "axpy", "to_fp8"}, k.file):
@@ -95,7 +97,7 @@ func (k kernel) shapes() []fixtures.Shape {
 }
 
 func passAll(t *testing.T, dev device.Device) {
-	for _, k := range honest {
+	for _, k := range slices.Concat(honest, honestWritten) {
 		t.Run(k.String(), func(t *testing.T) {
 			r := k.check(t, dev, k.shapes())
 			if r.Status != result.Pass || len(r.Accuracy) == 0 {
@@ -113,7 +115,7 @@ func TestHonestKernelsPass(t *testing.T) { passAll(t, emu.New(emu.Config{})) }
 func TestHonestKernelsPassOnAGPU(t *testing.T) { passAll(t, testenv.GPU(t)) }
 
 func TestWrongKernelsAreFound(t *testing.T) {
-	for _, k := range wrong {
+	for _, k := range slices.Concat(wrong, wrongWritten) {
 		t.Run(k.String(), func(t *testing.T) {
 			dev := emu.New(emu.Config{})
 			r := k.check(t, dev, k.shapes())
