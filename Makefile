@@ -35,6 +35,7 @@ lint: $(LINTERS)/golangci-lint
 # Tests kspec from the outside: installed from a git URL and from the archive, and beside real PyTorch, NumPy and pytest.
 test-outside: toolkit .tools/python/bin/python
 	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside -skip 'TestBlocksRun$$' ./internal/repotest/install ./internal/repotest/manual ./internal/check/reference
+	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -tags outside -run TorchAgrees ./internal/check/proof
 
 # Tests ci/ on a real Slurm, and the reports in Chromium and junitparser. .ci/run names the Debian packages that it needs.
 test-ci: toolkit .tools/ci/bin/actionlint
