@@ -13,7 +13,7 @@ import (
 )
 
 // declaredName is what messages call the operation that a directive's statements define.
-const declaredName = "the directive"
+const declaredName = "the formula"
 
 // blankLength is what `kspec init` writes for a length or a range that it does not know.
 var blankLength = regexp.MustCompile(`[\[,<:] ?\? ?(?:[\],]|$)`)

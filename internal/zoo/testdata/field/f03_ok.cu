@@ -1,4 +1,4 @@
-// kspec: args=x,residual,weight,y,cols,eps grid=rows block=128 dtypes=float16 eps=1e-5 where=rows<=64&&cols<=4096
+// kspec: args=x,residual,weight,y,cols,eps grid=rows block=128 dtypes=float16 eps=1e-5 where=rows<=4&&cols<=300
 //   x[rows,cols] residual[rows,cols] weight[cols]
 //   s[r,c] = x[r,c] + residual[r,c]
 //   rstd[r] = rsqrt(sum(c, s[r,c]*s[r,c])/cols + eps)

@@ -1,6 +1,4 @@
-// kspec: args=x,y,cols grid=rows block=128 dtypes=float32 where=rows<=8&&cols<=2048
-//   x[rows,cols]
-//   y[r,c] = c>0 ? cumsum(c, x[r,c-1]) : 0
+// kspec: op=cumsum exclusive=1 args=x,y,cols grid=rows block=128 dtypes=float32 where=rows<=8&&cols<=2048
 
 extern "C" __global__ void exclusive_scan(const float* x, float* y, int cols) {
     __shared__ float run[128], before[257];

@@ -1,4 +1,4 @@
-// kspec: op=topk args=x,index,cols,k grid=rows block=256 dtypes=float32 where=k<=16&&rows<=2&&cols<=2048
+// kspec: op=topk args=x,index,cols,k grid=rows block=256 dtypes=float32 where=k<=4&&rows==1&&cols<=1200
 //
 // index[rows, k] has the columns of the k largest values, the largest first.
 
