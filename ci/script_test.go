@@ -161,6 +161,12 @@ func TestTheBenchmarkGate(t *testing.T) {
 			baseline.Cases[0].Benchmark.Providers[0].Lines[i].Instructions /= 2
 		}
 	}
+	baseline = must(reporters.ReadFile(p.path("bench/emu.json")))
+	gone := baseline.Cases[0]
+	gone.Name = "a case that has gone"
+	baseline.Cases = append(baseline.Cases, gone)
+	p.save("baseline/emu.json", reporters.JSON, baseline)
+	p.expect(2, "ci/kspec-ci merge 1 emu", "only the old results have it")
 }
 
 func TestTheGateMissesWhatHasGone(t *testing.T) {

@@ -42,16 +42,11 @@ type checkFlags struct {
 func checkCommand() *cobra.Command {
 	var f checkFlags
 	cmd := &cobra.Command{
-		Use:     "check PATH...",
-		Short:   "Search for an input that breaks a kernel",
-		Long:    checkHelp,
-		Example: checkExamples,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return usageError(cmd, errors.New("check needs a .cu file, a .ptx file or a folder"))
-			}
-			return nil
-		},
+		Use:               "check PATH...",
+		Short:             "Search for an input that breaks a kernel",
+		Long:              checkHelp,
+		Example:           checkExamples,
+		Args:              needs(cobra.MinimumNArgs(1), "a .cu file, a .ptx file or a folder"),
 		ValidArgsFunction: completeFiles(kernelExtensions...),
 		RunE:              f.execute,
 	}

@@ -31,16 +31,11 @@ type compareFlags struct {
 func compareCommand() *cobra.Command {
 	var f compareFlags
 	cmd := &cobra.Command{
-		Use:     "compare OLD.json NEW.json",
-		Short:   "Tell whether kernels became slower",
-		Long:    compareHelp,
-		Example: compareExamples,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return usageError(cmd, errors.New("compare needs two files of results, the old one first"))
-			}
-			return nil
-		},
+		Use:               "compare OLD.json NEW.json",
+		Short:             "Tell whether kernels became slower",
+		Long:              compareHelp,
+		Example:           compareExamples,
+		Args:              needs(cobra.ExactArgs(2), "two files of results, the old one first"),
 		ValidArgsFunction: completeFiles("json"),
 		RunE:              f.execute,
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -19,16 +18,11 @@ const initExamples = `  kspec init softmax.cu
 func initCommand() *cobra.Command {
 	var asGo bool
 	cmd := &cobra.Command{
-		Use:     "init PATH",
-		Short:   "Draft the directive of each kernel in a file",
-		Long:    initHelp,
-		Example: initExamples,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageError(cmd, errors.New("init needs one .cu, .ptx or .cubin file, or a folder of Triton's cache"))
-			}
-			return nil
-		},
+		Use:               "init PATH",
+		Short:             "Draft the directive of each kernel in a file",
+		Long:              initHelp,
+		Example:           initExamples,
+		Args:              needs(cobra.ExactArgs(1), "one .cu, .ptx or .cubin file, or a folder of Triton's cache"),
 		ValidArgsFunction: completeFiles(append([]string{"cuh", "cubin"}, kernelExtensions...)...),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			drafts, err := scaffold.Read(args[0])

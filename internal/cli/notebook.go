@@ -36,12 +36,7 @@ func notebookCommand() *cobra.Command {
 It exits 0 if every case passed, 1 if a kernel is at fault, and 2 if kspec could not judge.`,
 		Example: `  kspec notebook softmax.ipynb --junit out/junit.xml
   kspec notebook softmax.ipynb --device cuda --output out/softmax.ipynb`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageError(cmd, errors.New("notebook needs one .ipynb file"))
-			}
-			return nil
-		},
+		Args:              needs(cobra.ExactArgs(1), "one .ipynb file"),
 		ValidArgsFunction: completeFiles("ipynb"),
 		RunE:              f.execute,
 	}

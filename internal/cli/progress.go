@@ -3,14 +3,12 @@ package cli
 import (
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
-	"github.com/kspec-go/kspec/internal/plain"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 const (
-	barCells    = 20
 	redrawEvery = 80 * time.Millisecond
 	eraseLine   = "\r\x1b[K"
 )
@@ -28,7 +26,7 @@ func (p *progressBar) show(done float64, label string) {
 	}
 	if width := terminalWidth(p.out); width > 0 {
 		p.drawnAt = time.Now()
-		fmt.Fprint(p.out, eraseLine, barLine(done, label, width))
+		fmt.Fprint(p.out, eraseLine, fitted(view.Progress(done, label).Text, width))
 	}
 }
 
@@ -40,12 +38,8 @@ func (p *progressBar) clear() {
 	}
 }
 
-// barLine fits in width, because a line that wraps cannot be erased.
-func barLine(done float64, label string, width int) string {
-	done = min(max(done, 0), 1)
-	filled := int(done * barCells)
-	line := fmt.Sprintf("%s%s %3.0f%%  ", strings.Repeat("━", filled), strings.Repeat("·", barCells-filled), 100*done)
-	line += strings.Join(strings.Fields(plain.Text(label)), " ")
+// fitted cuts a line to a width, because one that wraps cannot be erased.
+func fitted(line string, width int) string {
 	for at, r := range line {
 		if width--; r >= firstWideRune && r != '━' {
 			width--

@@ -35,16 +35,11 @@ type reportFlags struct {
 func reportCommand() *cobra.Command {
 	var f reportFlags
 	cmd := &cobra.Command{
-		Use:     "report RESULTS.json...",
-		Short:   "Merge the results of shards and devices into any format",
-		Long:    reportHelp,
-		Example: reportExamples,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return usageError(cmd, errors.New("report needs at least one file of results"))
-			}
-			return nil
-		},
+		Use:               "report RESULTS.json...",
+		Short:             "Merge the results of shards and devices into any format",
+		Long:              reportHelp,
+		Example:           reportExamples,
+		Args:              needs(cobra.MinimumNArgs(1), "at least one file of results"),
 		ValidArgsFunction: completeFiles("json"),
 		RunE:              f.execute,
 	}

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 )
 
@@ -19,16 +17,11 @@ const tuneExamples = `  kspec tune softmax.cu --set TILE=1,2,4,8,16 --dtype floa
 func tuneCommand() *cobra.Command {
 	var r benchRun
 	cmd := &cobra.Command{
-		Use:     "tune PATH",
-		Short:   "Find the best values of a kernel's constants",
-		Long:    tuneHelp,
-		Example: tuneExamples,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageError(cmd, errors.New("tune needs one .cu file"))
-			}
-			return nil
-		},
+		Use:               "tune PATH",
+		Short:             "Find the best values of a kernel's constants",
+		Long:              tuneHelp,
+		Example:           tuneExamples,
+		Args:              needs(cobra.ExactArgs(1), "one .cu file"),
 		ValidArgsFunction: completeFiles(kernelExtensions...),
 		RunE:              r.execute,
 	}

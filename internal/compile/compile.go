@@ -9,7 +9,6 @@ package compile
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -110,11 +109,6 @@ func Find() (*Compiler, error) { return newCompiler(toolkit.Find()) }
 
 // Open returns a compiler for the toolkit at root.
 func Open(root string) (*Compiler, error) { return newCompiler(toolkit.Open(root)) }
-
-// Setup installs a toolkit as toolkit.Setup does, and returns the root to Open.
-func Setup(ctx context.Context, version string, output io.Writer) (string, error) {
-	return toolkit.Setup(ctx, version, output)
-}
 
 func newCompiler(kit *toolkit.Toolkit, err error) (*Compiler, error) {
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/plain"
 )
 
@@ -30,7 +31,7 @@ func Args(options check.Options) (args []string) {
 	add("--input", texts(options.Inputs)...)
 	add("--layout", texts(options.Layouts)...)
 	add("--seed", fmt.Sprint(options.Seed))
-	add("--set", options.Set...)
+	add("--set", directive.InEffect(options.Set)...)
 	add("--against", options.Against)
 	add("--golden", options.Golden...)
 	add("-I", options.IncludePaths...)

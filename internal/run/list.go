@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/directive"
 )
 
 // Listing is the kernels of a run.
@@ -39,8 +40,11 @@ func List(paths []string, options check.Options) *Listing {
 		l.Files = append(l.Files, check.Files(file.path, options)...)
 		if none, lacks := errors.AsType[*check.NoDirectiveError](err); lacks && file.inFolder {
 			l.LeftOut = append(l.LeftOut, noDirective(file.path, none.Kernels))
-		} else {
-			l.Add(file.path, cases, err)
+			continue
+		}
+		l.Add(file.path, cases, err)
+		if directive.ChosenKernel(options.Set) == "" {
+			l.NoteUndirected(file.path, cases)
 		}
 	}
 	slices.Sort(l.LeftOut)
@@ -56,15 +60,19 @@ func (l *Listing) Add(file string, cases []*check.Case, err error) {
 	if len(cases) == 0 {
 		l.LeftOut = append(l.LeftOut, file+": no dtype of --dtype")
 	}
-	if len(cases) > 0 && len(cases[0].LeftOut()) > 0 {
-		l.LeftOut = append(l.LeftOut, noDirective(file, cases[0].LeftOut()))
-	}
 	for i, c := range cases {
 		if i == 0 || c.Kernel != cases[i-1].Kernel || c.Line != cases[i-1].Line {
 			l.Kernels = append(l.Kernels, Kernel{})
 		}
 		last := &l.Kernels[len(l.Kernels)-1]
 		last.Cases = append(last.Cases, c)
+	}
+}
+
+// NoteUndirected notes the kernels of a file that have no directive, for a run that was asked for the whole file.
+func (l *Listing) NoteUndirected(file string, cases []*check.Case) {
+	if len(cases) > 0 && len(cases[0].LeftOut()) > 0 {
+		l.LeftOut = append(l.LeftOut, noDirective(file, cases[0].LeftOut()))
 	}
 }
 

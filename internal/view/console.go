@@ -34,47 +34,28 @@ func Console(w io.Writer, report *result.Report) error {
 }
 
 func writeNotes(out *strings.Builder, report *result.Report) {
-	var warnings, skips, unjudged notes
+	var warnings, skips, unjudged []string
 	for i := range report.Cases {
 		c := &report.Cases[i]
 		for _, f := range c.Findings {
 			if f.Warning {
-				warnings.add(c.Kernel + ": " + f.Headline())
+				warnings = append(warnings, c.Kernel+": "+f.Headline())
 			}
 		}
 		switch c.Status {
 		case result.Skip:
-			skips.add("skipped: " + FirstLine(c.Reason))
+			skips = append(skips, "skipped: "+FirstLine(c.Reason))
 		case result.Error:
-			unjudged.add("not judged: " + FirstLine(c.Reason))
+			unjudged = append(unjudged, "not judged: "+FirstLine(c.Reason))
 		}
 	}
-	for _, n := range []notes{warnings, skips, unjudged} {
-		n.write(out)
-	}
-}
-
-// notes counts lines, in the order in which they first came.
-type notes struct {
-	lines  []string
-	counts map[string]int
-}
-
-func (n *notes) add(line string) {
-	if n.counts == nil {
-		n.counts = map[string]int{}
-	}
-	if n.counts[line]++; n.counts[line] == 1 {
-		n.lines = append(n.lines, line)
-	}
-}
-
-func (n *notes) write(out *strings.Builder) {
-	for i, line := range n.lines {
-		if i == maxNotes {
-			fmt.Fprintf(out, "and %d more, which the JSON report has\n", len(n.lines)-i)
-			return
+	for _, notes := range [][]string{warnings, skips, unjudged} {
+		distinct := GroupBy(notes, func(note string) string { return note })
+		for _, same := range distinct[:min(len(distinct), maxNotes)] {
+			fmt.Fprintf(out, "%d x %s\n", len(same.Items), same.Key)
 		}
-		fmt.Fprintf(out, "%d x %s\n", n.counts[line], line)
+		if more := len(distinct) - maxNotes; more > 0 {
+			fmt.Fprintf(out, "and %d more, which the JSON report has\n", more)
+		}
 	}
 }

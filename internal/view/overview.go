@@ -54,24 +54,16 @@ func Origin(report *result.Report) string {
 
 // DeviceTable has a header, then a row of counts for each device that has cases.
 func DeviceTable(report *result.Report) [][]string {
-	counts := map[string]map[result.Status]int{}
-	var ids []string
-	for i := range report.Cases {
-		c := &report.Cases[i]
-		if counts[c.Device] == nil {
-			ids, counts[c.Device] = append(ids, c.Device), map[result.Status]int{}
-		}
-		counts[c.Device][c.Status]++
-	}
-	slices.SortFunc(ids, CompareDevices)
+	devices := GroupBy(report.Cases, func(c result.Case) string { return c.Device })
+	slices.SortFunc(devices, func(a, b Group[string, result.Case]) int { return CompareDevices(a.Key, b.Key) })
 	rows := [][]string{{"device", "model"}}
 	for _, status := range shownStatuses {
 		rows[0] = append(rows[0], Participle(status))
 	}
-	for _, id := range ids {
-		row := []string{id, modelOf(report, id)}
+	for _, device := range devices {
+		row, own := []string{device.Key, modelOf(report, device.Key)}, result.Report{Cases: device.Items}
 		for _, status := range shownStatuses {
-			row = append(row, fmt.Sprint(counts[id][status]))
+			row = append(row, fmt.Sprint(own.Count(status)))
 		}
 		rows = append(rows, row)
 	}

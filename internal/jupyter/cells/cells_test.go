@@ -2,10 +2,11 @@ package cells
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/kspec-go/kspec/framework/result"
 )
@@ -87,8 +88,8 @@ func TestPlacesAreTranslated(t *testing.T) {
 		Name: "k<T> [dtype=float32]", Reason: "In[7]:2: error: f (declared at In[1]:2)\nmy_k.cu(5)", Printed: "k.cu:5",
 		Findings: []result.Finding{{File: "In[1]", Line: 2, Details: []string{"read at In[7]:2"}}, {File: "In[7]"}, {File: "h.cuh", Line: 9}},
 	}
-	if err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, %v", got, err)
+	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		t.Error(err, diff)
 	}
 }
 

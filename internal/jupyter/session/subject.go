@@ -11,6 +11,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/jupyter/cells"
 	"github.com/kspec-go/kspec/internal/plain"
@@ -50,8 +51,8 @@ func (r *execution) subjects(names []string, options check.Options) (found []*su
 			return nil, s.explain(err)
 		}
 		// The kernels of a cell that have no directive are missed once, and only if the whole cell was asked for.
-		if s.chosen && (!wholeCell || found != nil) {
-			s.LeftOut = nil
+		if wholeCell && found == nil && directive.ChosenKernel(options.Set) == "" {
+			s.NoteUndirected(s.name, s.Cases())
 		}
 		found, r.named = append(found, s), append(r.named, s.name)
 	}
@@ -115,7 +116,7 @@ func (r *execution) list(s *subject, options check.Options) error {
 		s.Listing = *run.List([]string{s.name}, options)
 		return nil
 	}
-	given := kernelSetting(options)
+	given := directive.ChosenKernel(options.Set)
 	switch {
 	case s.chosen && given == "":
 		options.Set = append(slices.Clip(options.Set), "kernel="+s.name)
@@ -125,16 +126,6 @@ func (r *execution) list(s *subject, options check.Options) error {
 	cases, err := check.ListSource(s.unit.File, s.unit.Text, options)
 	s.Add(s.name, cases, nil)
 	return err
-}
-
-// kernelSetting is the kernel that --set names, or "".
-func kernelSetting(options check.Options) (kernel string) {
-	for _, setting := range options.Set {
-		if key, value, _ := strings.Cut(setting, "="); strings.EqualFold(strings.TrimSpace(key), "kernel") {
-			kernel = value
-		}
-	}
-	return kernel
 }
 
 // setAgainst hands the engine the kernel of --against, if that is in a cell.

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/compile"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 	"github.com/kspec-go/kspec/kernels/internal/catalog"
 )
 
@@ -56,7 +57,7 @@ func pinnedCompiler(ctx context.Context) (*compile.Compiler, error) {
 			return compiler, nil
 		}
 	}
-	root, err := compile.Setup(ctx, cudaVersion, os.Stderr)
+	root, err := toolkit.Setup(ctx, cudaVersion, os.Stderr)
 	if err != nil {
 		return nil, fmt.Errorf("the PTX is generated with CUDA %s; set KSPEC_CUDA to such a toolkit: %w", cudaVersion, err)
 	}
