@@ -30,9 +30,9 @@ func checkSample() (report *result.Report, kernels [][]result.Case) {
 	failing[0].Printed = "\x1b[2J" + strings.Repeat("hello\r\n", 12)
 
 	passing := []result.Case{checked("b.cu", "float16", "4", result.Pass), checked("b.cu", "float32", "4", result.Pass)}
-	passing[0].Search = &result.Search{Trials: 2, Tried: []string{"n to 100 (99 values)", "inputs: a, b, c, d, e, f, g"}, NotTried: []string{"strides"},
+	passing[0].Search = &result.Search{Trials: 2, Elements: 99, Tried: []string{"n to 100 (99 values)", "inputs: a, b, c, d, e, f, g"}, NotTried: []string{"strides"},
 		Lines: []result.Line{{File: "b.cu", Line: 2, Hits: 2}, {File: "b.cu", Line: 10, Source: "half();"}, {File: "b.cu", Line: 11, Source: "dead();"}}}
-	passing[1].Search = &result.Search{Trials: 3, Tried: []string{"n to 100 (100 values)", "inputs: a, b, c, d, e, f, g"}, NotTried: []string{"strides", "2^31"},
+	passing[1].Search = &result.Search{Trials: 3, Elements: 100, Tried: []string{"n to 100 (100 values)", "inputs: a, b, c, d, e, f, g"}, NotTried: []string{"strides", "2^31"},
 		Lines: []result.Line{{File: "a.cuh", Line: 1, Hits: 1}, {File: "b.cu", Line: 2, Hits: 3}, {File: "b.cu", Line: 10, Hits: 1}}}
 
 	unjudged := []result.Case{checked("c.cu", "float16", "4", result.Error), checked("c.cu", "float32", "4", result.Pass)}

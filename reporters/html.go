@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -42,9 +41,8 @@ func HTML(w io.Writer, report *result.Report) error {
 	}
 	style, _ := htmlFiles.ReadFile("html/page.css") // Embedded files cannot fail.
 	script, _ := htmlFiles.ReadFile("html/matrix.js")
-	kernels := casesByKernel(report)
 	sections := []section{
-		{"shapes", "By shape", gridsView(kernels)},
+		{"shapes", "By shape", gridsView(report)},
 		{"errors", "Error statistics", statisticsView(report)},
 		{"coverage", "Coverage", coverageView(report)},
 		{"benchmarks", "Benchmarks", benchmarksView(report)},
@@ -112,44 +110,31 @@ func omission(more int, where string) view.View {
 	return view.Note(fmt.Sprintf("and %d more, which %s has", more, where))
 }
 
-func casesByKernel(report *result.Report) map[string][]*result.Case {
-	kernels := map[string][]*result.Case{}
-	for i := range report.Cases {
-		c := &report.Cases[i]
-		if c.Benchmark == nil && c.Comparison == nil && (c.Axes["shape"] != "" || c.Search != nil) {
-			kernels[c.Kernel] = append(kernels[c.Kernel], c)
-		}
-	}
-	return kernels
-}
-
 // gridsView has a grid for each kernel, with those that did not pass first.
-func gridsView(kernels map[string][]*result.Case) view.View {
-	troubled := map[string]int{}
-	for name, cases := range kernels {
-		for _, c := range cases {
-			if c.Status == result.Fail || c.Status == result.Error {
-				troubled[name]++
-			}
-		}
+func gridsView(report *result.Report) view.View {
+	cases := slices.DeleteFunc(slices.Clone(report.Cases), func(c result.Case) bool {
+		return c.Benchmark != nil || c.Comparison != nil || c.Axes["shape"] == "" && c.Search == nil
+	})
+	kernels := view.GroupBy(cases, func(c result.Case) string { return c.Kernel })
+	troubles := map[string]int{}
+	for _, kernel := range kernels {
+		part := &result.Report{Cases: kernel.Items}
+		troubles[kernel.Key] = min(part.Count(result.Fail)+part.Count(result.Error), 1)
 	}
-	names := slices.SortedFunc(maps.Keys(kernels), func(a, b string) int {
-		return cmp.Or(min(troubled[b], 1)-min(troubled[a], 1), cmp.Compare(a, b))
+	slices.SortFunc(kernels, func(a, b view.Group[string, result.Case]) int {
+		return cmp.Or(troubles[b.Key]-troubles[a.Key], cmp.Compare(a.Key, b.Key))
 	})
 	var views []view.View
 	drawn := 0
-	for _, name := range names[:min(len(names), maxPageKernels)] {
+	for _, kernel := range kernels[:min(len(kernels), maxPageKernels)] {
 		if drawn >= maxGridCases {
 			break
 		}
-		drawn += len(kernels[name])
-		part := &result.Report{}
-		for _, c := range kernels[name] {
-			part.Cases = append(part.Cases, *c)
-		}
-		views = append(views, view.Folded(name+": "+view.Totals(part), view.Grid(part.Cases)))
+		drawn += len(kernel.Items)
+		totals := view.Totals(&result.Report{Cases: kernel.Items})
+		views = append(views, view.Folded(kernel.Key+": "+totals, view.Grid(kernel.Items)))
 	}
-	return view.Stack(append(views, omission(len(names)-len(views), "the matrix"))...)
+	return view.Stack(append(views, omission(len(kernels)-len(views), "the matrix"))...)
 }
 
 func statisticsView(report *result.Report) view.View {

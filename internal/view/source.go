@@ -46,27 +46,16 @@ func Source(file, text string, cases []result.Case) View {
 
 // Coverage shows how many trials reached each line of a file. Where its text is not at hand, it shows the lines that never ran.
 func Coverage(file, text string, cases []result.Case) View {
-	hits, quotes := map[int]int{}, map[int]string{}
-	for i := range cases {
-		if cases[i].Search == nil {
-			continue
-		}
-		for _, line := range cases[i].Search.Lines {
-			if line.File == file {
-				hits[line.Line] += line.Hits
-				quotes[line.Line] = line.Source
-			}
-		}
-	}
+	lines := slices.DeleteFunc(MergeLines(cases), func(line result.Line) bool { return line.File != file })
 	l := newListing(file, text)
-	for number, count := range hits {
-		if count == 0 {
-			l.mark(number, quotes[number], "fail", "never ran")
+	for _, line := range lines {
+		if line.Hits == 0 {
+			l.mark(line.Line, line.Source, "fail", "never ran")
 		} else {
-			l.mark(number, "", "pass", plain.Count(count, "trial"))
+			l.mark(line.Line, "", "pass", plain.Count(line.Hits, "trial"))
 		}
 	}
-	return l.view(func(int) bool { return len(hits) > 0 })
+	return l.view(func(int) bool { return len(lines) > 0 })
 }
 
 type listing struct {
