@@ -60,8 +60,8 @@ func (e *entrant) try(ctx context.Context, dev device.Device) bool {
 // conclude gives the provider its status, and as the reason its first fault, or else the error.
 func (e *entrant) conclude(err error) {
 	e.Status, e.Reason, e.err = judge.Status(e.findings, err), "", err
-	if fault := slices.IndexFunc(e.findings, func(f result.Finding) bool { return !f.Warning }); fault >= 0 {
-		e.Reason = e.findings[fault].Headline()
+	if fault := judge.FirstFault(e.findings); fault != nil {
+		e.Reason = fault.Headline()
 	} else if err != nil {
 		e.Reason = err.Error()
 	}

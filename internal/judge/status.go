@@ -18,7 +18,7 @@ func (s skipped) Unwrap() error { return s.error }
 func Status(findings []result.Finding, err error) result.Status {
 	_, isSkip := errors.AsType[skipped](err)
 	switch {
-	case slices.ContainsFunc(findings, func(f result.Finding) bool { return !f.Warning }):
+	case FirstFault(findings) != nil:
 		return result.Fail
 	case isSkip:
 		return result.Skip
@@ -34,4 +34,17 @@ func Conclude(c *result.Case, err error) {
 	if err != nil {
 		c.Reason = err.Error()
 	}
+}
+
+// FirstFault is the first finding that is more than a warning, or nil.
+func FirstFault(findings []result.Finding) *result.Finding {
+	if at := slices.IndexFunc(findings, func(f result.Finding) bool { return !f.Warning }); at >= 0 {
+		return &findings[at]
+	}
+	return nil
+}
+
+// Severity is higher for the status that prevails over another. The empty status has the lowest.
+func Severity(status result.Status) int {
+	return slices.Index([]result.Status{result.Skip, result.Pass, result.Error, result.Fail}, status)
 }

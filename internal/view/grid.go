@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/judge"
 )
 
 // maxGridRows bounds a grid. Rows that passed are the first to be left out.
@@ -66,10 +67,6 @@ func (c gridCell) Mark() string {
 	return map[result.Status]string{result.Pass: "✓", result.Fail: "✗", result.Error: "?", result.Skip: "–", "": "·"}[c.Status]
 }
 
-var bySeverity = []result.Status{"", result.Skip, result.Pass, result.Error, result.Fail}
-
-func worse(a, b result.Status) bool { return slices.Index(bySeverity, a) > slices.Index(bySeverity, b) }
-
 // rowAxes names what tells the rows apart: the kernel if it varies, the dtype, the other axes but the shape, and the device.
 func rowAxes(cases []result.Case) (axes []string) {
 	others := map[string]bool{}
@@ -120,10 +117,10 @@ func (g *grid) rowOf(c *result.Case) *gridRow {
 }
 
 func (r *gridRow) put(column string, cell gridCell) {
-	if worse(cell.Status, r.byColumn[column].Status) {
+	if judge.Severity(cell.Status) > judge.Severity(r.byColumn[column].Status) {
 		r.byColumn[column] = cell
 	}
-	if worse(cell.Status, r.worst) {
+	if judge.Severity(cell.Status) > judge.Severity(r.worst) {
 		r.worst = cell.Status
 	}
 }
@@ -134,9 +131,7 @@ func (g *grid) shorten() string {
 	if extra <= 0 {
 		return ""
 	}
-	slices.SortStableFunc(g.rows, func(a, b *gridRow) int {
-		return slices.Index(bySeverity, b.worst) - slices.Index(bySeverity, a.worst)
-	})
+	slices.SortStableFunc(g.rows, func(a, b *gridRow) int { return judge.Severity(b.worst) - judge.Severity(a.worst) })
 	g.rows = g.rows[:maxGridRows]
 	return fmt.Sprintf("and %d more rows, none of them worse", extra)
 }

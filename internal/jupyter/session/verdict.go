@@ -10,6 +10,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/view"
 )
 
@@ -55,8 +56,8 @@ func verdict(cases []result.Case) *Error {
 func reasons(cases []result.Case, status result.Status) (why []string) {
 	for _, c := range cases {
 		reason := c.Reason
-		if at := slices.IndexFunc(c.Findings, func(f result.Finding) bool { return !f.Warning }); at >= 0 {
-			reason = c.Findings[at].Headline()
+		if fault := judge.FirstFault(c.Findings); fault != nil {
+			reason = fault.Headline()
 		}
 		if c.Status == status && !slices.Contains(why, reason) {
 			why = append(why, reason)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/judge"
 )
 
 // Part is one file of results, or the reason why it could not be read.
@@ -153,7 +154,7 @@ func joinCases(parts []Part, gaps *gaps) []result.Case {
 			if seen && !onHost(c) {
 				doubled = append(doubled, old)
 			}
-			if !seen || slices.Index(bySeverity, c.Status) > slices.Index(bySeverity, old.Status) {
+			if !seen || judge.Severity(c.Status) > judge.Severity(old.Status) {
 				kept[id] = origin{c, i}
 			}
 		}
@@ -175,8 +176,6 @@ func Order(a, b *result.Case) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
 		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Device, b.Device))
 }
-
-var bySeverity = []result.Status{result.Skip, result.Pass, result.Error, result.Fail}
 
 func onHost(c *result.Case) bool {
 	return c.Device == result.Host || strings.HasSuffix(c.Device, "/"+result.Host)
