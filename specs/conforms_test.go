@@ -11,4 +11,6 @@ import (
 var _ = Describe("the search", Label("search"), func() {
 	ItConforms("../kernels/cuda/softmax_tiled.cu", "--dtype=float16", "--set=TILE=4")
 	ItConforms("../kernels/cuda/add.cu", "--dtype=bfloat16", "--set=BLOCK=256")
+	// Declarations and steps describe a kernel that computes no built-in operation.
+	ItConforms("testdata/reverse.cu", "--set=y[i] = x[n-1-i]")
 })

@@ -48,7 +48,10 @@ func (r *reader) declare(f *fitting, own comment, ref, inPlace string) (err erro
 		return err
 	}
 	r.definition = d
-	return r.verifyDeclared(f)
+	if r.Function != nil && f.op.References != nil {
+		return errors.New("both ref and the steps say what the outputs are; give only one of the two")
+	}
+	return (&review{fitting: f, own: own, statements: statements, hasFunction: r.Function != nil}).run()
 }
 
 // takeStatements also takes a step with no brackets, such as total=sum(i,x[i]), which looks like a key.
@@ -71,12 +74,19 @@ func (f *fitting) takeStatements() (statements []field) {
 	return statements
 }
 
-// constants has the text of each constant, in terms of sizes alone. Where its value depends on the case, any one stands in.
+// constants has the text of each constant. Where its value depends on the case, any one stands in.
 func (f *fitting) constants() map[string]string {
 	texts := map[string]string{"itemsize": "4", "sms": "1"}
 	for _, each := range f.fields {
-		if values, err := splitList(each.value); err == nil && constantPattern.MatchString(each.key) {
-			texts[each.key] = values[0]
+		values, err := splitList(each.value)
+		if err != nil || !constantPattern.MatchString(each.key) {
+			continue
+		}
+		texts[each.key] = values[0]
+		// A number may be written with operators that a length lacks, as 1<<10 is.
+		if e, err := parseExpr(values[0], func(string) (string, error) { return "", errors.ErrUnsupported }); err == nil {
+			number, _ := e.Eval(nil) // Its error comes again where the constant is read.
+			texts[each.key] = strconv.FormatInt(number, 10)
 		}
 	}
 	return texts
@@ -95,18 +105,6 @@ func outputs(written, inPlace string) (all, updated []string, err error) {
 		}
 	}
 	return distinct(append(all, updated...)), distinct(updated), nil
-}
-
-func (r *reader) verifyDeclared(f *fitting) error {
-	if r.Function != nil && f.op.References != nil {
-		return errors.New("both ref and the steps say what the outputs are; give only one of the two")
-	}
-	for _, size := range f.op.Sizes {
-		if value := f.value(size); value != "" && !isKey(size) {
-			return fmt.Errorf("%s is a size, which the search varies; to fix it, write where=%[1]s==%s", size, value)
-		}
-	}
-	return nil
 }
 
 // locate names a statement in an error, and gives the error its line.

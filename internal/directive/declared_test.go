@@ -71,6 +71,12 @@ func TestMistakesInStatementsNameTheLineAndTheRemedy(t *testing.T) {
 		{"loss[r] =", "z[r] =", "1", "two steps assign z"},
 		{"loss,cols", "loss,col", "1", "did you mean cols?"},
 		{"grid=", "cols=4 grid=", "1", "where=cols==4"},
+		{"<cols", "<colz", "3", "colz appears nowhere else, so the kernel cannot know it; did you mean cols?"},
+		{"x[rows,cols]", "x[rows,cols+PAD]", "2", "as in PAD=128"},
+		{"x[rows,cols]", "x[rows,cols] w[cols]", "2", "nothing uses w"},
+		{"loss[r] =", "lose[r] = z[r,0]\n// loss[r] =", "5", "nothing uses lose"},
+		{"x[rows,cols]", "x[rows,cols/0]", "2", "no elements"},
+		{"args=x,", "args=x[n],", "1", "only the tensors' names"},
 		{"grid=", "eps=4.0 grid=", "1", `unknown key "eps"`},
 		{"grid=", "x[n] op=softmax grid=", "1", "x"},
 		{"grid=", "ref=model.py:f grid=", "1", "give only one"},
@@ -81,12 +87,13 @@ func TestMistakesInStatementsNameTheLineAndTheRemedy(t *testing.T) {
 		}
 	}
 	for set, want := range map[string]string{
-		shapes + " loss[rows]":             "outputs is missing",
-		shapes + " loss[rows] outputs=los": "los",
-		"ref=model.py:f":                   "declare them",
-		"outputs=loss":                     "declare them",
-		shapes + " ref=2*x":                "as a step",
-		shapes + " op=softmax":             "shapes of its own",
+		shapes + " loss[rows]":                "outputs is missing",
+		shapes + " loss[rows] outputs=los":    "los",
+		"x[4] target[4] loss[4] outputs=loss": "no size",
+		"ref=model.py:f":                      "declare them",
+		"outputs=loss":                        "declare them",
+		shapes + " ref=2*x":                   "as a step",
+		shapes + " op=softmax":                "shapes of its own",
 	} {
 		if _, err := parse(kernel, launchKeys, set); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", set, err, want)
@@ -95,7 +102,7 @@ func TestMistakesInStatementsNameTheLineAndTheRemedy(t *testing.T) {
 }
 
 func TestLengthsFollowTheCase(t *testing.T) {
-	d := one(t, kernel, "args=x,part:float64,n grid=1 block=1 x[n] part[min(cdiv(n,SPAN),sms)] outputs=part SPAN=2*TILE TILE=4,16")
+	d := one(t, kernel, "args=x,part:float64,n grid=1 block=1 x[n] part[min(cdiv(n,SPAN),sms)] outputs=part SPAN=2*TILE TILE=1<<2,16")
 	for tile, want := range map[int64]int{4: 40, 16: 32} {
 		bound, err := d.For(map[string]int64{"TILE": tile, "sms": 40})
 		if err != nil {

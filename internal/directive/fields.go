@@ -50,7 +50,7 @@ func splitFields(text string) ([]field, error) {
 		}
 		match := keyPattern.FindStringSubmatch(part)
 		if match == nil {
-			return nil, fmt.Errorf("%q is not key=value", part)
+			return nil, fmt.Errorf("%q is not key=value, nor a declaration such as x[rows,cols]", part)
 		}
 		_, value, _ := strings.Cut(part, "=")
 		fields[i] = field{key: match[1], value: unquote(strings.Trim(value, " ,;"))}

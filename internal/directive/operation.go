@@ -31,6 +31,8 @@ func (r *reader) fitOperation(fields []field, own comment) ([]field, error) {
 	f := &fitting{fields: fields}
 	ref, inPlace := f.take(refKey), f.take(inPlaceKey)
 	switch {
+	case declarationInArgs.MatchString(f.value("args")):
+		return nil, errors.New("args takes only the tensors' names; declare their shapes after it, as in args=x,y,n x[n] y[n]")
 	case slices.ContainsFunc(f.fields, field.isStatement):
 		if err := r.declare(f, own, ref, inPlace); err != nil {
 			return nil, err

@@ -24,6 +24,7 @@ var (
 	stepStart      = regexp.MustCompile(`^(?:` + subscripted + `|` + identifier + `) ?[+:]?=(?:$|[^=])`)
 	// declarationsStart is a line that starts with a declaration, and does not go on in prose.
 	declarationsStart = regexp.MustCompile(`^` + subscripted + `(?: ?:\S|[,;]?$|[,;]? ` + identifier + ` ?[\[=])`)
+	declarationInArgs = regexp.MustCompile(`\w\[`)
 	// namesReference tells ref=FILE:NAME from a formula.
 	namesReference = regexp.MustCompile(`\.[A-Za-z]\w*:`)
 	operatorStart  = regexp.MustCompile(`^[-+*/?:)\]]`)

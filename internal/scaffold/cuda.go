@@ -29,14 +29,14 @@ func fromCUDA(path, text string) []*Draft {
 			d.add("kernel", name, "")
 		}
 		drafts = append(drafts, d)
-		params := sourceParams(k)
-		named, _, isNamed := namedOperation(path, k.Name, k.Body, len(kernels) == 1)
-		if !isNamed || len(choose(params, readOnlyPointer)) > len(named.Inputs) {
-			d.declare(code, k, params, isGeneric)
-			continue
-		}
+		before, params := len(d.Fields), sourceParams(k)
 		op := d.guessOperation(k.Name, k.Body, len(kernels) == 1)
 		d.guessArguments(op, params)
+		if op.Name == "" || takes(params, unknown) {
+			d.Fields = d.Fields[:before]
+			d.declare(code, k, sourceParams(k), isGeneric)
+			continue
+		}
 		d.addArguments(params)
 		d.addLaunch(op, k, findLaunch(code, k, params, op))
 		if !isGeneric {
@@ -116,6 +116,7 @@ func elementOf(p cxx.Param) string { return qualifiers.ReplaceAllString(p.Type, 
 
 var dtypes = map[string]string{
 	"float": "float32", "float2": "float32", "float4": "float32", "double": "float64", "int": "int32", "int32_t": "int32", "int64_t": "int64",
+	"longlong": "int64", "long": "int64", "unsigned": "int32", "unsignedint": "int32", "unsignedchar": "uint8", "signedchar": "int8",
 	"half": "float16", "__half": "float16", "half2": "float16", "__half2": "float16", "Half": "float16",
 	"nv_bfloat16": "bfloat16", "__nv_bfloat16": "bfloat16", "__nv_bfloat162": "bfloat16", "BFloat16": "bfloat16",
 }

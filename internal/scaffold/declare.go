@@ -73,18 +73,18 @@ func (c *declarer) isSize(word string) bool {
 	return false
 }
 
-// launchSizes are the lengths of the tensor with most axes, which a guessed grid covers.
+// launchSizes are those of an operation that has the same grid: the elements, or else the rows and any columns.
 func (c *declarer) launchSizes() []string {
+	if threads := c.reader.threads(); threads != "" {
+		return []string{threads}
+	}
 	if c.isSize(rowsOfGrid) {
 		return []string{rowsOfGrid, ""}
 	}
-	sizes := []string{unknown}
-	for _, p := range c.params {
-		if shape := c.shapes[p.arg]; len(shape) > len(sizes) || shape != nil && (sizes[0] == unknown || sizes[0] == "1") {
-			sizes = shape
-		}
+	if rows := c.reader.bound("blockIdx.x"); rows != nil {
+		return []string{strings.Join(rows, "*"), ""}
 	}
-	return sizes
+	return []string{unknown, "", ""}
 }
 
 func (c *declarer) addArgumentsByName() {

@@ -35,15 +35,16 @@ func spells(name, operation string) bool {
 	return false
 }
 
-// namedOperation finds the operation with the longest name that the kernel's spells, or else, if it is alone there,
-// its file's. It also says which of the two told.
-func namedOperation(file, kernel, body string, isAlone bool) (op fixtures.Operation, from string, found bool) {
+// guessOperation adds the key op: the operation with the longest name that the kernel's spells, or else,
+// if it is alone there, its file's.
+// Where there is none it returns one that names the usual sizes, so that the other keys can still be drafted.
+func (d *Draft) guessOperation(kernel, body string, isAlone bool) fixtures.Operation {
 	operations := fixtures.Operations()
 	slices.SortStableFunc(operations, func(a, b fixtures.Operation) int { return len(b.Name) - len(a.Name) })
 	kernel, _, _ = strings.Cut(kernel, "<")
 	sources := [][2]string{{kernel, "the kernel's name"}}
 	if isAlone {
-		sources = append(sources, [2]string{filepath.Base(file), "the file's name"})
+		sources = append(sources, [2]string{filepath.Base(d.File), "the file's name"})
 	}
 	for _, source := range sources {
 		i := slices.IndexFunc(operations, func(op fixtures.Operation) bool {
@@ -53,23 +54,14 @@ func namedOperation(file, kernel, body string, isAlone bool) (op fixtures.Operat
 				variant == "tanh" && spells(source[0], base) && strings.Contains(body, variant)
 		})
 		if i >= 0 && !hasWord(kernel+" "+source[0], "backward", "back", "bwd", "grad") {
-			return operations[i], source[1], true
+			d.add("op", operations[i].Name, "from "+source[1])
+			return operations[i]
 		}
-	}
-	return op, "", false
-}
-
-// guessOperation adds the key op. Where no name tells, it returns an operation that names the usual sizes,
-// so that the other keys can still be drafted.
-func (d *Draft) guessOperation(kernel, body string, isAlone bool) fixtures.Operation {
-	if op, from, found := namedOperation(d.File, kernel, body, isAlone); found {
-		d.add("op", op.Name, "from "+from)
-		return op
 	}
 	var names []string
 	for _, op := range fixtures.Operations() {
 		names = append(names, op.Name)
 	}
-	d.add("op", unknown, "no name tells; choose from "+strings.Join(names, ", "))
+	d.add("op", unknown, "no name tells; declare the tensors in its place, or choose from "+strings.Join(names, ", "))
 	return fixtures.Operation{Inputs: []string{"a", "b", "c"}, Outputs: []string{"y"}, Sizes: []string{"n"}}
 }

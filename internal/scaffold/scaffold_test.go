@@ -60,9 +60,9 @@ var sources = map[string]string{
 	void run(int m, int n, int k) { gemm<<<dim3(CEIL_DIV(n, 16), CEIL_DIV(m, 16)), dim3(16, 16)>>>(0, 0, 0, m, n, k); }`: "" +
 		"op=matmul args=a,b,y,m,n,k grid=[cdiv(n,16),cdiv(m,16)] block=[16,16] dtypes=float16",
 	`__global__ void layernorm_backward(float* dx, const float* dy, const float* x, const float* mean, const float* rstd, int rows, int cols) {}`: "" +
-		"args=dx,dy,x,mean,rstd,rows,cols grid=cdiv(?,256) block=256 dtypes=float32 outputs=? dx[?] dy[?] x[?] mean[?] rstd[?]",
+		"args=dx,dy,x,mean,rstd,rows,cols grid=? block=? dtypes=float32 outputs=? dx[?] dy[?] x[?] mean[?] rstd[?]",
 	`__global__ void softmax_backward(const float* x, float* y, Sizes sizes) {}`: "" +
-		"args=x,y,{?} grid=cdiv(?,256) block=256 dtypes=float32 outputs=? x[?] y[?]",
+		"args=x,y,{?} grid=? block=? dtypes=float32 outputs=? x[?] y[?]",
 	`__global__ void saxpy(int n, float a, const float* x, float* y) {
 	int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = a * x[i] + y[i]; }
 	void run(int count) { saxpy<<<(count + 127) / 128, 128>>>(count, 2.0f, p, q); }`: "" +
@@ -73,6 +73,14 @@ var sources = map[string]string{
 	first[row] = y[start + c]; }`: "" +
 		"args=x,factor,y,first,cols grid=blocks block=256 dtypes=float16 outputs=y,first " +
 		"x[blocks,cols] factor[cols]:float32 y[blocks,cols] first[blocks]:float32",
+	`__global__ void embed(float* out, const long long* token, const float* table, int B, int S, int C) {
+	int i = blockIdx.x * blockDim.x + threadIdx.x; int all = B * S * C;
+	if (i < all) { int s = i / C % S; int c = i % C; out[i] = table[token[b * S + s] * C + c] + table[b * C + c]; } }`: "" +
+		"args=out,token,table,B,S,C grid=cdiv(B*S*C,256) block=256 dtypes=float32 outputs=out out[B,S,C] token[?,S]:int64<? table[?,C]",
+	`__global__ void column_sums(float* sums, const float* x, int rows, int cols) {
+	int c = blockIdx.x * blockDim.x + threadIdx.x; if (c >= cols) return;
+	for (int r = 0; r < rows; r++) sums[c] += x[r * cols + c]; }`: "" +
+		"args=sums,x,rows,cols grid=cdiv(cols,256) block=256 dtypes=float32 inplace=sums sums[cols] x[rows,cols]",
 	`__global__ void encode(float* out, const int* token, const float* table, int B, int S, int C) { f(out, token, table); }
 	void run(int B, int S, int C) { const size_t bytes = B * S * C * sizeof(float);
 	CHECK(cudaMalloc((void**)&d_out, bytes)); cudaMalloc(&d_token, sizeof(int) * B * S);

@@ -22,6 +22,7 @@ type shapeReader struct {
 
 var (
 	name       = regexp.MustCompile(`[A-Za-z_][\w.]*`)
+	declared   = regexp.MustCompile(`(\w+)\s*=([^;,]*)`)
 	advance    = regexp.MustCompile(`^\+=([^;]*);`)
 	assignment = regexp.MustCompile(`^\s*([-+*/|&^]?)=[^=]`)
 )
@@ -69,7 +70,7 @@ func (r *shapeReader) shape(pointer string) (shape []string) {
 	return shape
 }
 
-// lengths reads an index such as i, row*cols+c or (b*heads+h)*dim+d.
+// lengths reads an index such as i, row*cols+c, (b*heads+h)*dim+d or b*heads*dim+h*dim+d.
 func (r *shapeReader) lengths(index string, depth int) []string {
 	const deepest = 8
 	index = withoutParentheses(index)
@@ -78,35 +79,75 @@ func (r *shapeReader) lengths(index string, depth int) []string {
 		return nil
 	case index == "0":
 		return []string{"1"}
-	case index == "blockIdx.x":
-		return []string{cmp.Or(r.bound(index), r.grid)}
-	case name.FindString(index) == index:
-		if bound := r.bound(index); bound != "" {
-			return []string{bound}
-		}
-		return r.lengths(r.definition(index), depth+1)
+	case name.FindString(index) != index:
+		return r.lengthsOfSum(index, depth)
 	}
+	if bound := r.bound(index); bound != nil {
+		return bound
+	}
+	if index == "blockIdx.x" {
+		return []string{r.grid}
+	}
+	return r.lengths(r.definition(index), depth+1)
+}
+
+func (r *shapeReader) lengthsOfSum(index string, depth int) []string {
 	outer, inner := cutLast(index, '+')
-	last, start := r.lengths(inner, depth+1), withoutParentheses(cmp.Or(r.definition(outer), outer))
+	if _, divisor := cutLast(index, '%'); outer == "" && slices.Contains(r.sizes, divisor) {
+		return []string{divisor}
+	}
+	last := r.lengths(inner, depth+1)
 	if len(last) != 1 {
 		return nil
 	}
-	left, right := cutLast(start, '*')
-	if left == last[0] {
-		left, right = right, left
+	row := divided(cmp.Or(r.definition(outer), outer), last[0])
+	if row == "" {
+		return nil
 	}
-	if before := r.lengths(left, depth+1); right == last[0] && before != nil {
+	if before := r.lengths(row, depth+1); before != nil {
 		return append(before, last...)
+	}
+	return []string{unknown, last[0]}
+}
+
+// divided takes a factor out of each term of a sum. It returns "" if one lacks it.
+func divided(sum, factor string) string {
+	if before, last := cutLast(withoutParentheses(sum), '+'); before != "" {
+		left, right := divided(before, factor), divided(last, factor)
+		if left == "" || right == "" {
+			return ""
+		}
+		return left + "+" + right
+	}
+	all := factors(sum)
+	at := slices.Index(all, factor)
+	if at < 0 {
+		return ""
+	}
+	return strings.Join(slices.Delete(all, at, at+1), "*")
+}
+
+// bound has the sizes with whose product a variable is compared, or nil.
+func (r *shapeReader) bound(index string) []string {
+	pattern := regexp.MustCompile(`[(;&|=]\s*` + quote(index) + `\s*(?:<|>=)([\w\s*]+)[);&|?]`)
+	for _, match := range pattern.FindAllStringSubmatch(r.body, -1) {
+		limit := simplify(match[1])
+		if !slices.Contains(r.sizes, limit) {
+			limit = cmp.Or(r.definition(limit), limit)
+		}
+		sizes := factors(limit)
+		if !slices.ContainsFunc(sizes, func(size string) bool { return !slices.Contains(r.sizes, size) }) {
+			return sizes
+		}
 	}
 	return nil
 }
 
-// bound is the size that a variable is compared with.
-func (r *shapeReader) bound(variable string) string {
-	pattern := regexp.MustCompile(`[(;&|]\s*` + quote(variable) + `\s*(?:<|>=)\s*(\w+)\s*[);&|?]`)
-	for _, match := range pattern.FindAllStringSubmatch(r.body, -1) {
-		if slices.Contains(r.sizes, match[1]) {
-			return match[1]
+// threads is the number of threads that have work, where each takes one index from all the grid's.
+func (r *shapeReader) threads() string {
+	for _, match := range declared.FindAllStringSubmatch(r.body, -1) {
+		if bound := r.bound(match[1]); bound != nil && flatIndex.MatchString(match[2]) {
+			return strings.Join(bound, "*")
 		}
 	}
 	return ""

@@ -90,6 +90,17 @@ func TestACellWithADirectiveIsSearched(t *testing.T) {
 	n.run("", sum+"\n"+kernel, "", "passed: add", "Elements by error in ULPs", "where=n<=200")
 }
 
+func TestACellMayDeclareItsTensors(t *testing.T) {
+	const cell = `// kspec: args=x,y,n grid=n block=1 dtypes=float32 where=n<=8
+//   x[n] y[n] outputs=y
+__global__ void flip(const float* x, float* y, int n) { y[blockIdx.x] = x[n - 1 - blockIdx.x]; }`
+	n := open(t)
+	n.run("k", cell, "", "passed: flip", "values were not compared")
+	n.run("", "%check flip --set 'y[i] = x[n-1-i]'", "", "passed: flip", "Elements by error in ULPs")
+	n.run("k", strings.Replace(cell, "outputs=y", "\n// y[i] = x[i]", 1), Failed, "mismatch")
+	n.run("k", strings.Replace(cell, "y[n]", "y[m]", 1), NotJudged, "In[4]:2: y[m]")
+}
+
 func TestErrorsHaveTheCellsOwnLines(t *testing.T) {
 	n := open(t)
 	n.run("a", "\n\n"+sum+"\n__device__ void put(T* y) { y[BLOCK * 10] = 0; }", "")
