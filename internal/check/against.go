@@ -24,7 +24,7 @@ func (c *Case) predecessor() (*trial.Subject, error) {
 	}
 	old, err := c.likest(path, text)
 	unknown, _ := errors.AsType[*directive.UnknownError](err)
-	if errors.Is(err, ErrNoDirective) || unknown != nil && unknown.What == "kernel" {
+	if errors.Is(err, directive.ErrNone) || unknown != nil && unknown.What == "kernel" {
 		old, err = c.borrowedBy(path, text), nil
 	}
 	if err != nil {

@@ -14,10 +14,6 @@ import (
 	"github.com/kspec-go/kspec/internal/launch"
 )
 
-// ErrNoDirective is wrapped by List's error for a file that has no directive, where Options.Set does not make one.
-// A front that walks a folder passes over such files.
-var ErrNoDirective = directive.ErrNone
-
 // Case is one kernel in one dtype, with one value of each swept constant.
 type Case struct {
 	// Name is unique among the cases of a file, and holds its path: "k.cu [dtype=float32 TILE=4]".
@@ -54,6 +50,7 @@ type subject struct {
 
 // List reads a .cu or .ptx file and returns its cases, in a stable order. It compiles nothing and needs no device.
 // An error in a directive starts with its file and line. The list is empty if Options.DTypes leaves nothing.
+// For a file with no directive, where Options.Set does not make one, the error is a *directive.NoneError.
 func List(path string, options Options) ([]*Case, error) {
 	text, err := directive.ReadFile(path)
 	if err != nil {

@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
@@ -138,8 +139,8 @@ func TestResultsDoNotDependOnTheCores(t *testing.T) {
 			runtime.GOMAXPROCS(before)
 			results[i].Seconds = 0
 		}
-		if !reflect.DeepEqual(results[0], results[1]) {
-			t.Errorf("%+v\ndiffers from\n%+v", results[0].Search, results[1].Search)
+		if diff := cmp.Diff(results[0], results[1]); diff != "" {
+			t.Error(diff)
 		}
 	}
 }

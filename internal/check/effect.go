@@ -15,9 +15,6 @@ import (
 // What the user asks for must take effect. A directive's own constant must reach its kernel. An option is for all the
 // files of a run, and must reach one of their kernels.
 
-// NoDirectiveError is List's error for a file that has no directive. It names the file's kernels, and wraps ErrNoDirective.
-type NoDirectiveError = directive.NoneError
-
 // LeftOut names the kernels of the case's file that have no directive.
 func (c *Case) LeftOut() []string { return c.directive.LeftOut }
 

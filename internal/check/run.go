@@ -16,7 +16,6 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/judge"
-	"github.com/kspec-go/kspec/internal/launch/devices"
 )
 
 var (
@@ -45,7 +44,7 @@ func (c *Case) Run(ctx context.Context, opened []device.Device) []result.Case {
 	if len(opened) > 0 {
 		ahead.Go(func() { c.next.compileAhead(ctx, opened[0].Info().Arch) })
 	}
-	first := slices.IndexFunc(opened, func(dev device.Device) bool { return dev.Info().ID == devices.Emulator })
+	first := slices.IndexFunc(opened, device.Emulates)
 	var emulated attempt
 	if first >= 0 {
 		results[first] = c.conclude(ctx, opened[first], func() attempt {

@@ -23,10 +23,10 @@ var (
 		`cu(?:blas|dnn|fft|solver|sparse|pti|file|rand)(?:[A-Z][a-z]|_v2|_api|_kernel)?|cuda(?:[A-Z]\w+|_profiler_api|_e?gl_interop|_occupancy)|` +
 		`mma|nccl|npp[a-z]*|nvml|nvrtc|nvToolsExt\w*)\.h$`)
 	deviceHeader = regexp.MustCompile(`\.(?:cuh?|inl|inc|[it]pp)$`)
-	doubtPattern = regexp.MustCompile(`warning.*(?:` + stubMark + `([^"]+)|` + doubtMark + `(\d+))`)
+	riskPattern  = regexp.MustCompile(`warning.*(?:` + stubMark + `([^"]+)|` + riskMark + `(\d+))`)
 )
 
-const doubtMark = "kspec-doubt "
+const riskMark = "kspec-risk "
 
 func isLibraryHeader(name string) bool {
 	return isSupplied(name) || libraryHeader.MatchString(name) || torchInclude.MatchString(name)
@@ -45,12 +45,12 @@ func (e *MissingHeaderError) Error() string {
 		e.Name, strings.Join(e.Headers, " or "), e.Doubt)
 }
 
-// doubt is a way in which a missing header could change the kernel, if the preprocessor reaches both.
-type doubt struct {
+// risk is a way in which a missing header could change the kernel, if the preprocessor reaches both.
+type risk struct {
 	text string
 	file *file
 	at   int
-	// unless is a macro that removes the doubt by being defined. Without one, it is about a header that follows.
+	// unless is a macro that removes the risk by being defined. Without one, it is about a header that follows.
 	unless string
 }
 
@@ -68,12 +68,12 @@ func (c *Compiler) vetStubs(ctx context.Context, p *program, t *trimmer, options
 			}
 		}
 	}
-	if doubts := r.doubts(); doubts != nil {
-		made, err := c.run(ctx, r.probe(c.job(p, t, options), doubts))
+	if risks := r.risks(); risks != nil {
+		made, err := c.run(ctx, r.probe(c.job(p, t, options), risks))
 		if err != nil {
 			return err
 		}
-		if headers, text := confirmed(doubts, made.Log); headers != nil {
+		if headers, text := confirmed(risks, made.Log); headers != nil {
 			return &MissingHeaderError{p.Name, headers, text}
 		}
 	}
@@ -83,7 +83,7 @@ func (c *Compiler) vetStubs(ctx context.Context, p *program, t *trimmer, options
 	return nil
 }
 
-func (r *reach) doubts() (doubts []doubt) {
+func (r *reach) risks() (risks []risk) {
 	for _, c := range r.conditions {
 		read, asked := r.tested(c)
 		if define, ok := c.Default(); ok && r.isGuard(define) {
@@ -91,16 +91,16 @@ func (r *reach) doubts() (doubts []doubt) {
 		}
 		for _, name := range slices.DeleteFunc(append(asked, read...), platformMacro.MatchString) {
 			text := fmt.Sprintf("it could define %s, which chooses the kernel's code at %s", name, c.file.place(c.Start))
-			doubts = append(doubts, doubt{text, c.file, c.Start, name})
+			risks = append(risks, risk{text, c.file, c.Start, name})
 		}
 	}
 	for _, p := range r.used {
 		if !p.isKernel && p.Names != nil && strings.HasPrefix(p.text(p.Span), "template") {
 			text := fmt.Sprintf("it could specialise %s, which the kernel uses (%s)", p.Names[0], p.file.place(p.Start))
-			doubts = append(doubts, doubt{text: text, file: p.file, at: p.End})
+			risks = append(risks, risk{text: text, file: p.file, at: p.End})
 		}
 	}
-	return doubts
+	return risks
 }
 
 // isGuard reports whether a macro that a file defines unless it is defined only keeps the file from being read twice.
@@ -114,14 +114,14 @@ func (r *reach) isGuard(define cxx.Directive) bool {
 	return !slices.ContainsFunc(r.used, isUsed) && !slices.ContainsFunc(r.conditions, isTested)
 }
 
-// probe makes a job whose warnings tell in which order the preprocessor reaches the stubs and the doubts.
-func (r *reach) probe(work job, doubts []doubt) job {
+// probe makes a job whose warnings tell in which order the preprocessor reaches the stubs and the risks.
+func (r *reach) probe(work job, risks []risk) job {
 	for _, f := range r.files {
 		var edits []edit
 		// The job's text has a line before the file's.
 		offset := strings.Index(work.Headers[f.alias], "\n") + 1
-		for i, d := range doubts {
-			text := "\n#warning " + quote(doubtMark+strconv.Itoa(i)) + "\n"
+		for i, d := range risks {
+			text := "\n#warning " + quote(riskMark+strconv.Itoa(i)) + "\n"
 			if d.unless != "" {
 				text = "#ifndef " + d.unless + text + "#endif\n"
 			}
@@ -135,11 +135,11 @@ func (r *reach) probe(work job, doubts []doubt) job {
 	return work
 }
 
-// confirmed returns the first doubt that the log of a probe bears out, with the headers that it is about.
-func confirmed(doubts []doubt, log string) (headers []string, text string) {
+// confirmed returns the first risk that the log of a probe bears out, with the headers that it is about.
+func confirmed(risks []risk, log string) (headers []string, text string) {
 	var missing []string
 	template := ""
-	for _, match := range doubtPattern.FindAllStringSubmatch(log, -1) {
+	for _, match := range riskPattern.FindAllStringSubmatch(log, -1) {
 		if header := match[1]; header != "" {
 			if isLibraryHeader(header) {
 				continue
@@ -153,18 +153,18 @@ func confirmed(doubts []doubt, log string) (headers []string, text string) {
 			continue
 		}
 		i, _ := strconv.Atoi(match[2])
-		if i >= len(doubts) {
+		if i >= len(risks) {
 			continue
 		}
-		if doubts[i].unless != "" && missing != nil {
-			return missing, doubts[i].text
+		if risks[i].unless != "" && missing != nil {
+			return missing, risks[i].text
 		}
-		if doubts[i].unless == "" {
+		if risks[i].unless == "" {
 			// A header of device code may hold an overload, which can also come before the template.
 			if at := slices.IndexFunc(missing, deviceHeader.MatchString); at >= 0 {
-				return missing[at : at+1], doubts[i].text
+				return missing[at : at+1], risks[i].text
 			}
-			template = doubts[i].text
+			template = risks[i].text
 		}
 	}
 	return nil, ""

@@ -76,3 +76,9 @@ func (e *UnsupportedError) Error() string {
 	}
 	return fmt.Sprintf("%s:%d: not supported: %s", e.File, e.Line, e.What)
 }
+
+// EmulatorID is the ID of the emulator.
+const EmulatorID = "emu"
+
+// Emulates reports whether a device honours a launch's Emulation, and so sees races, counts work and can run a sample of blocks.
+func Emulates(d Device) bool { return d.Info().ID == EmulatorID }

@@ -36,7 +36,7 @@ func (c Config) withDefaults() Config {
 }
 
 func (c Config) info() device.Info {
-	return device.Info{ID: "emu", Model: "PTX emulator", Arch: 90, SMs: c.SMs, SharedPerBlock: memory.MaxSharedPerBlock}
+	return device.Info{ID: device.EmulatorID, Model: "PTX emulator", Arch: 90, SMs: c.SMs, SharedPerBlock: memory.MaxSharedPerBlock}
 }
 
 // emulator runs each launch in a Context of its own.

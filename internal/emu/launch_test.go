@@ -5,11 +5,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
@@ -193,8 +194,8 @@ func TestCountsAreExact(t *testing.T) {
 		{File: "test.ptx", Line: 4, Counts: result.Counts{Instructions: 8, SharedRequests: 2, BankConflicts: 62}},
 		{File: "test.ptx", Line: 5, Counts: result.Counts{Instructions: 4, SharedRequests: 2}},
 	}
-	if got := run(t, emu.New(emu.Config{}), l).Counts[1:]; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v", got)
+	if diff := cmp.Diff(want, run(t, emu.New(emu.Config{}), l).Counts[1:]); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -105,7 +105,7 @@ func (r Checks) start(ctx context.Context, kernels []Kernel) *searches {
 func (r Checks) search(ctx context.Context, c *check.Case, team []device.Device) []result.Case {
 	results := c.Run(ctx, team)
 	for i, dev := range team {
-		if r.Devices.Pool && !isEmulator(dev) {
+		if r.Devices.Pool && !device.Emulates(dev) {
 			results[i].Pool = devices.All
 		}
 	}

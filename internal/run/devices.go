@@ -50,7 +50,7 @@ func OpenDevices(ctx context.Context, names []string) *Devices {
 
 // Add takes what opening a name gave. Auto means the emulator, and after it a GPU if there is one.
 func (d *Devices) Add(name string, dev device.Device, err error) {
-	if name == devices.Auto && (err != nil || !isEmulator(dev)) {
+	if name == devices.Auto && (err != nil || !device.Emulates(dev)) {
 		d.Open = append(d.Open, emu.New(emu.Config{}))
 	}
 	if err != nil {
@@ -60,11 +60,9 @@ func (d *Devices) Add(name string, dev device.Device, err error) {
 	d.Open = append(d.Open, dev)
 }
 
-func isEmulator(dev device.Device) bool { return dev.Info().ID == devices.Emulator }
-
 // GPUs leaves out the emulator, and all but the first of a pool, so that times compare. It is nil if none was named.
 func (d *Devices) GPUs() *Devices {
-	gpus := &Devices{Open: slices.DeleteFunc(slices.Clone(d.Open), isEmulator), lacking: d.lacking}
+	gpus := &Devices{Open: slices.DeleteFunc(slices.Clone(d.Open), device.Emulates), lacking: d.lacking}
 	if d.Pool {
 		gpus.Open = gpus.Open[:1]
 	}
@@ -101,7 +99,7 @@ func (d *Devices) Describe() (described []result.Device) {
 func (d *Devices) Columns() (columns []string) {
 	for _, dev := range d.Open {
 		column := dev.Info().ID
-		if d.Pool && !isEmulator(dev) {
+		if d.Pool && !device.Emulates(dev) {
 			column = devices.All
 		}
 		columns = append(columns, column)
@@ -117,8 +115,8 @@ func (d *Devices) teams() (teams [][]device.Device) {
 	if !d.Pool {
 		return [][]device.Device{d.Open}
 	}
-	for _, gpu := range slices.DeleteFunc(slices.Clone(d.Open), isEmulator) {
-		isOtherGPU := func(dev device.Device) bool { return dev != gpu && !isEmulator(dev) }
+	for _, gpu := range slices.DeleteFunc(slices.Clone(d.Open), device.Emulates) {
+		isOtherGPU := func(dev device.Device) bool { return dev != gpu && !device.Emulates(dev) }
 		teams = append(teams, slices.DeleteFunc(slices.Clone(d.Open), isOtherGPU))
 	}
 	return teams

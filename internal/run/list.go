@@ -38,7 +38,7 @@ func List(paths []string, options check.Options) *Listing {
 			cases, err = check.List(file.path, options)
 		}
 		l.Files = append(l.Files, check.Files(file.path, options)...)
-		if none, lacks := errors.AsType[*check.NoDirectiveError](err); lacks && file.inFolder {
+		if none, lacks := errors.AsType[*directive.NoneError](err); lacks && file.inFolder {
 			l.LeftOut = append(l.LeftOut, noDirective(file.path, none.Kernels))
 			continue
 		}

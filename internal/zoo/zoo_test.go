@@ -140,7 +140,7 @@ func TestEveryVerdictIsRightAndEveryFaultReplays(t *testing.T) {
 		if again := firstFailure(t, s.path, replay, dev); again == nil || again.Findings[0].Kind != found.Kind {
 			t.Errorf("%v\ndoes not replay: %+v", found, again)
 		}
-	}, "zoo", "triton", "subtle", "tiled")
+	}, "zoo", "triton", "subtle", "tiled", "field")
 }
 
 // Only wrong values are sought on a GPU: other faults may not show there, or may hang it.

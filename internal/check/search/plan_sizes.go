@@ -49,9 +49,9 @@ func (p *planner) smallSizes(axis int) (wishes []wish) {
 
 // smallSizesOtherValues has them again, with other families.
 func (p *planner) smallSizesOtherValues(axis int) (wishes []wish) {
-	for _, families := range []*deck[fixtures.Family]{&p.sharpFamily, &p.anyFamily, &p.sharpFamily} {
+	for _, families := range []*rotation[fixtures.Family]{&p.sharpFamily, &p.anyFamily, &p.sharpFamily} {
 		for _, size := range shuffled(p.random, p.dense(axis)) {
-			wishes = append(wishes, p.along(axis, size, families.deal()))
+			wishes = append(wishes, p.along(axis, size, families.next()))
 		}
 	}
 	return wishes
@@ -62,7 +62,7 @@ func (p *planner) outerSizes(axis int) (wishes []wish) {
 	if axis == p.last() {
 		return nil
 	}
-	widths := deck[int]{cards: []int{1, 2, 5, 8, 31, 33, 40, 64, 67, 130}, random: p.random}
+	widths := rotation[int]{values: []int{1, 2, 5, 8, 31, 33, 40, 64, 67, 130}, random: p.random}
 	marks := p.landmarks(axis)
 	for range 8 * p.effort.scale {
 		marks = append(marks, p.between(40, 3))
@@ -74,7 +74,7 @@ func (p *planner) outerSizes(axis int) (wishes []wish) {
 		shuffled(p.random, around(marks, fewMarks+1, moderateSizes*p.effort.scale)),
 	)
 	for _, size := range sizes {
-		wishes = append(wishes, p.dealt(trial.With(p.shape(3, widths.deal()), axis, size), axis, p.telling()))
+		wishes = append(wishes, p.inNextPlace(trial.With(p.shape(3, widths.next()), axis, size), axis, p.telling()))
 	}
 	return within(p.effort.whole/4, wishes)
 }
@@ -88,18 +88,18 @@ func (p *planner) secondTrips(axis int) []wish {
 			narrow = append(narrow, p.plainly(p.shape(1, size), axis))
 			continue
 		}
-		narrow = append(narrow, p.dealt(trial.With(p.shape(3, 5), axis, size), axis, p.telling()))
+		narrow = append(narrow, p.inNextPlace(trial.With(p.shape(3, 5), axis, size), axis, p.telling()))
 		for _, width := range []int{67, 300, 1100} {
 			if i < widenedTrips {
 				wide = append(wide,
-					p.dealt(trial.With(p.shape(3, width), axis, size), axis, p.stale()),
-					p.dealt(trial.With(p.shape(3, width+1), axis, size), axis, p.anyFamily.deal()))
+					p.inNextPlace(trial.With(p.shape(3, width), axis, size), axis, p.stale()),
+					p.inNextPlace(trial.With(p.shape(3, width+1), axis, size), axis, p.anyFamily.next()))
 			}
 		}
 	}
 	if axis != p.last() {
 		// As many rows as are cheap to run whole, for a fault in only some of them.
-		narrow = append(narrow, p.dealt(p.grown(p.shape(3, 3), axis, p.effort.whole/6), axis, p.families[0]))
+		narrow = append(narrow, p.inNextPlace(p.grown(p.shape(3, 3), axis, p.effort.whole/6), axis, p.families[0]))
 	}
 	return interleave(within(4*p.effort.whole, narrow), within(p.effort.whole/4, wide))
 }
@@ -119,9 +119,9 @@ func (p *planner) grown(sizes fixtures.Shape, axis int, cost int64) fixtures.Sha
 func (p *planner) landmarkSizes(axis int) (wishes []wish) {
 	for _, size := range around(p.landmarks(axis), denseSizes+1, p.widest(axis)) {
 		if size > wideSizes {
-			wishes = append(wishes, p.dealt(trial.With(p.space.Uniform(1), axis, size), axis, p.telling()))
+			wishes = append(wishes, p.inNextPlace(trial.With(p.space.Uniform(1), axis, size), axis, p.telling()))
 		} else {
-			wishes = append(wishes, p.along(axis, size, p.families[0]), p.along(axis, size, p.sharpFamily.deal()))
+			wishes = append(wishes, p.along(axis, size, p.families[0]), p.along(axis, size, p.sharpFamily.next()))
 		}
 	}
 	if axis != p.last() {
@@ -138,8 +138,8 @@ func (p *planner) otherSizes() []wish {
 		dense = append(dense, p.along(p.last(), width, p.telling()))
 	}
 	for i := range 400 * p.effort.scale {
-		w := p.dealt(p.randomSizes(i), p.last(), p.anyFamily.deal())
-		w.scalars = p.anySetting.deal()
+		w := p.inNextPlace(p.randomSizes(i), p.last(), p.anyFamily.next())
+		w.scalars = p.anySetting.next()
 		scattered = append(scattered, w)
 	}
 	return p.interleaveByCost(dense, within(p.effort.whole/8, scattered))

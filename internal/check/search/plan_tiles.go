@@ -91,7 +91,7 @@ func (p *planner) fewTiles() []wish {
 // manyTiles has the combinations of more spans, in any placement.
 func (p *planner) manyTiles() (wishes []wish) {
 	for _, spans := range p.byCoverage(p.combinations(manySpans)) {
-		wishes = append(wishes, p.dealt(p.sizesOf(spans), p.last(), p.families[0]))
+		wishes = append(wishes, p.inNextPlace(p.sizesOf(spans), p.last(), p.families[0]))
 	}
 	return wishes
 }

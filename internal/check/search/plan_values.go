@@ -17,7 +17,7 @@ func (p *planner) values() (wishes []wish) {
 	}
 	for _, sizes := range shapes {
 		for _, family := range p.families {
-			w := p.dealt(sizes, p.last(), family)
+			w := p.inNextPlace(sizes, p.last(), family)
 			w.repeated = true
 			wishes = append(wishes, w)
 		}
@@ -28,7 +28,7 @@ func (p *planner) values() (wishes []wish) {
 		rows, cols int
 	}{{"peak_walk", 67, 67}, {"levels", 300, 40}, {"neginf_ragged", 100, 131}, {"peak_walk", 291, 291}} {
 		if slices.Contains(p.families, many.family) {
-			wishes = append(wishes, p.dealt(p.shape(many.rows, many.cols), p.last(), many.family))
+			wishes = append(wishes, p.inNextPlace(p.shape(many.rows, many.cols), p.last(), many.family))
 		}
 	}
 	return wishes
@@ -69,10 +69,10 @@ func (p *planner) longest(axis int) []wish {
 	}
 	// A flat row has the greatest sum.
 	for _, family := range p.claimed("constant") {
-		wishes = append(wishes, p.dealt(row(widest), axis, family))
+		wishes = append(wishes, p.inNextPlace(row(widest), axis, family))
 	}
 	for _, family := range p.claimed("peak_last", "constant", "peaked", "neginf_ragged", "ascending") {
-		wishes = append(wishes, p.dealt(row(min(widest, 1<<16+1027)), axis, family))
+		wishes = append(wishes, p.inNextPlace(row(min(widest, 1<<16+1027)), axis, family))
 	}
 	for i, family := range slices.Concat(p.claimed("peak_last"), p.sharp, p.families) {
 		wishes = append(wishes, p.along(axis, max(widest-1-i, 1), family))
@@ -113,7 +113,7 @@ func (p *planner) ladderByFamily() []wish { return p.byFamily(p.ladder()) }
 func (p *planner) byFamily(widths []int) (wishes []wish) {
 	for _, width := range widths {
 		for _, family := range p.families {
-			wishes = append(wishes, p.dealt(p.shape(max(p.few(width), 2), width), p.last(), family))
+			wishes = append(wishes, p.inNextPlace(p.shape(max(p.few(width), 2), width), p.last(), family))
 		}
 	}
 	price := func(w wish) int {
@@ -137,7 +137,7 @@ func (p *planner) tallPaths(axis int) []wish {
 	var lists [][]wish
 	for _, width := range slices.Backward(sorted(widths)) {
 		at := func(size int, family fixtures.Family) wish {
-			return p.dealt(trial.With(p.shape(2, width), axis, size), p.last(), family)
+			return p.inNextPlace(trial.With(p.shape(2, width), axis, size), p.last(), family)
 		}
 		var again []wish
 		for _, size := range trips[:min(len(trips), mostTrips)] {

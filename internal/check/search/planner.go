@@ -48,10 +48,10 @@ type planner struct {
 	families, sharp []fixtures.Family
 	// settings are the values of the free scalars to try, beside the directive's own.
 	settings []map[string]float64
-	// The decks cover pairs of axes: each deals all its values, in a new order, before it repeats one.
-	anyFamily, sharpFamily deck[fixtures.Family]
-	anyPlacement           deck[*trial.Placement]
-	anySetting             deck[map[string]float64]
+	// The rotations cover pairs of axes: each gives all its values, in a new order, before it repeats one.
+	anyFamily, sharpFamily rotation[fixtures.Family]
+	anyPlacement           rotation[*trial.Placement]
+	anySetting             rotation[map[string]float64]
 
 	planned map[plannedKey]bool
 	// leftOut says what could not be planned.
@@ -63,18 +63,18 @@ type plannedKey struct {
 	place *trial.Placement
 }
 
-type deck[T any] struct {
-	cards, left []T
-	random      *rand.Rand
+type rotation[T any] struct {
+	values, left []T
+	random       *rand.Rand
 }
 
-func (d *deck[T]) deal() T {
-	if len(d.left) == 0 {
-		d.left = shuffled(d.random, d.cards)
+func (r *rotation[T]) next() T {
+	if len(r.left) == 0 {
+		r.left = shuffled(r.random, r.values)
 	}
-	card := d.left[0]
-	d.left = d.left[1:]
-	return card
+	value := r.left[0]
+	r.left = r.left[1:]
+	return value
 }
 
 func shuffled[T any](random *rand.Rand, items []T) []T {
@@ -104,7 +104,7 @@ func newPlanner(ctx context.Context, r *trial.Runner, options Options) (*planner
 		random: rand.New(rand.NewPCG(r.Seed, uint64(stream))), planned: map[plannedKey]bool{},
 	}
 	p.tiles, p.steering = newTiling(p.sizer), newSteering(p.sizer)
-	p.shuffleDecks()
+	p.startRotations()
 	smallest, err := p.smallest()
 	if err == nil {
 		err = r.Start(ctx, smallest)
@@ -116,7 +116,7 @@ func newPlanner(ctx context.Context, r *trial.Runner, options Options) (*planner
 	return p, nil
 }
 
-func (p *planner) shuffleDecks() {
+func (p *planner) startRotations() {
 	p.families = p.space.Families
 	if len(p.options.Inputs) > 0 {
 		p.families = p.options.Inputs
@@ -130,10 +130,10 @@ func (p *planner) shuffleDecks() {
 	near := p.nearPlacements()
 	placements := slices.Concat(near, slices.Repeat(p.sizer.usable[:1], len(near)/2+1))
 	settings := append(make([]map[string]float64, len(p.settings)+1), p.settings...)
-	p.anyFamily = deck[fixtures.Family]{cards: p.families, random: p.random}
-	p.sharpFamily = deck[fixtures.Family]{cards: p.sharp, random: p.random}
-	p.anyPlacement = deck[*trial.Placement]{cards: placements, random: p.random}
-	p.anySetting = deck[map[string]float64]{cards: settings, random: p.random}
+	p.anyFamily = rotation[fixtures.Family]{values: p.families, random: p.random}
+	p.sharpFamily = rotation[fixtures.Family]{values: p.sharp, random: p.random}
+	p.anyPlacement = rotation[*trial.Placement]{values: placements, random: p.random}
+	p.anySetting = rotation[map[string]float64]{values: settings, random: p.random}
 }
 
 // settingsOf sets each scalar alone, then each pair of them, to all their other values.

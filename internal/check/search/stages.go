@@ -88,9 +88,9 @@ func (p *planner) plainly(sizes fixtures.Shape, keep int) wish {
 	return wish{sizes: sizes, keep: keep, family: p.families[0]}
 }
 
-// dealt wishes for sizes in the next placement.
-func (p *planner) dealt(sizes fixtures.Shape, keep int, family fixtures.Family) wish {
-	return wish{sizes: sizes, keep: keep, family: family, place: p.anyPlacement.deal()}
+// inNextPlace wishes for sizes in the next placement.
+func (p *planner) inNextPlace(sizes fixtures.Shape, keep int, family fixtures.Family) wish {
+	return wish{sizes: sizes, keep: keep, family: family, place: p.anyPlacement.next()}
 }
 
 // along wishes for one size, with small ones beside it.
@@ -101,7 +101,7 @@ func (p *planner) along(axis, size int, family fixtures.Family) wish {
 			sizes[other] = p.few(size)
 		}
 	}
-	return p.dealt(sizes, axis, family)
+	return p.inNextPlace(sizes, axis, family)
 }
 
 // few is a number of rows for a width: enough for each alignment of a short row, and for the second of a long one.
@@ -121,12 +121,12 @@ func (p *planner) between(low, octaves int) int {
 	return low + p.random.IntN(low)
 }
 
-// telling deals the families in which a value from the wrong place, or a stale one, is wrong too.
+// telling takes turns among the families in which a value from the wrong place, or a stale one, is wrong too.
 func (p *planner) telling() fixtures.Family {
 	if p.random.IntN(2) == 0 {
 		return p.families[0]
 	}
-	return p.sharpFamily.deal()
+	return p.sharpFamily.next()
 }
 
 // stale is the family in which what is left of the row before does most harm.

@@ -13,7 +13,6 @@ import (
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/launch"
-	"github.com/kspec-go/kspec/internal/launch/devices"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -55,7 +54,7 @@ func NewRunner(subject *Subject, dev device.Device) *Runner {
 }
 
 // Emulates reports whether the device is the emulator.
-func (r *Runner) Emulates() bool { return r.Device.Info().ID == devices.Emulator }
+func (r *Runner) Emulates() bool { return device.Emulates(r.Device) }
 
 // Start compiles the kernel of a trial, which tells how wide its parameters are.
 func (r *Runner) Start(ctx context.Context, t Trial) (err error) {

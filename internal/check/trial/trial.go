@@ -14,6 +14,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check/reference"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/judge"
 )
 
 // Trial is one launch.
@@ -75,12 +76,7 @@ type Verdict struct {
 }
 
 // Fault returns the first finding that is no warning, or nil.
-func (v *Verdict) Fault() *result.Finding {
-	if i := slices.IndexFunc(v.Findings, func(f result.Finding) bool { return !f.Warning }); i >= 0 {
-		return &v.Findings[i]
-	}
-	return nil
-}
+func (v *Verdict) Fault() *result.Finding { return judge.FirstFault(v.Findings) }
 
 // Has reports whether there is a fault or a warning of a kind.
 func (v *Verdict) Has(kind result.Kind) bool {

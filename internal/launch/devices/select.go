@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kspec-go/kspec/internal/device"
 )
 
 // The names that stand for no one GPU.
 const (
 	Auto     = "auto"
-	Emulator = "emu"
+	Emulator = device.EmulatorID
 	// All is the machine's GPUs as a pool: each case runs on one of them.
 	All = "cuda:all"
 )
