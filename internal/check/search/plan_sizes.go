@@ -160,7 +160,7 @@ func (p *planner) randomSizes(turn int) fixtures.Shape {
 			sizes[axis] = p.between(4, 7)
 		}
 	}
-	return sizes
+	return p.thinned(sizes, p.last(), turn/2)
 }
 
 // interleaveByCost merges two lists so that at any point they have had about the same work.

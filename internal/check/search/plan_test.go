@@ -90,8 +90,8 @@ func TestTriplesOfTileEdgesMeetAtRankFive(t *testing.T) {
 	s := planOf(t, "op=five grid=cdiv(p,4)*cdiv(q,4)*cdiv(r,4)*cdiv(s,4)*cdiv(u,4)", 1, op)
 	// A part of the 243 combinations must do, since a budget may not reach them all.
 	const enough = 100
-	met := map[string]bool{}
-	for _, spans := range s.planner.byCoverage(s.planner.combinations(fewSpans))[:enough] {
+	met, combinations := map[string]bool{}, s.planner.byCoverage(s.planner.combinations(fewSpans))
+	for _, spans := range combinations[:min(len(combinations), enough)] {
 		sizes := s.planner.sizesOf(spans)
 		for a := range rank {
 			for b := range a {

@@ -146,7 +146,7 @@ func (p *planner) byCoverage(combinations [][]span) (ordered [][]span) {
 	}
 	slices.SortStableFunc(left, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
 	met := map[meeting]bool{}
-	// With three axes or fewer, each combination is a triple of its own.
+	// With three axes or fewer, each combination that is left after the pairs is a triple of its own.
 	for order := range min(2, max(p.space.Rank()-2, 1)) {
 		for len(left) > 0 {
 			best, bestWorth := -1, 0.0
@@ -166,6 +166,9 @@ func (p *planner) byCoverage(combinations [][]span) (ordered [][]span) {
 			ordered, left = append(ordered, left[best].spans), slices.Delete(left, best, best+1)
 		}
 	}
+	if p.space.Rank() > 3 {
+		return ordered
+	}
 	for _, c := range left {
 		ordered = append(ordered, c.spans)
 	}
@@ -178,6 +181,9 @@ func (p *planner) edgeShapes() []fixtures.Shape {
 	odd, aligned := p.space.Uniform(0), p.space.Uniform(0)
 	for axis := range odd {
 		odd[axis], aligned[axis] = p.tiles.of(axis)+3, trial.RoundUp(p.tiles.of(axis)+1, vector)
+		if p.tiles.known[axis] == 1 && p.space.Rank() > 3 {
+			odd[axis], aligned[axis] = 2, 2
+		}
 	}
 	return []fixtures.Shape{odd, aligned}
 }

@@ -34,6 +34,19 @@ func (p *planner) values() (wishes []wish) {
 	return wishes
 }
 
+// valuesAlong gives every family a few tiles of an axis other than the last, along which elements may be combined too.
+func (p *planner) valuesAlong(axis int) (wishes []wish) {
+	if axis == p.last() || p.space.Rank() <= 2 {
+		return nil
+	}
+	for _, size := range []int{2*p.tiles.of(axis) + 3, 291} {
+		for _, family := range slices.Concat(p.sharp, without(p.families, p.sharp)) {
+			wishes = append(wishes, p.along(axis, size, family))
+		}
+	}
+	return wishes
+}
+
 // unclaimedValues tries what the kernel need not get right, which can only warn.
 func (p *planner) unclaimedValues() (wishes []wish) {
 	if len(p.options.Inputs) > 0 {

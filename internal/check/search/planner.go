@@ -193,9 +193,21 @@ func (p *planner) reserveVariants(ctx context.Context) {
 
 func (p *planner) last() int { return p.space.Rank() - 1 }
 
-// shape has one size for the last axis, and another for all the others.
+// shape has one size for the last axis, and another for the outer ones.
 func (p *planner) shape(outer, last int) fixtures.Shape {
-	return trial.With(p.space.Uniform(outer), p.last(), last)
+	return p.thinned(trial.With(p.space.Uniform(outer), p.last(), last), p.last(), outer+last)
+}
+
+// thinned lowers all but two of the sizes beside one axis to 2, so that a trial does not grow with the power of its
+// rank. The turn chooses which two.
+func (p *planner) thinned(sizes fixtures.Shape, axis, turn int) fixtures.Shape {
+	const kept, thin = 2, 2
+	beside := len(sizes) - 1
+	for i := kept; i < beside; i++ {
+		other := (axis + 1 + (turn+i)%beside) % len(sizes)
+		sizes[other] = min(sizes[other], thin)
+	}
+	return sizes
 }
 
 func (p *planner) leaveOut(what string) {

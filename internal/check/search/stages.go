@@ -26,6 +26,7 @@ var stages = []stage{
 	{name: "tiles", each: (*planner).tileProbes, roles: anyRole},
 	{name: "tile edges", plan: (*planner).fewTiles},
 	{name: "values", percent: 7, plan: (*planner).values},
+	{name: "values", percent: 4, each: (*planner).valuesAlong, roles: tiled | reduced},
 	{name: "scalars and layouts", percent: 6, plan: (*planner).variationsAtEdges},
 	{name: "small sizes", each: (*planner).smallSizes, roles: tiled | reduced},
 	{name: "small sizes", percent: 9, each: (*planner).smallSizesOtherValues, roles: tiled | reduced},
@@ -37,7 +38,7 @@ var stages = []stage{
 	{name: "steering", percent: 6, plan: (*planner).steered, rounds: 5},
 	{name: "steering", percent: 3, plan: (*planner).pastThresholds},
 	{name: "longest rows", percent: 5, each: (*planner).longest, roles: tiled | reduced},
-	{name: "paths", percent: 12, plan: (*planner).pathsByFamily},
+	{name: "paths", percent: 10, plan: (*planner).pathsByFamily},
 	{name: "paths with many rows", percent: 8, each: (*planner).tallPaths, roles: batch | tiled},
 	{name: "wide rows", percent: 8, plan: (*planner).ladderByFamily},
 	{name: "other sizes", percent: 8, plan: (*planner).otherSizes},
@@ -101,7 +102,7 @@ func (p *planner) along(axis, size int, family fixtures.Family) wish {
 			sizes[other] = p.few(size)
 		}
 	}
-	return p.inNextPlace(sizes, axis, family)
+	return p.inNextPlace(p.thinned(sizes, axis, size), axis, family)
 }
 
 // few is a number of rows for a width: enough for each alignment of a short row, and for the second of a long one.
