@@ -163,8 +163,8 @@ func byDivision[T number](x, peak T) float64 { return math.RoundToEven(float64(x
 
 type row = func([]float32) []float32
 
-func scaled(kernel row, factor float32) row {
-	return func(x []float32) []float32 { return each(kernel(x), func(y float32) float32 { return y * factor }) }
+func tooLarge(kernel row) row {
+	return func(x []float32) []float32 { return each(kernel(x), func(y float32) float32 { return y * (1 + 1e-5) }) }
 }
 
 // subject is an operation with its reference, and kernels for it.
@@ -183,14 +183,14 @@ var subjects = map[string]subject{
 		map[string]row{
 			"a term is missing": softmaxBy(butLast, exp), "a float16 sum": softmaxBy(inHalf, exp),
 			"float16 exponentials": softmaxBy(pairwise, func(x float32) float32 { return toHalf(exp(x)) }),
-			"1e-5 too large":       scaled(softmaxBy(pairwise[float32], exp), 1+1e-5),
+			"1e-5 too large":       tooLarge(softmaxBy(pairwise[float32], exp)),
 		},
 	},
 	"log_softmax": {
 		logSoftmaxBy(pairwise[float64]), logSoftmaxBy(pairwise[float32]), fixtures.LogSoftmax,
 		map[string]row{"in order": logSoftmaxBy(sequential[float32]), "by warp": logSoftmaxBy(byWarp)},
 		map[string]row{
-			"a term is missing": logSoftmaxBy(butLast), "1e-5 too large": scaled(logSoftmaxBy(byWarp), 1+1e-5),
+			"a term is missing": logSoftmaxBy(butLast), "1e-5 too large": tooLarge(logSoftmaxBy(byWarp)),
 			"the log of softmax": func(x []float32) []float32 { return each(softmaxBy(byWarp, exp)(x), log) },
 		},
 	},
@@ -200,18 +200,18 @@ var subjects = map[string]subject{
 		map[string]row{"in order": layernormBy(sequential[float32], 1e-5, 0), "by warp": layernormBy(byWarp, 1e-5, 0), "Welford": welford},
 		map[string]row{
 			"eps is 1e-6": layernormBy(byWarp, 1e-6, 0), "cols-1": layernormBy(byWarp, 1e-5, 1),
-			"1e-5 too large": scaled(layernormBy(byWarp, 1e-5, 0), 1+1e-5),
+			"1e-5 too large": tooLarge(layernormBy(byWarp, 1e-5, 0)),
 		},
 	},
 	"row_sum": {
 		summed(pairwise[float64]), summed(pairwise[float32]), func(x *fixtures.Tensor) *fixtures.Reference { return derived("row_sum", x) },
 		map[string]row{"in order": summed(sequential[float32]), "by warp": summed(byWarp)},
-		map[string]row{"a term is missing": summed(butLast), "a float16 sum": summed(inHalf), "1e-5 too large": scaled(summed(byWarp), 1+1e-5)},
+		map[string]row{"a term is missing": summed(butLast), "a float16 sum": summed(inHalf), "1e-5 too large": tooLarge(summed(byWarp))},
 	},
 	"gelu_tanh": {
 		elementwise(geluTanh[float64]), elementwise(geluTanh[float32]), fixtures.GeluTanh,
 		map[string]row{"by a sigmoid": elementwise(geluBySigmoid), "a rough tanh": elementwise(geluByRoughTanh)},
-		map[string]row{"erf": elementwise(gelu[float32]), "1e-5 too large": scaled(elementwise(geluTanh[float32]), 1+1e-5)},
+		map[string]row{"erf": elementwise(gelu[float32]), "1e-5 too large": tooLarge(elementwise(geluTanh[float32]))},
 	},
 	"rope": {
 		ropeBy(byPower[float64]), ropeBy(byPower[float32]), nil,

@@ -23,7 +23,7 @@ func (s *Space) HostCost(sizes fixtures.Shape) int64 {
 			elements += 2 * s.Length(o.name, sizes)
 		}
 	}
-	return int64(elements/elementsPerCost + s.terms(sizes)/termsPerCost) + usualCalls*s.callCost(sizes)
+	return int64(elements/elementsPerCost+s.terms(sizes)/termsPerCost) + usualCalls*s.callCost(sizes)
 }
 
 // terms counts the steps of a reference in which, as in a matrix product, no one tensor has all the sizes.
