@@ -28,6 +28,9 @@ func NewSource(file, text string, isCompiled bool) *Source {
 	return s
 }
 
+// Text is what the file holds.
+func (s *Source) Text() string { return s.text }
+
 // Options choose a kernel and say how to compile it. For a source that is compiled already, only Kernel and Symbols count.
 type Options struct {
 	// Kernel is a C++ name, or that of an entry. It may be empty if there is only one.

@@ -15,7 +15,8 @@ type model struct {
 	working, summing, stored float64
 	// underflow is what a step may lose of a tiny value.
 	underflow float64
-	// cancelled is what float64 itself may have lost of a result that it gives as 0, as in x*(1+tanh(x)).
+	// cancelled is a few roundings of the largest input. A result that is the difference of larger things may be off by
+	// that much in another form than the function's, such as (max+log(sum))-x.
 	cancelled float64
 	// terms is the length of the longest sum.
 	terms float64
@@ -39,9 +40,12 @@ func newModel(call Call, inputs [][]float64, kernel fixtures.Arithmetic) model {
 	if slices.Contains(all, fixtures.Float64) {
 		m.working, m.underflow = doubleRounding, floats.Double.MinStep
 	}
+	// What a step loses may yet be multiplied by an input.
+	scale := 0.0
 	for _, values := range inputs {
-		m.cancelled = max(m.cancelled, 16*doubleRounding*min(largest(values), 1<<10))
+		scale = max(scale, min(largest(values), 1<<14))
 	}
+	m.cancelled, m.underflow = 4*m.working*scale, m.underflow*max(scale, 1)
 	m.summing = m.working
 	if kernel.Accumulator != 0 {
 		m.summing = kernel.Accumulator.ULP(1) / 2
@@ -83,7 +87,7 @@ func (m *model) bound(r *result, i int, inputsHaveNaN bool) float64 {
 	// A function may add in pairs where the kernel adds in order.
 	noiseFactor := (16*m.working + m.chain()/2*m.summing + 2*m.stored) / singleRounding
 	bound := relative*math.Abs(value) + 2*r.spread[i] + noiseFactor*r.noise[i] + (32+m.terms)*m.underflow
-	if value == 0 {
+	if value == 0 || r.noise[i] > 4*usualNoise*math.Abs(value) {
 		bound += m.cancelled
 	}
 	return min(bound, math.MaxFloat64)

@@ -90,6 +90,12 @@ func logSoftmaxBy[T number](sum func([]T) T) func([]T) []T {
 	}
 }
 
+func lessLogSumExp(x []float32) []float32 {
+	peak := slices.Max(x)
+	logSumExp := peak + log(byWarp(each(x, func(x float32) float32 { return fastExp(x - peak) })))
+	return each(x, func(x float32) float32 { return x - logSumExp })
+}
+
 func layernormBy[T number](sum func([]T) T, eps, fewer T) func([]T) []T {
 	return func(x []T) []T {
 		n := T(len(x))
@@ -188,7 +194,7 @@ var subjects = map[string]subject{
 	},
 	"log_softmax": {
 		logSoftmaxBy(pairwise[float64]), logSoftmaxBy(pairwise[float32]), fixtures.LogSoftmax,
-		map[string]row{"in order": logSoftmaxBy(sequential[float32]), "by warp": logSoftmaxBy(byWarp)},
+		map[string]row{"in order": logSoftmaxBy(sequential[float32]), "by warp": logSoftmaxBy(byWarp), "in one step": lessLogSumExp},
 		map[string]row{
 			"a term is missing": logSoftmaxBy(butLast), "1e-5 too large": tooLarge(logSoftmaxBy(byWarp)),
 			"the log of softmax": func(x []float32) []float32 { return each(softmaxBy(byWarp, exp)(x), log) },

@@ -118,9 +118,9 @@ func (m *Measurement) shareNoise() error {
 }
 
 // usualNoise is what a few roundings of an element come to, as a share of it.
-const usualNoise = 4 * singleRounding
+const usualNoise = 2 * singleRounding
 
-// shareWithAll gives each element at least the noise that an eighth of them have for their size.
+// shareWithAll gives each element the unusual noise, for its size, that one in 32 has.
 func (r *result) shareWithAll(amplitude float64) {
 	const margin, greatest = 4, 0x1p-13
 	// The size of an element that cancels is that of its terms.
@@ -132,10 +132,10 @@ func (r *result) shareWithAll(amplitude float64) {
 		}
 	}
 	slices.Sort(shares)
-	if len(shares) == 0 || shares[len(shares)*7/8] <= usualNoise {
+	if len(shares) == 0 {
 		return
 	}
-	share := min(margin*shares[len(shares)*7/8], greatest)
+	share := min(margin*(shares[len(shares)*31/32]-usualNoise), greatest)
 	for i := range r.noise {
 		if shared := share * size(i); shared > r.noise[i] {
 			r.noise[i] = shared
@@ -147,7 +147,7 @@ func (r *result) shareWithNeighbours(own []float64) {
 	const reach = 4
 	for i := range own {
 		for j := max(i-reach, 0); j < min(i+reach+1, len(own)); j++ {
-			if own[j] > r.noise[i] && own[j] > 2*usualNoise*math.Abs(r.value[j]) {
+			if own[j] > r.noise[i] && own[j] > 4*usualNoise*math.Abs(r.value[j]) {
 				r.noise[i] = own[j]
 			}
 		}

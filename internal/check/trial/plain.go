@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,8 +53,10 @@ func (r *Runner) openPlain(ctx context.Context, first Trial) (plainKernel, error
 		return nil, err
 	}
 	constants := map[string]int64{}
-	isSameFile := filepath.Clean(s.File) == s.Function.File
-	if isSameFile {
+	if text == r.builder.subject.Source.Text() {
+		if d.Line == s.Line {
+			return nil, errors.New("it is the kernel under test")
+		}
 		// The whole file is compiled, and the other kernel may need them.
 		all, err := s.constants(first)
 		if err != nil {
@@ -84,9 +85,6 @@ func (r *Runner) openPlain(ctx context.Context, first Trial) (plainKernel, error
 		if err := own.Start(ctx, own.Space.plainTrial(s.sizesByName(first))); err != nil {
 			return nil, fmt.Errorf("compiled for %v: %w", precision, err)
 		}
-		if isSameFile && own.First.Name == r.First.Name {
-			return nil, errors.New("it is the kernel under test")
-		}
 		plain[precision] = own
 	}
 	return plain, nil
@@ -94,7 +92,7 @@ func (r *Runner) openPlain(ctx context.Context, first Trial) (plainKernel, error
 
 // plainDirective reads the plain kernel's own directive, whose names must be among those of s.
 func (s *Space) plainDirective(text string) (*directive.Directive, error) {
-	in := directive.Input{File: s.Function.File, Text: text}
+	in := directive.Input{File: s.Function.File, Text: text, DTypes: []fixtures.DType{fixtures.Float32}}
 	if s.Function.Name != "" {
 		in.Set = []string{"kernel=" + s.Function.Name}
 	}
