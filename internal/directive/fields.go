@@ -136,7 +136,7 @@ func merge(fields []field) ([]field, error) {
 		case f.isDeclaration():
 			return nil, fmt.Errorf("%s is declared twice; if %q is prose, put an empty // before it", f.tensor(), f.value)
 		case f.isStep():
-			return nil, fmt.Errorf("two steps assign %s; give one another name, or join them with ?:", f.tensor())
+			return nil, fmt.Errorf("two steps assign %s; give one another name, or choose between them in one step", f.tensor())
 		default:
 			return nil, fmt.Errorf("%s is given twice", f.key)
 		}
