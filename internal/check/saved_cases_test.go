@@ -173,7 +173,7 @@ func TestGoldenWithNoOperation(t *testing.T) {
 			expectGolden(t, strings.Replace(goldenGather, c.from, c.to, 1), goldenOf(savedFile(t, tensors)), c.want...)
 		})
 	}
-	expectGolden(t, goldenGather, check.Options{}, "give one with --golden")
+	expectGolden(t, goldenGather, check.Options{}, "give a saved case with --golden")
 }
 
 func TestGoldenFailureIsSavedWithItsScalars(t *testing.T) {
