@@ -5,6 +5,12 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
+func matrixFamilies() []Family {
+	return []Family{
+		{[]string{"ldmatrix", "stmatrix"}, "m8n8 in b16: x1, x2, x4 and trans", (*decoder).lowerMatrixMove},
+	}
+}
+
 // lowerMatrixMove lowers ldmatrix and stmatrix, which Triton uses to change layouts even without tensor cores.
 // Lanes 8i to 8i+7 give the rows' addresses of the i-th 8x8 matrix. Each lane moves two neighbours of a row, or of a column if transposed.
 // The lanes meet to exchange the addresses, which orders no memory.
