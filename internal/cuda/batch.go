@@ -68,11 +68,12 @@ func admit(info device.Info, l *device.Launch) error {
 		if size := l.Entry.Params[i].Size; int64(len(arg.Bytes)) != size {
 			return fmt.Errorf("parameter %d of %s has %d bytes, but its argument has %d", i, l.Entry.Name, size, len(arg.Bytes))
 		}
-		for _, p := range arg.Pointers {
-			if p.At < 0 || p.At > len(arg.Bytes)-8 || p.Buffer < 0 || p.Buffer >= len(l.Buffers) {
-				return fmt.Errorf("argument %d of %s has a pointer outside its bytes, or to no buffer", i, l.Entry.Name)
-			}
+		if !fit(arg.Pointers, arg.Bytes, l) {
+			return fmt.Errorf("argument %d of %s has a pointer outside its bytes, or to no buffer", i, l.Entry.Name)
 		}
+	}
+	if slices.ContainsFunc(l.Buffers, func(b *device.Buffer) bool { return !fit(b.Pointers, b.Data, l) }) {
+		return fmt.Errorf("a buffer of %s has a pointer outside its bytes, or to no buffer", l.Entry.Name)
 	}
 	if slices.ContainsFunc(l.Buffers, func(b *device.Buffer) bool { return b.Sparse != nil }) {
 		return &device.UnsupportedError{What: "a tensor that is computed on demand, on a GPU"}
@@ -95,12 +96,11 @@ func (b *batch) encode(l *device.Launch) wire.Launch {
 	for i, buffer := range l.Buffers {
 		places[i] = b.place(buffer)
 	}
+	for i, buffer := range l.Buffers {
+		b.spans[places[i]].Pointers = encodePointers(buffer.Pointers, places)
+	}
 	for _, arg := range l.Args {
-		pointers := make([]wire.Pointer, len(arg.Pointers))
-		for i, p := range arg.Pointers {
-			pointers[i] = wire.Pointer{At: p.At, Buffer: places[p.Buffer], Offset: p.Offset}
-		}
-		encoded.Args = append(encoded.Args, wire.Arg{Bytes: arg.Bytes, Pointers: pointers})
+		encoded.Args = append(encoded.Args, wire.Arg{Bytes: arg.Bytes, Pointers: encodePointers(arg.Pointers, places)})
 	}
 	return encoded
 }

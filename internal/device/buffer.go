@@ -21,6 +21,8 @@ type Buffer struct {
 	Role Role
 	// Data is the whole allocation, guard bands included. Run updates it in place.
 	Data []byte
+	// Pointers are written over Data before the launch.
+	Pointers []Pointer
 	// View is the part that the kernel may touch.
 	View View
 	// Sparse replaces Data for tensors too large to hold. Only the emulator takes it, and only with a dense View.

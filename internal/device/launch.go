@@ -44,12 +44,6 @@ type Arg struct {
 	Pointers []Pointer
 }
 
-// Pointer places the address of byte Offset of Buffers[Buffer] at byte At of an argument.
-type Pointer struct {
-	At, Buffer int
-	Offset     int64
-}
-
 // Emulation holds what only the emulator can do.
 type Emulation struct {
 	// Blocks lists, in ascending order, the linear indices of the blocks to run, each with the rest

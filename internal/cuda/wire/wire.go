@@ -7,7 +7,7 @@ package wire
 import "fmt"
 
 // Version must change with any type here, and with what the worker makes of one.
-const Version = 2
+const Version = 3
 
 // The file descriptors that the worker inherits.
 const (
@@ -55,7 +55,11 @@ type Request struct {
 }
 
 // Span is the place of a buffer in the shared memory. A request's spans ascend, but for empty ones, which stand for buffers to leave alone.
-type Span struct{ Offset, Size int64 }
+type Span struct {
+	Offset, Size int64
+	// Pointers are written over the buffer each time that it is uploaded.
+	Pointers []Pointer
+}
 
 // Subject is launches that run in order, or a copy of CopyBytes.
 type Subject struct {
@@ -83,10 +87,20 @@ type Arg struct {
 	Pointers []Pointer
 }
 
-// Pointer places the address of byte Offset of the request's buffer number Buffer at byte At of an argument.
+// Pointer places the address of byte Offset of the request's buffer number Buffer at byte At of an argument or a buffer.
 type Pointer struct {
 	At, Buffer int
 	Offset     int64
+	// Map, if set, is placed there instead, with that address.
+	Map *TensorMap
+}
+
+// TensorMap has the other arguments of cuTensorMapEncodeTiled.
+type TensorMap struct {
+	Type, Interleave, Swizzle, L2Promotion, Fill uint32
+	Rank                                         uint32
+	Extents, Strides                             [5]uint64
+	Box, ElementStrides                          [5]uint32
 }
 
 // Phase tells the client which clock applies, so that loading and copying never count against a kernel.
@@ -121,6 +135,7 @@ const (
 	Loading    Stage = "loading the PTX"
 	Allocating Stage = "allocating GPU memory"
 	Copying    Stage = "copying memory"
+	Mapping    Stage = "encoding a tensor map"
 	Launching  Stage = "launching the kernel"
 	Executing  Stage = "running the kernel"
 	Timing     Stage = "timing the kernel"

@@ -16,7 +16,12 @@ import (
 type hostMemory struct{ bytes []byte }
 
 func (h *hostMemory) upload(spans []wire.Span, buffers []cu.DevicePtr) error {
-	return h.each(spans, func(i int, host unsafe.Pointer) error { return cu.MemcpyHtoD(buffers[i], host, spans[i].Size) })
+	return h.each(spans, func(i int, host unsafe.Pointer) error {
+		if err := link(h.bytes[spans[i].Offset:], spans[i].Pointers, buffers); err != nil {
+			return err
+		}
+		return cu.MemcpyHtoD(buffers[i], host, spans[i].Size)
+	})
 }
 
 func (h *hostMemory) download(spans []wire.Span, buffers []cu.DevicePtr) error {

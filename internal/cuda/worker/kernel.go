@@ -33,7 +33,6 @@ static CUresult launch(shape s, char *args, size_t *offsets) {
 import "C"
 
 import (
-	"encoding/binary"
 	"strings"
 	"unsafe"
 
@@ -109,8 +108,8 @@ func newKernel(module cu.Module, launch *wire.Launch, buffers []cu.DevicePtr) (*
 	for _, arg := range launch.Args {
 		start := len(k.args)
 		k.offsets, k.args = append(k.offsets, C.size_t(start)), append(k.args, arg.Bytes...)
-		for _, p := range arg.Pointers {
-			binary.LittleEndian.PutUint64(k.args[start+p.At:], uint64(buffers[p.Buffer])+uint64(p.Offset))
+		if err := link(k.args[start:], arg.Pointers, buffers); err != nil {
+			return nil, err
 		}
 	}
 	return k, at(wire.Launching, k.optIn())
