@@ -80,7 +80,10 @@ func (t *Terms) Total(a *Arithmetic, roundings float64) Estimate {
 	}
 	// Multiples of one step add exactly, however many there are. The margin is for tensor cores, which align first.
 	sum.Exact = t.step >= a.stored.MinNormal && 4*a.Summed*t.size <= t.step
-	if !sum.Exact {
+	if sum.Exact {
+		// A sum that starts from another value still rounds that, each time that it grows past a power of two.
+		sum.Error += 2 * a.Summed * t.size
+	} else {
 		// A rescaling is an exponential and a product.
 		sum.Error += roundings*a.Summed*size + 5*a.Unit*t.rescaled + 2*t.count*a.Floor
 	}
