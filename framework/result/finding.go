@@ -19,6 +19,8 @@ const (
 	Assert          Kind = "assert"
 	DeviceFault     Kind = "device-fault"
 	IndexOverflow   Kind = "index-overflow"
+	ProxyFence      Kind = "proxy-fence"
+	BadCall         Kind = "bad-call"
 )
 
 // Kinds that only warn unless the user denies them.
@@ -28,6 +30,7 @@ const (
 	WeakTolerance    Kind = "weak-tolerance"
 	NaNInput         Kind = "nan-input"
 	Unstable         Kind = "unstable"
+	Serialised       Kind = "serialised"
 )
 
 // Finding is one fault of a kernel, or one warning about it.

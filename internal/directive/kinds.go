@@ -11,7 +11,8 @@ func Kinds() []result.Kind {
 	return []result.Kind{
 		result.Mismatch, result.UnwrittenOutput, result.InputModified, result.OutOfBounds, result.Misaligned, result.Race,
 		result.WarpLockstep, result.Uninitialised, result.DivergentSync, result.Hang, result.BadLaunch, result.Assert, result.DeviceFault,
-		result.IndexOverflow, result.SameValueRace, result.Nondeterministic, result.WeakTolerance, result.NaNInput, result.Unstable,
+		result.IndexOverflow, result.ProxyFence, result.BadCall,
+		result.SameValueRace, result.Nondeterministic, result.WeakTolerance, result.NaNInput, result.Unstable, result.Serialised,
 	}
 }
 

@@ -81,6 +81,8 @@ func (w *warp) perform(at int, lanes uint32) bool {
 		w.worker.coverage.observeComparison(s, w.registers, lanes)
 	case program.Collective:
 		return w.collectives.arrive(at, lanes)
+	case program.MatrixOp:
+		return w.matrices.perform(at, lanes)
 	case program.Barrier:
 		w.lanes.park(at, lanes, atBarrier)
 		w.block.barriers.arrive(w)

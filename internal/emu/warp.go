@@ -31,6 +31,7 @@ type warp struct {
 
 	memory      memoryUnit
 	collectives collectiveUnit
+	matrices    matrixUnit
 	undefined   undefinedTracker
 	races       raceChecker
 	copies      copyQueue
@@ -52,6 +53,7 @@ func newWarp(b *block, index int) *warp {
 	w.order = b.order.AddWarp(w.present)
 	w.memory = newMemoryUnit(w)
 	w.collectives = collectiveUnit{w}
+	w.matrices = newMatrixUnit(w)
 	w.undefined = undefinedTracker{warp: w}
 	w.races = raceChecker{w}
 	w.copies = copyQueue{warp: w}
@@ -68,6 +70,7 @@ func (w *warp) start() {
 		simd.Fill(&w.registers[preset.Reg], uint32(w.block.register(preset.Special)), simd.AllLanes)
 	}
 	w.memory.start()
+	w.matrices.start()
 	w.undefined.start()
 	w.copies.start()
 	w.loops.start()
@@ -103,6 +106,7 @@ func (w *warp) exit(lanes uint32) {
 	w.lanes.live &^= lanes
 	w.order.Exit(lanes)
 	if w.lanes.live == 0 {
+		w.matrices.finish()
 		w.block.retire(w)
 	} else {
 		w.collectives.match()

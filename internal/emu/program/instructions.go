@@ -1,6 +1,9 @@
 package program
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Family is a group of instructions that are not plain arithmetic, as the manual lists it.
 type Family struct {
@@ -11,7 +14,7 @@ type Family struct {
 
 // Families lists every supported opcode that package arith does not define.
 func Families() []Family {
-	return []Family{
+	return slices.Concat([]Family{
 		{[]string{"mov"}, "registers, constants, addresses and special registers; packing and unpacking", (*decoder).lowerMove},
 		{[]string{"cvta"}, "to and from global, shared, local, const and param", (*decoder).lowerConvertAddress},
 		{[]string{"isspacep"}, "global, shared and local", (*decoder).lowerIsSpace},
@@ -19,7 +22,6 @@ func Families() []Family {
 		{[]string{"getctarank"}, "shared and generic addresses", (*decoder).lowerRankOfAddress},
 		{[]string{"ld", "ldu"}, "every space, vector width, memory order and cache hint", (*decoder).lowerLoad},
 		{[]string{"st"}, "as ld; st.async to a cluster's shared memory", (*decoder).lowerStore},
-		{[]string{"ldmatrix", "stmatrix"}, "m8n8 in b16: x1, x2, x4 and trans", (*decoder).lowerMatrixMove},
 		{[]string{"atom", "red"}, "every operation, scope and order, up to 64 bits an element; red.async", (*decoder).lowerAtomic},
 		{[]string{"cp"}, "cp.async.ca, .cg, .commit_group, .wait_group, .wait_all and .mbarrier.arrive", (*decoder).lowerAsyncCopy},
 		{[]string{"fence", "membar"}, "every scope and order; proxy fences do nothing", (*decoder).lowerFence},
@@ -36,7 +38,7 @@ func Families() []Family {
 		{[]string{"ret", "exit", "trap", "brkpt"}, "all", (*decoder).lowerEnd},
 		{[]string{"createpolicy"}, "gives a policy that changes nothing", (*decoder).lowerCreatePolicy},
 		{[]string{"prefetch", "prefetchu", "applypriority", "nanosleep", "griddepcontrol", "pmevent"}, "accepted; they change nothing", func(*decoder) {}},
-	}
+	}, matrixFamilies())
 }
 
 var lowerings func() map[string]func(*decoder)

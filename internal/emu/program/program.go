@@ -112,6 +112,7 @@ const (
 	Collective              // value, predicate <- member mask, a, b, c
 	ActiveMask              // mask <-
 	Mbarrier                // state or predicate <- address, count or state
+	MatrixOp                // as Step.Matrix says
 	Clock                   // ticks <-
 	Printf                  // <- format, arguments
 	Assert                  // <- condition's text
@@ -137,6 +138,7 @@ type Step struct {
 	Arith  *arith.Op
 	Batch  *Batched
 	Access *Access
+	Matrix *Matrix
 	// Order is that of a Fence, ClusterArrive or Mbarrier.
 	Order race.Order
 	// Refusal is the error of a Refused or TooDeep step.
