@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Module is one parsed PTX file. It is never changed after Parse, so goroutines may share it.
+// Module is one parsed PTX file. It is never changed once it is in use, so goroutines may share it.
 type Module struct {
 	// Name is what messages call the file.
 	Name string
@@ -16,6 +16,9 @@ type Module struct {
 	IsMachineCode bool
 	// IsTriton is true if Triton made it, which shows in its Python source or its name for shared memory.
 	IsTriton bool
+	// MaskedLoads has the lines of Triton's loads with a mask and no `other`, if the one who parsed the module has made
+	// their masked lanes read an unset register.
+	MaskedLoads map[Position]bool
 	// Version is the PTX ISA version, such as "8.2", and Target the architecture, such as "sm_90a".
 	Version, Target string
 	Variables       []*Variable
