@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/kspec-go/kspec/internal/compile"
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
 	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/disk"
 	"github.com/kspec-go/kspec/internal/front"
@@ -24,9 +25,9 @@ func doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what this machine has and lacks, with remedies",
-		Long: `Doctor looks at the toolkit, the driver, the GPUs, the worker, the cache, the
-processor and kspec's variables. It exits 2 if it finds a problem. Having no GPU
-is none, unless KSPEC_DEVICE asks for one.`,
+		Long: `Doctor looks at the toolkit, nvcc, the driver, the GPUs, the worker, the cache,
+the processor and kspec's variables. It exits 2 if it finds a problem. Having no
+GPU is none, unless KSPEC_DEVICE asks for one.`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              doctor,
@@ -44,9 +45,10 @@ const (
 type diagnosis struct{ health, part, state, remedy string }
 
 func doctor(cmd *cobra.Command, _ []string) error {
-	toolkit, nvrtc := examineToolkit()
+	kit, nvrtc := examineToolkit()
 	gpus := examineGPUs(cmd.Context(), nvrtc)
-	diagnoses := slices.Concat([]diagnosis{toolkit}, gpus, []diagnosis{examineWorker(), examineCache(), examineProcessor(), examineSettings()})
+	diagnoses := slices.Concat([]diagnosis{kit, examineNvcc()}, gpus,
+		[]diagnosis{examineWorker(), examineCache(), examineProcessor(), examineSettings()})
 	var out strings.Builder
 	var problem error
 	fmt.Fprintln(&out, "kspec", version())
@@ -79,6 +81,19 @@ func examineToolkit() (diagnosis, string) {
 		return diagnosis{broken, "toolkit", err.Error(), "install another with `kspec setup --cuda 13.0`, or name one with KSPEC_CUDA"}, ""
 	}
 	return diagnosis{healthy, "toolkit", fmt.Sprintf("NVRTC %s in %s", nvrtc, compiler.Root()), ""}, nvrtc
+}
+
+func examineNvcc() diagnosis {
+	kit, err := toolkit.Find()
+	if err != nil {
+		return diagnosis{limited, "nvcc", "not found; only `kspec run` needs it", ""}
+	}
+	if err := kit.CheckPrograms(); err != nil {
+		state, remedy, _ := strings.Cut(err.Error(), "; ")
+		return diagnosis{limited, "nvcc", state + "; only `kspec run` needs it", remedy}
+	}
+	path, _ := kit.Tool("nvcc")
+	return diagnosis{healthy, "nvcc", path, ""}
 }
 
 func examineGPUs(ctx context.Context, nvrtc string) []diagnosis {

@@ -46,28 +46,58 @@ func Setup(ctx context.Context, version string, output io.Writer) (string, error
 		return "", err
 	}
 	defer unlock()
-	if _, err := Open(root); err == nil && exists(filepath.Join(root, completeMark)) {
-		return root, nil
-	}
 	if err := install(ctx, root, version, output); err != nil {
 		return "", err
 	}
 	return root, nil
 }
 
+// Provide returns the root of the toolkit that Find gives, after installing one if there is none.
+// To one that Setup installed, it adds what is missing. Changed is false if it installed nothing.
+func Provide(ctx context.Context, output io.Writer) (root string, changed bool, err error) {
+	version := DefaultVersion
+	if kit, err := Find(); err == nil {
+		if !kit.isOwn() || kit.checkTools() == nil {
+			return kit.Root, false, nil
+		}
+		version = filepath.Base(kit.Root)
+	}
+	root, err = Setup(ctx, version, output)
+	return root, true, err
+}
+
 func install(ctx context.Context, root, version string, output io.Writer) error {
+	kit, err := Open(root)
+	usable := err == nil && kit.isOwn()
+	if usable && kit.checkTools() == nil {
+		return nil
+	}
 	installer, err := findInstaller()
 	if err != nil {
 		return err
 	}
-	if err := os.RemoveAll(root); err != nil {
+	run := func(verb string, packages ...string) error {
+		args := []string{verb, "--yes", "--prefix", root, "--override-channels", "--channel", "conda-forge"}
+		command := exec.CommandContext(ctx, installer, slices.Concat(args, []string{"cuda-version=" + version}, packages)...)
+		command.Stdout, command.Stderr = output, output
+		if err := command.Run(); err != nil {
+			return fmt.Errorf("installing CUDA %s with %s: %w", version, filepath.Base(installer), cmp.Or(ctx.Err(), err))
+		}
+		return nil
+	}
+	verb := "install"
+	if !usable {
+		verb = "create"
+		if err := os.RemoveAll(root); err != nil {
+			return err
+		}
+	}
+	if err := run(verb, packages(version)...); err != nil {
 		return err
 	}
-	args := []string{"create", "--yes", "--prefix", root, "--override-channels", "--channel", "conda-forge", "cuda-version=" + version}
-	command := exec.CommandContext(ctx, installer, append(args, packages(version)...)...)
-	command.Stdout, command.Stderr = output, output
-	if err := command.Run(); err != nil {
-		return fmt.Errorf("installing CUDA %s with %s: %w", version, filepath.Base(installer), cmp.Or(ctx.Err(), err))
+	// kspec stands in for cuBLAS, so programs need its headers but not the hundreds of megabytes behind them.
+	if err := run("install", "--no-deps", "libcublas-dev"); err != nil {
+		return err
 	}
 	if _, err := Open(root); err != nil {
 		return err
@@ -76,7 +106,11 @@ func install(ctx context.Context, root, version string, output io.Writer) error 
 }
 
 func packages(version string) []string {
-	names := []string{"cuda-nvrtc-dev", "cuda-cudart-dev", "cuda-driver-dev"}
+	names := []string{
+		"cuda-nvrtc-dev", "cuda-cudart-dev", "cuda-driver-dev",
+		// cuda-nvcc itself would bring a C++ compiler of its own.
+		"cuda-nvcc-impl", "cuda-cuobjdump", "cuda-profiler-api",
+	}
 	// mma.h needs the crt headers, which have had a package of their own since 12.2.
 	if platform, ok := map[string]string{"amd64": "64", "arm64": "aarch64"}[runtime.GOARCH]; ok && version >= "12.2" {
 		names = append(names, "cuda-crt-dev_linux-"+platform)

@@ -1,4 +1,4 @@
-// Package toolkit finds and installs the parts of a CUDA toolkit that kspec uses: NVRTC, the headers and the driver's stub.
+// Package toolkit finds and installs the parts of a CUDA toolkit that kspec uses: NVRTC, nvcc, the headers and the driver's stub.
 package toolkit
 
 import (

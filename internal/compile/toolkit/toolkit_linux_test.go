@@ -12,7 +12,8 @@ import (
 // fakeInstaller is a micromamba that lays out a toolkit at its --prefix, prints its arguments, and exits with $STATUS.
 const fakeInstaller = `#!/bin/sh
 PATH=/bin:/usr/bin
-mkdir -p "$4/lib" "$4/include" && touch "$4/lib/libnvrtc.so" "$4/include/cuda_fp16.h"
+mkdir -p "$4/bin" "$4/lib" "$4/include" && touch "$4/lib/libnvrtc.so" "$4/include/cuda_fp16.h"
+touch "$4/bin/nvcc" "$4/bin/cuobjdump"
 echo "$@"
 exit ${STATUS:-0}
 `
@@ -67,6 +68,32 @@ func TestSetupInstallsOnceAndFindPrefersInOrder(t *testing.T) {
 	t.Setenv("KSPEC_CUDA", t.TempDir())
 	if _, err := Find(); !errors.Is(err, ErrNotFound) || !strings.Contains(err.Error(), "kspec setup") {
 		t.Errorf("a wrong KSPEC_CUDA gave %v", err)
+	}
+}
+
+func TestProvideAddsNvccToAToolkitThatLacksIt(t *testing.T) {
+	isolate(t)
+	root, _ := setUp(t, "12.2")
+	if err := os.Remove(filepath.Join(root, "bin", "nvcc")); err != nil {
+		t.Fatal(err)
+	}
+	kit, _ := Open(root)
+	if err := kit.CheckPrograms(); err == nil || !strings.Contains(err.Error(), "no nvcc; get it with `kspec setup`") {
+		t.Errorf("without nvcc: %v", err)
+	}
+
+	t.Setenv("STATUS", "1")
+	if _, _, err := Provide(t.Context(), io.Discard); err == nil {
+		t.Error("a failed installer went unnoticed")
+	}
+	wantFound(t, root)
+
+	t.Setenv("STATUS", "0")
+	_ = os.Remove(filepath.Join(root, "bin", "nvcc"))
+	for _, want := range []bool{true, false} {
+		if got, changed, err := Provide(t.Context(), io.Discard); got != root || changed != want || err != nil {
+			t.Errorf("got %s, %v and %v; want %s and %v", got, changed, err, root, want)
+		}
 	}
 }
 

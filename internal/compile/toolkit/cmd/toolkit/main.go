@@ -26,12 +26,9 @@ func provide(args []string) (string, error) {
 	if len(args) > 0 {
 		return toolkit.Setup(ctx, args[0], os.Stderr)
 	}
-	kit, err := toolkit.Find()
-	switch {
-	case err == nil:
-		return kit.Root, nil
-	case os.Getenv("KSPEC_CUDA") != "":
+	if _, err := toolkit.Find(); err != nil && os.Getenv("KSPEC_CUDA") != "" {
 		return "", err // A new toolkit would not be used.
 	}
-	return toolkit.Setup(ctx, "", os.Stderr)
+	root, _, err := toolkit.Provide(ctx, os.Stderr)
+	return root, err
 }
