@@ -15,6 +15,7 @@ import (
 // Beside its Options, args has one value for each of the kernel's parameters:
 //   - a *fixtures.Tensor, which is an output if it is blank and else an input, or one wrapped by Out, InOut or Scratch.
 //     Tensors that share a storage share memory on the device;
+//   - a TensorMap of such a tensor;
 //   - nil for a null pointer;
 //   - any Go integer, float or bool, which is converted to the parameter's width if it fits;
 //   - a struct or array, passed by value in C's layout. Its numbers must be of sized types, and its tensors

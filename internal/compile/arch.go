@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -17,4 +18,19 @@ func ParseArch(text string) (arch int, suffix string, err error) {
 	}
 	arch, err = strconv.Atoi(match[1] + match[2])
 	return arch, match[3], err
+}
+
+const hopper = 90
+
+// hopperOnlyPattern finds the instructions that sm_90a has and sm_90 lacks, and the macros that tell the two apart.
+var hopperOnlyPattern = regexp.MustCompile(
+	`\b(?:wgmma\.|setmaxnreg|tensormap[._]replace|__CUDA_ARCH_FEAT_SM90_ALL|__CUDA_ARCH_SPECIFIC__)`)
+
+// architecture is what NVRTC compiles some code for.
+func architecture(request Request, code string) string {
+	arch, suffix := cmp.Or(request.Arch, DefaultArch), request.ArchSuffix
+	if arch == hopper && !request.ExactArch && hopperOnlyPattern.MatchString(code) {
+		suffix = "a"
+	}
+	return fmt.Sprintf("compute_%d%s", arch, suffix)
 }

@@ -47,7 +47,9 @@ type Request struct {
 	Arch int
 	// ArchSuffix is "a" for sm_90a, whose code runs on that architecture alone.
 	ArchSuffix string
-	FastMath   bool
+	// ExactArch keeps sm_90 for a source that has code for sm_90a, which otherwise gets that.
+	ExactArch bool
+	FastMath  bool
 }
 
 // Output is the result of a compilation.

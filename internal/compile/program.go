@@ -106,7 +106,7 @@ func flags(request Request, code string) []string {
 		standard = "--std=c++20"
 	}
 	flags := []string{
-		fmt.Sprintf("--gpu-architecture=compute_%d%s", cmp.Or(request.Arch, DefaultArch), request.ArchSuffix),
+		"--gpu-architecture=" + architecture(request, code),
 		standard, "--generate-line-info", "--device-as-default-execution-space",
 	}
 	if int128Pattern.MatchString(code) {

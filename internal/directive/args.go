@@ -14,7 +14,7 @@ type ArgKind uint8
 // The kinds of argument.
 const (
 	IntegerArg ArgKind = iota // Expr
-	TensorArg                 // Name
+	TensorArg                 // Name, and Map if it is passed as a tensor map
 	ScalarArg                 // Name, of one of the operation's scalars
 	FloatArg                  // Float
 	NullArg
@@ -29,6 +29,7 @@ type Arg struct {
 	Expr   *Expr
 	Float  float64
 	Fields []Arg
+	Map    *TensorMap
 }
 
 // Leaves lists arguments with the fields of each struct in its place.
@@ -68,6 +69,8 @@ func (r *reader) arg(text string) (arg Arg, err error) {
 	case isStruct:
 		arg.Kind = StructArg
 		arg.Fields, err = list(inner, r.arg)
+	case tensorMapPattern.MatchString(text):
+		return r.tensorMap(tensorMapPattern.FindStringSubmatch(text)[1])
 	case scratch != nil:
 		arg.Kind = ScratchArg
 		arg.Expr, err = r.expr(scratch[1])

@@ -27,6 +27,9 @@ func (r *reader) finish(written []field) error {
 	if err := r.defaultDTypes(); err != nil {
 		return err
 	}
+	if err := r.claimAlignedMaps(); err != nil {
+		return fmt.Errorf("where: %w", err)
+	}
 	cases := len(r.DTypes)
 	for _, c := range r.Constants {
 		if cases *= max(len(c.Values), 1); cases > maxCases {

@@ -37,12 +37,12 @@ type Directive struct {
 	Args     []Arg
 	// Symbols are the kernel's variables that the host sets. Each has the value of the tensor, scalar or size of its Name.
 	Symbols []Arg
-	// Grid and Block have one to three extents. Shared and Where may be nil.
-	Grid, Block   []*Expr
-	Shared, Where *Expr
-	Constants     []Constant
-	DTypes        []fixtures.DType
-	Kernel        string
+	// Grid, Block and Cluster have one to three extents. Cluster, Shared and Where may be nil.
+	Grid, Block, Cluster []*Expr
+	Shared, Where        *Expr
+	Constants            []Constant
+	DTypes               []fixtures.DType
+	Kernel               string
 	// Scalars has the value of each of the operation's scalars.
 	Scalars map[string]float64
 	// Families are the inputs that the kernel claims, the plainest first, and Range, if not nil, their least and greatest value.
@@ -205,9 +205,9 @@ func lookup(fields []field, key string) string {
 
 // Exprs lists the expressions of the launch: its extents, its shared memory, its arguments and its computed constants.
 func (d *Directive) Exprs() []*Expr {
-	exprs := append(slices.Concat(d.Grid, d.Block), d.Shared)
+	exprs := append(slices.Concat(d.Grid, d.Block, d.Cluster), d.Shared)
 	for _, arg := range Leaves(d.Args) {
-		exprs = append(exprs, arg.Expr)
+		exprs = append(append(exprs, arg.Expr), arg.Map.Exprs()...)
 	}
 	for _, c := range d.Constants {
 		exprs = append(exprs, c.Expr)

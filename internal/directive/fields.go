@@ -10,7 +10,10 @@ import (
 
 // Keys returns the keys of a directive, other than its constants and its operation's scalars.
 func Keys() []string {
-	return []string{"op", "args", "grid", "block", "shared", "dtypes", "kernel", "where", "inputs", "range", "tol", "allow", "deny", refKey, inPlaceKey, "acc", outputsKey, symbolsKey}
+	return []string{
+		"op", "args", "grid", "block", "cluster", "shared", "dtypes", "kernel", "where", "inputs", "range", "tol", "allow",
+		"deny", refKey, inPlaceKey, accKey, outputsKey, symbolsKey,
+	}
 }
 
 // field is one key=value.
@@ -149,6 +152,10 @@ func isConstant(f field, all []field) bool {
 	key := strings.ToLower(f.key)
 	if !constantPattern.MatchString(f.key) || !slices.Contains(Keys(), key) {
 		return constantPattern.MatchString(f.key)
+	}
+	if key == "cluster" {
+		// It is the key only where the other keys are in capitals too.
+		return !slices.ContainsFunc(all, func(other field) bool { return other.key == "ARGS" })
 	}
 	if !slices.Contains([]string{"grid", "block", "shared"}, key) {
 		return integersPattern.MatchString(f.value) && key != "tol" && key != "range"

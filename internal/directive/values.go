@@ -122,6 +122,8 @@ func (r *reader) value(key, text string) (err error) {
 		r.Grid, err = r.extents(text)
 	case "block":
 		r.Block, err = r.extents(text)
+	case "cluster":
+		r.Cluster, err = r.extents(text)
 	case "shared":
 		r.Shared, err = r.expr(text)
 	case "where":

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/device/tensormap"
 )
 
 // Tensor is a tensor argument with a role, and the name that findings give it.
@@ -23,6 +24,9 @@ type reference struct {
 	Tensor
 	sparse  *device.Buffer
 	arg, at int
+	// tensorMap is set if that stands for the address, and indirect if the argument only points to the map.
+	tensorMap *tensormap.Map
+	indirect  bool
 }
 
 // encoder turns Go values into the bytes of a kernel's parameters.
@@ -43,7 +47,7 @@ func encode(k *Kernel, values []any) (*encoder, error) {
 		}
 	}
 	for _, ref := range e.references {
-		if ref.sparse == nil && ref.Role != device.Scratch {
+		if ref.sparse == nil && ref.tensorMap == nil && ref.Role != device.Scratch {
 			if err := k.CheckTensor(ref.arg, ref.Name, ref.Tensor.Tensor.DType); err != nil {
 				return nil, err
 			}
@@ -62,7 +66,16 @@ func countError(k *Kernel, given int) error {
 }
 
 func (e *encoder) argument(arg int, p parameter, value any) ([]byte, error) {
+	if m, ok := value.(TensorMap); ok {
+		if p.Size != tensormap.Size && (p.IsArray || p.float() || p.Size != pointerSize) {
+			return nil, errors.New("it is a tensor map; check the order of the arguments")
+		}
+		return e.appendTensorMap(nil, arg, fmt.Sprintf("arg%d", arg+1), m, p)
+	}
 	if e.pointer(arg, 0, fmt.Sprintf("arg%d", arg+1), value) {
+		if p.Size == tensormap.Size {
+			return nil, errors.New("it is a tensor or nil; pass a tensor map")
+		}
 		if p.IsArray || p.float() || p.Size != pointerSize {
 			return nil, errors.New("it is a tensor or nil; check the order of the arguments")
 		}

@@ -43,7 +43,8 @@ type Options struct {
 	Constants                        map[string]int64
 	IncludePaths, Defines, Libraries []string
 	FastMath                         bool
-	// Arch is what to compile for, such as sm_90a. Empty means DeviceArch, which is 90 for sm_90.
+	// Arch is what to compile for, such as sm_90a. Empty means DeviceArch, which is 90 for sm_90, and for sm_90a
+	// where the source needs that.
 	Arch       string
 	DeviceArch int
 }
@@ -59,6 +60,7 @@ func (s *Source) Request(options Options) (request compile.Request, err error) {
 		request.Kernels = []string{options.Kernel}
 	}
 	if options.Arch != "" {
+		request.ExactArch = true
 		request.Arch, request.ArchSuffix, err = compile.ParseArch(options.Arch)
 	}
 	return request, err

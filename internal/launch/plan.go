@@ -31,14 +31,14 @@ type Plan struct {
 	// Launch can also be handed to a timer.
 	Launch *device.Launch
 	kernel *Kernel
-	// allocations lay out the first buffers of the launch. The caller's sparse buffers follow them.
+	// allocations lay out the first buffers of the launch. The caller's sparse buffers and the tensor maps follow them.
 	allocations []*allocation
 }
 
 // Prepare checks the arguments against the kernel's parameters and fills fresh buffers.
 //
 // An argument is a *fixtures.Tensor, a Tensor, a *device.Buffer with Sparse memory (passed as it is, and not inspected),
-// nil, a Go number or bool, or a struct or array of those with sized numbers.
+// a TensorMap, nil, a Go number or bool, or a struct or array of those with sized numbers.
 func Prepare(k *Kernel, config Config, args ...any) (*Plan, error) {
 	e, err := encode(k, args)
 	if err != nil {
@@ -55,8 +55,10 @@ func Prepare(k *Kernel, config Config, args ...any) (*Plan, error) {
 	if p.allocations, err = allocate(e.references); err != nil {
 		return nil, err
 	}
-	for i, a := range p.allocations {
+	for _, a := range p.allocations {
 		p.Launch.Buffers = append(p.Launch.Buffers, a.buffer(firstPoison))
+	}
+	for i, a := range p.allocations {
 		for _, m := range a.members {
 			p.point(m.reference, i, m.view.Start)
 		}
@@ -77,8 +79,12 @@ func Prepare(k *Kernel, config Config, args ...any) (*Plan, error) {
 }
 
 func (p *Plan) point(ref reference, buffer int, offset int64) {
+	pointer := device.Pointer{At: ref.at, Buffer: buffer, Offset: offset, Map: ref.tensorMap}
+	if ref.indirect {
+		pointer = p.storeTensorMap(ref.Name, pointer)
+	}
 	arg := &p.Launch.Args[ref.arg]
-	arg.Pointers = append(arg.Pointers, device.Pointer{At: ref.at, Buffer: buffer, Offset: offset})
+	arg.Pointers = append(arg.Pointers, pointer)
 }
 
 // Run launches the plan and adds the findings of its inspection to the device's. Unless the device itself found
@@ -139,7 +145,10 @@ func (p *Plan) repeat(with poison) *device.Launch {
 	}
 	for _, b := range p.Launch.Buffers[len(p.allocations):] {
 		fresh := *b
-		fresh.Sparse = &device.Sparse{Size: b.Sparse.Size, Fill: b.Sparse.Fill}
+		fresh.Data = slices.Clone(b.Data)
+		if b.Sparse != nil {
+			fresh.Sparse = &device.Sparse{Size: b.Sparse.Size, Fill: b.Sparse.Fill}
+		}
 		again.Buffers = append(again.Buffers, &fresh)
 	}
 	return &again

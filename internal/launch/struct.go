@@ -10,7 +10,7 @@ func (e *encoder) byValue(arg int, p parameter, v reflect.Value) ([]byte, error)
 	if !p.IsArray {
 		return nil, fmt.Errorf("it is a %s; check the order of the arguments", v.Type())
 	}
-	data, err := e.appendField(nil, arg, fmt.Sprintf("arg%d", arg+1), v)
+	data, err := e.appendField(nil, arg, p, fmt.Sprintf("arg%d", arg+1), v)
 	if err != nil {
 		return nil, err
 	}
@@ -20,9 +20,14 @@ func (e *encoder) byValue(arg int, p parameter, v reflect.Value) ([]byte, error)
 	return data, nil
 }
 
-func (e *encoder) appendField(data []byte, arg int, name string, v reflect.Value) ([]byte, error) {
+func (e *encoder) appendField(data []byte, arg int, p parameter, name string, v reflect.Value) ([]byte, error) {
 	align := alignOf(v.Type())
 	data = pad(data, align)
+	if v.CanInterface() {
+		if m, ok := v.Interface().(TensorMap); ok {
+			return e.appendTensorMap(data, arg, name, m, p)
+		}
+	}
 	var err error
 	switch kind := v.Kind(); {
 	case kind == reflect.Int || kind == reflect.Uint:
@@ -33,11 +38,11 @@ func (e *encoder) appendField(data []byte, arg int, name string, v reflect.Value
 		return append(data, make([]byte, pointerSize)...), nil
 	case kind == reflect.Struct:
 		for i := 0; i < v.NumField() && err == nil; i++ {
-			data, err = e.appendField(data, arg, name+"."+v.Type().Field(i).Name, v.Field(i))
+			data, err = e.appendField(data, arg, p, name+"."+v.Type().Field(i).Name, v.Field(i))
 		}
 	case kind == reflect.Array:
 		for i := 0; i < v.Len() && err == nil; i++ {
-			data, err = e.appendField(data, arg, fmt.Sprintf("%s[%d]", name, i), v.Index(i))
+			data, err = e.appendField(data, arg, p, fmt.Sprintf("%s[%d]", name, i), v.Index(i))
 		}
 	default:
 		return nil, fmt.Errorf("%s cannot be passed; use sized numbers, arrays, structs, and exported fields for tensors", name)

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 
@@ -21,7 +22,12 @@ type binder struct {
 	// tensors has a launch.Tensor or a sparse buffer for each name.
 	tensors map[string]any
 	// widths are those of the leaves that are still to come.
-	widths []int
+	widths  []int
+	dtypeOf func(tensor string) fixtures.DType
+}
+
+func newBinder(s *Space, v *Verdict, tensors map[string]any) *binder {
+	return &binder{s.Env(v.Trial), s.ScalarsOf(v.Trial), tensors, v.Kernel.widths, s.DTypeOf}
 }
 
 func (b *binder) values(args []directive.Arg) ([]any, error) {
@@ -44,6 +50,9 @@ func (b *binder) leaf(arg directive.Arg) (any, error) {
 	b.widths = b.widths[1:]
 	switch arg.Kind {
 	case directive.TensorArg:
+		if arg.Map != nil {
+			return b.tensorMap(arg.Name, arg.Map)
+		}
 		return b.tensors[arg.Name], nil
 	case directive.ScalarArg:
 		return b.scalars[arg.Name], nil
@@ -55,6 +64,22 @@ func (b *binder) leaf(arg directive.Arg) (any, error) {
 		return b.scratch(arg.Expr)
 	}
 	return arg.Expr.Eval(b.env)
+}
+
+func (b *binder) tensorMap(tensor string, m *directive.TensorMap) (any, error) {
+	var first error
+	eval := func(exprs ...*directive.Expr) (values []int) {
+		for _, e := range exprs {
+			value, err := e.Eval(b.env)
+			values, first = append(values, int(value)), cmp.Or(first, err)
+		}
+		return values
+	}
+	tiling := launch.Tiling{Box: eval(m.Box...), Shape: eval(m.Shape...), Strides: eval(m.Strides...), FillNaN: m.FillNaN}
+	if m.Swizzle != nil {
+		tiling.Swizzle = eval(m.Swizzle)[0]
+	}
+	return launch.TensorMap{Of: b.tensors[tensor], DType: b.dtypeOf(tensor), Tiling: tiling}, first
 }
 
 // passWholeNumbers makes an integer of each scalar that is one, if its parameter is too.

@@ -161,7 +161,9 @@ func (r *Runner) refusal(t Trial, k *Kernel) *result.Finding {
 	if err != nil {
 		return nil
 	}
-	request := &device.Launch{Module: k.Module, Entry: k.Entry, Grid: config.Grid, Block: config.Block, Shared: config.Shared}
+	request := &device.Launch{
+		Module: k.Module, Entry: k.Entry, Grid: config.Grid, Block: config.Block, Cluster: config.Cluster, Shared: config.Shared,
+	}
 	f := device.Refusal(r.limits, request)
 	if f == nil {
 		return nil
@@ -187,7 +189,7 @@ func (r *Runner) launch(ctx context.Context, v *Verdict, tensors map[string]any,
 		config.Timeout = gpuTimeout
 		v.Cost += gpuLaunchCost
 	}
-	args, err := (&binder{r.Space.Env(v.Trial), r.Space.ScalarsOf(v.Trial), tensors, v.Kernel.widths}).values(r.Space.Args)
+	args, err := newBinder(r.Space, v, tensors).values(r.Space.Args)
 	if err != nil {
 		return false, r.Space.failed(v.Trial, err)
 	}

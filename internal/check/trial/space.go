@@ -235,7 +235,7 @@ func (s *Space) constants(t Trial) (map[string]int64, error) {
 	return values, nil
 }
 
-// Config is the trial's grid, block and shared memory.
+// Config is the trial's grid, block, cluster and shared memory.
 func (s *Space) Config(t Trial) (launch.Config, error) {
 	config := launch.Config{Grid: device.Dim3{1, 1, 1}, Block: device.Dim3{1, 1, 1}}
 	env := s.Env(t)
@@ -250,6 +250,12 @@ func (s *Space) Config(t Trial) (launch.Config, error) {
 	}
 	for i, e := range s.Block {
 		config.Block[i] = eval(e)
+	}
+	if s.Cluster != nil {
+		config.Cluster = device.Dim3{1, 1, 1}
+	}
+	for i, e := range s.Cluster {
+		config.Cluster[i] = eval(e)
 	}
 	if s.Shared != nil {
 		config.Shared = eval(s.Shared)

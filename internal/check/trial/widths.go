@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kspec-go/kspec/internal/device/tensormap"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/ptx"
@@ -23,6 +24,7 @@ func argumentWidths(k *launch.Kernel, args []directive.Arg) (widths []int, err e
 			continue
 		}
 		fit := structFit{fields: directive.Leaves(args[i].Fields), param: param, loads: loadsOf(k.Entry, param), known: map[[2]int]*fitting{}}
+		fit.holdsMaps = k.HoldsTensorMaps(i)
 		best := fit.from(0, 0)
 		if best == nil || !param.IsArray {
 			return nil, fmt.Errorf("the %d fields of argument %d do not fit the parameter, which has %d bytes", len(fit.fields), i+1, param.Size)
@@ -62,6 +64,8 @@ type structFit struct {
 	param  *ptx.Variable
 	loads  map[int]int
 	known  map[[2]int]*fitting
+	// holdsMaps says that its tensor maps are there by value.
+	holdsMaps bool
 }
 
 // fitting lays out the last fields of a struct. Its penalty counts what the loads do not bear out.
@@ -82,8 +86,8 @@ func (s *structFit) from(field, end int) *fitting {
 	if seen || end >= int(s.param.Size) {
 		return best
 	}
-	for _, width := range possibleWidths(s.fields[field].Kind) {
-		at := RoundUp(end, width)
+	for _, width := range s.possibleWidths(s.fields[field]) {
+		at := RoundUp(end, min(width, max(s.param.Align, pointerSize)))
 		rest := s.from(field+1, at+width)
 		if rest == nil {
 			continue
@@ -111,8 +115,11 @@ func (s *structFit) strays(from, to int) (penalty int) {
 }
 
 // possibleWidths has the likeliest first.
-func possibleWidths(kind directive.ArgKind) []int {
-	switch kind {
+func (s *structFit) possibleWidths(field directive.Arg) []int {
+	if field.Map != nil && s.holdsMaps {
+		return []int{tensormap.Size}
+	}
+	switch field.Kind {
 	case directive.IntegerArg:
 		return []int{4, 8, 1, 2}
 	case directive.FloatArg, directive.ScalarArg:
