@@ -51,6 +51,7 @@ Exit codes:
 		Example: `  kspec setup               get NVRTC, which compiles .cu files
   kspec init softmax.cu     draft the comment line that describes a kernel
   kspec check softmax.cu    search for an input that breaks a kernel
+  kspec run main.cu         check every launch of a whole program
   kspec doctor              see what this machine has and lacks`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -68,6 +69,7 @@ Exit codes:
 		notebookCommand(),
 		initCommand(),
 		reportCommand(),
+		runCommand(),
 		setupCommand(),
 		tuneCommand(),
 		versionCommand(),

@@ -35,7 +35,11 @@ func newAttempt(ctx context.Context, l *launch) *attempt {
 	a.detector = race.NewDetector(l.program.Races, l.grid.blocks(), int64(l.grid.clusterSize))
 	a.detector.Off, a.detector.Exhaustive = !a.checksRaces, l.survey.sites
 	for _, unset := range l.program.Unset {
-		a.unsetOrigins = append(a.unsetOrigins, memory.Origin{Cause: memory.UnsetRegister, At: unset.At})
+		origin := memory.Origin{Cause: memory.UnsetRegister, At: unset.At, Launch: l.space.Launch}
+		if l.request.Module.MaskedLoads[unset.At] {
+			origin.Cause = memory.MaskedLoad
+		}
+		a.unsetOrigins = append(a.unsetOrigins, origin)
 	}
 	a.queue.reset(l.grid.clusters, l.config.Workers)
 	return a

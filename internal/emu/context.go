@@ -9,12 +9,16 @@ import (
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 // Context runs one launch after another on memory that lasts, as a CUDA context does.
 // Only one goroutine may use it, its modules and its space at a time.
 type Context struct {
+	// Inspect, if set, is called at the end of each launch, while the space still has the pages that it worked on.
+	Inspect func(*race.Detector)
+
 	config   Config
 	space    *memory.Space
 	programs *programCache
@@ -42,6 +46,19 @@ func (c *Context) LoadModule(source *ptx.Module) (*Module, error) {
 	return &Module{context: c, source: source, addresses: map[*ptx.Variable]uint64{}}, nil
 }
 
+// Bind puts a variable that was not needed so far in an allocation, and gives it its first value.
+func (m *Module) Bind(v *ptx.Variable, address uint64) error {
+	m.addresses[v] = address
+	if len(v.Init) == 0 {
+		return nil
+	}
+	initial, err := program.InitialBytes(m.source, v, m.Address)
+	if err != nil {
+		return err
+	}
+	return m.context.space.Write(address, initial)
+}
+
 // Address returns where a global or constant variable of the module lies, or a parameter of one of its kernels.
 func (m *Module) Address(v *ptx.Variable) (uint64, error) {
 	if address, known := m.addresses[v]; known {
@@ -51,23 +68,16 @@ func (m *Module) Address(v *ptx.Variable) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	m.addresses[v] = address
-	if len(v.Init) == 0 {
-		return address, nil
-	}
-	initial, err := program.InitialBytes(m.source, v, m.Address)
-	if err != nil {
-		return 0, err
-	}
-	return address, m.context.space.Write(address, initial)
+	return address, m.Bind(v, address)
 }
 
 // Launch runs one of the module's kernels, as device.Device's Run does. The arguments' bytes hold addresses in the
-// context's space, and their Pointers and the launch's Buffers are not looked at. After an error memory is as it was.
+// context's space, and their Pointers and the launch's Buffers are not looked at. After an error memory is as it was,
+// and there may be an outcome with the tolerated faults that came before.
 func (m *Module) Launch(ctx context.Context, request *device.Launch) (outcome *device.Outcome, err error) {
 	defer recoverInternal(&err)
 	config := m.context.config
-	if refusal := device.Refusal(config.info(), request); refusal != nil {
+	if refusal := device.Refusal(config.Info(), request); refusal != nil {
 		return request.EndedBy(*refusal), nil
 	}
 	options := program.Options{Cover: request.Emulation.Cover, Portable: config.Portable}

@@ -1,6 +1,7 @@
 package emu_test
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -38,17 +39,18 @@ func (s *session) must(err error) {
 }
 
 func (s *session) alloc(name string, values ...float32) uint64 {
-	address, err := s.space.Alloc(name, 4*64)
+	r, err := s.space.Alloc(name, make([]byte, 4*64), false)
 	s.must(err)
-	s.must(s.space.Write(address, floatBuffer(name, device.Input, values).Data))
-	return address
+	r.Undefine(0, 4*64, nil)
+	r.Write(0, floatBuffer(name, device.Input, values).Data)
+	return r.Address
 }
 
 func (s *session) read(address uint64, count int) ([]float32, *memory.Undefined) {
-	data := make([]byte, 4*count)
-	undefined, err := s.space.Read(address, data)
-	s.must(err)
-	return floatsOf(data), undefined
+	r := s.space.Find(address)
+	var first *memory.Undefined
+	r.EachUndefined(0, int64(4*count), func(u memory.Undefined, _ int) { first = cmp.Or(first, &u) })
+	return floatsOf(r.Bytes(0, int64(4*count))), first
 }
 
 func (s *session) launch(threads int64, x, y uint64) (*device.Outcome, error) {
@@ -90,19 +92,14 @@ func TestAllocationsKeepTheirBoundsAndAreNotReused(t *testing.T) {
 	if findings := s.findings(64, a, b+4); len(findings) != 1 || !strings.Contains(findings[0].Message, "4 bytes past the end of b") {
 		t.Errorf("got %v", findings)
 	}
-	s.must(s.space.Free(a))
+	s.space.Free(s.space.Find(a))
 	if findings := s.findings(1, a, s.alloc("c")); len(findings) != 1 || !strings.Contains(findings[0].Message, "of a, which has been freed") {
 		t.Errorf("got %v", findings)
 	}
-	_, tooLarge := s.space.Alloc("d", 1<<50)
-	_, tooLong := s.space.Read(b, make([]byte, 257))
 	for want, err := range map[string]error{
-		"frees a twice":            s.space.Free(a),
-		"no allocation starts":     s.space.Free(b + 4),
 		"lies in no allocation":    s.space.Write(0x1000, []byte{0}),
 		"has been freed":           s.space.Write(a, []byte{0}),
-		"1 byte past the end of b": tooLong,
-		"the most is":              tooLarge,
+		"1 byte past the end of b": s.space.Write(b, make([]byte, 257)),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -6,7 +6,6 @@ package emu
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"runtime"
 	"slices"
@@ -35,8 +34,12 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-func (c Config) info() device.Info {
-	return device.Info{ID: device.EmulatorID, Model: "PTX emulator", Arch: 90, SMs: c.SMs, SharedPerBlock: memory.MaxSharedPerBlock}
+// Info describes the emulator.
+func (c Config) Info() device.Info {
+	return device.Info{
+		ID: device.EmulatorID, Model: "PTX emulator", Arch: 90,
+		SMs: c.withDefaults().SMs, SharedPerBlock: memory.MaxSharedPerBlock,
+	}
 }
 
 // emulator runs each launch in a Context of its own.
@@ -48,7 +51,7 @@ type emulator struct {
 // New returns an emulator.
 func New(config Config) device.Device { return &emulator{config: config.withDefaults()} }
 
-func (e *emulator) Info() device.Info { return e.config.info() }
+func (e *emulator) Info() device.Info { return e.config.Info() }
 
 func (e *emulator) Close() error { return nil }
 
@@ -67,7 +70,10 @@ func (e *emulator) Run(ctx context.Context, request *device.Launch) (outcome *de
 	if err := module.setSymbols(request); err != nil {
 		return nil, err
 	}
-	return module.Launch(ctx, &bound)
+	if outcome, err = module.Launch(ctx, &bound); err != nil {
+		return nil, err
+	}
+	return outcome, nil
 }
 
 // setSymbols goes in the module's order, so that addresses do not vary between runs.
@@ -98,11 +104,16 @@ func bindBuffers(space *memory.Space, request *device.Launch) ([]device.Arg, err
 		}
 		addresses = append(addresses, address)
 	}
+	for _, b := range request.Buffers {
+		if err := device.Link(b.Data, b.Pointers, addresses); err != nil {
+			return nil, err
+		}
+	}
 	args := make([]device.Arg, len(request.Args))
 	for i, arg := range request.Args {
 		args[i].Bytes = slices.Clone(arg.Bytes)
-		for _, p := range arg.Pointers {
-			binary.LittleEndian.PutUint64(args[i].Bytes[p.At:], addresses[p.Buffer]+uint64(p.Offset))
+		if err := device.Link(args[i].Bytes, arg.Pointers, addresses); err != nil {
+			return nil, err
 		}
 	}
 	return args, nil

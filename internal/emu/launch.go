@@ -98,7 +98,10 @@ func (l *launch) conclude(a *attempt, err error) (*device.Outcome, error) {
 	outcome := a.outcome()
 	// A fault that was seen stands, whatever stopped the launch after it.
 	if err != nil && !outcome.Failed() {
-		return nil, err
+		return outcome, err
+	}
+	if inspect := l.module.context.Inspect; inspect != nil {
+		inspect(a.detector)
 	}
 	l.space.Commit(l.config.Workers)
 	return outcome, nil

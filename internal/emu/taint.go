@@ -55,6 +55,8 @@ func (t *taint) include(other *taint, lanes uint32) {
 func (t *taint) adopt(from *memory.Origin) {
 	if t.lanes == 0 || t.origin.Yields() {
 		t.origin = from
+	} else if from.IsComputed {
+		t.origin = t.origin.Computed()
 	}
 }
 

@@ -2,7 +2,9 @@ package emu
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/kspec-go/kspec/internal/emu/arith"
 	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
@@ -36,7 +38,10 @@ func (t *undefinedTracker) newOrigin(
 ) *memory.Origin {
 	w := t.warp
 	thread := w.worker.launch.grid.threadIndex(w.thread(lane))
-	return &memory.Origin{Cause: cause, At: s.At, Block: w.block.index, Thread: thread, Region: r, Offset: offset}
+	return &memory.Origin{
+		Cause: cause, At: s.At, Block: w.block.index, Thread: thread, Region: r, Offset: offset,
+		Launch: w.worker.launch.space.Launch,
+	}
 }
 
 // originOf returns the origin of the undefined bytes that a lane reads, making one if nothing wrote them.
@@ -77,6 +82,9 @@ func (t *undefinedTracker) carry(s *program.Step, lanes uint32) {
 		w.taints.define(s.Dests, lanes)
 		return
 	}
+	if !sum.origin.IsComputed && !onlyMoves(s.Arith) {
+		sum.origin = sum.origin.Computed()
+	}
 	rule := w.worker.rules.flowOf(s.Arith)
 	if rule == nil {
 		w.taints.define(s.Dests, lanes)
@@ -100,6 +108,17 @@ func (t *undefinedTracker) carry(s *program.Step, lanes uint32) {
 		}
 		w.taints.setValue(s.Dests[0], lane, bits, sum.origin)
 	}
+}
+
+// onlyMoves reports whether an instruction is one with which compilers copy, pack and unpack a struct.
+func onlyMoves(op *arith.Op) bool {
+	switch opcode, types, _ := strings.Cut(op.Form, "."); opcode {
+	case "mov", "selp", "prmt", "bfi", "bfe", "shl", "shr", "shf", "and", "or":
+		return true
+	case "cvt":
+		return !strings.Contains(types, "f")
+	}
+	return false
 }
 
 // startLoad checks the address of a load, and defines its destinations.
@@ -180,9 +199,10 @@ func (t *undefinedTracker) throughAtomic(
 	case s.Variant == program.Exchange:
 		return before, given, from
 	case s.Arith != nil && w.worker.rules.flowOf(s.Arith) != nil:
-		return before, w.worker.rules.flowOf(s.Arith)(s.Arith, &[4]uint64{old, operand}, &[4]uint64{before, given}), from
+		after = w.worker.rules.flowOf(s.Arith)(s.Arith, &[4]uint64{old, operand}, &[4]uint64{before, given})
+		return before, after, from.Computed()
 	}
-	return before, everyBit, from
+	return before, everyBit, from.Computed()
 }
 
 func (t *undefinedTracker) checkAddress(s *program.Step, base program.Value, lanes uint32) {

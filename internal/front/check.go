@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/run/baseline"
 	"github.com/kspec-go/kspec/reporters"
@@ -23,20 +24,29 @@ func NewCheck(set *pflag.FlagSet) *Check {
 	c := &Check{}
 	Kernel(set, &c.Options)
 	Search(set, &c.Options)
-	set.StringVar(&c.Baseline, "baseline", "", "fail only on findings that this `file` from --json lacks")
+	bindBaseline(set, &c.Baseline)
 	c.Reports = NewReports(set, Results, Coverage)
 	return c
 }
 
 // ReadBaseline gives the options the faults that are known, if there is a baseline.
-func (c *Check) ReadBaseline() error {
-	if c.Baseline == "" {
-		return nil
+func (c *Check) ReadBaseline() (err error) {
+	c.Options.Known, err = readBaseline(c.Baseline)
+	return err
+}
+
+func bindBaseline(set *pflag.FlagSet, path *string) {
+	set.StringVar(path, "baseline", "", "fail only on findings that this `file` from --json lacks")
+}
+
+// readBaseline returns what tells the known faults, or nil if the path is empty.
+func readBaseline(path string) (func(*result.Case, result.Finding) bool, error) {
+	if path == "" {
+		return nil, nil
 	}
-	report, err := reporters.ReadFile(c.Baseline)
+	report, err := reporters.ReadFile(path)
 	if err != nil {
-		return fmt.Errorf("--baseline: %w", err)
+		return nil, fmt.Errorf("--baseline: %w", err)
 	}
-	c.Options.Known = baseline.Of(report).Knows
-	return nil
+	return baseline.Of(report).Knows, nil
 }

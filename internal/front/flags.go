@@ -16,6 +16,9 @@ const Choices = "kspec_choices"
 // repeatable is the key of the annotation of a flag whose values add up.
 const repeatable = "kspec_repeatable"
 
+// beforeCommand is the key of an annotation in a set of flags that a command line of another program follows.
+const beforeCommand = "kspec_before_command"
+
 // Offer notes the values that completion offers for a flag.
 func Offer[T any](set *pflag.FlagSet, name string, values ...T) {
 	annotate(set, name, Choices, texts(values)...)

@@ -16,6 +16,11 @@ func Prepare(set *pflag.FlagSet, args []string) error {
 	lenient.SetOutput(io.Discard)
 	lenient.ParseErrorsAllowlist.UnknownFlags = true
 	lenient.AddFlagSet(set)
+	set.VisitAll(func(flag *pflag.Flag) {
+		if _, isMarked := flag.Annotations[beforeCommand]; isMarked {
+			lenient.SetInterspersed(false)
+		}
+	})
 	var reports []*reportFile
 	var inputs []string
 	var errs []error

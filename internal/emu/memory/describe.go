@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kspec-go/kspec/internal/device"
 )
 
 var mangledPart = regexp.MustCompile(`[1-9][0-9]*`)
@@ -26,6 +28,22 @@ func sourceName(symbol string) string {
 		if length <= len(rest) && strings.Trim(rest[length:], "E_0123456789") == "" {
 			name, rest = rest[:length], rest[length:]
 		}
+	}
+}
+
+// Rename changes what findings call an allocation. A view that has an ItemSize words its places, but bounds nothing.
+func (r *Region) Rename(name string, view device.View) {
+	r.Name, r.view = name, device.View{}
+	// Indices would mislead where the view leaves bytes out.
+	items := int64(1)
+	for _, axis := range axesByStride(view) {
+		if view.Strides[axis] != items {
+			return
+		}
+		items *= view.Shape[axis]
+	}
+	if view.Start == 0 && items*int64(view.ItemSize) == r.size {
+		r.view = view
 	}
 }
 

@@ -16,6 +16,7 @@ const (
 	Unwritten      Cause = iota // they were read from memory that nothing wrote
 	AbsentLane                  // they were shuffled from a lane that took no part
 	UnfinishedCopy              // an asynchronous copy is still writing them
+	MaskedLoad                  // they were left out by a masked load of Triton's that has no `other`
 	HarmlessRace                // as Race, but the value is the same in either order
 	Race                        // they were read in a race; only a survey follows these
 	UnsetRegister               // they were in a register that nothing set
@@ -29,6 +30,21 @@ type Origin struct {
 	// The place that was read: a byte of a region, or a lane.
 	Region *Region
 	Offset int64
+	// Launch is what the space's was then.
+	Launch any
+	// IsComputed is true once arithmetic has worked on the bits. Until then they were only moved, as padding is.
+	IsComputed bool
+}
+
+// Computed is the origin of what arithmetic makes of the bits.
+func (o *Origin) Computed() *Origin {
+	// A survey knows its origins by their addresses.
+	if o.IsComputed || o.Cause == Race || o.Cause == HarmlessRace {
+		return o
+	}
+	computed := *o
+	computed.IsComputed = true
+	return &computed
 }
 
 // Yields reports whether another origin tells more, where the bits of both meet in one register.
@@ -47,6 +63,8 @@ func (o *Origin) Finding(effect string) result.Finding {
 	case UnfinishedCopy:
 		f.Kind = result.Race
 		f.Message = fmt.Sprintf("this asynchronous copy into %s is read before it is waited for", o.Region.Title())
+	case MaskedLoad:
+		f.Message, f.Details = "loads with a mask and no `other`, which leaves the masked elements undefined", nil
 	default:
 		f.Message, f.Details = "uses a variable that was never set", nil
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,8 +49,8 @@ func (r *Region) copyPage(index int64, data []byte) *Page {
 	p := pagePool.Get().(*Page)
 	p.reset(r.pageSize(index), data, r.blank && s.followsUndefined, true)
 	if a.undefined != nil && s.followsUndefined {
-		p.Undefined = append(p.Undefined, a.undefined[index].bits...)
-		p.origins = slices.Clone(a.undefined[index].origins)
+		taint := a.taintOf(index)
+		p.Undefined, p.origins = append(p.Undefined, taint.bits...), slices.Clone(taint.origins)
 	}
 	return p
 }
@@ -95,10 +96,15 @@ func (a *allocation) eachPage(visit func(offset int64, p *Page)) {
 	}
 }
 
+func (s *Space) touchedInOrder() []*Region {
+	slices.SortFunc(s.touched, func(a, b *Region) int { return cmp.Compare(a.Address, b.Address) })
+	return s.touched
+}
+
 // EachUndefinedResult visits the undefined bytes that the launch stored in buffers that are its results,
 // each with the plain write that put it there, or 0.
 func (s *Space) EachUndefinedResult(visit func(Undefined, race.Stamp)) {
-	for _, r := range s.regions {
+	for _, r := range s.touchedInOrder() {
 		if !r.allocation.isResult {
 			continue
 		}
@@ -122,6 +128,7 @@ func (s *Space) Commit(workers int) {
 			a.sparse.Touched = map[int64][]byte{}
 			a.eachPage(func(offset int64, p *Page) { a.sparse.Touched[offset] = slices.Clone(p.Data) })
 		default:
+			a.version++
 			share := max(pagesPerCopier, len(a.pages)/workers+1)
 			for first := share; first < len(a.pages); first += share {
 				copiers.Go(func() { a.commitPages(first, share) })
@@ -139,7 +146,7 @@ func (a *allocation) commitPages(first, count int) {
 		if p == nil {
 			continue
 		}
-		copy(a.data[index*device.PageSize:], p.Data)
+		a.store(index, p)
 		switch {
 		case a.undefined == nil:
 		case p.Defined(0, len(p.Data)):
@@ -151,6 +158,20 @@ func (a *allocation) commitPages(first, count int) {
 		a.pages[index].Store(nil)
 		pagePool.Put(p)
 	}
+}
+
+func (a *allocation) store(index int, p *Page) {
+	data := a.data[index*device.PageSize:]
+	if !a.shared {
+		copy(data, p.Data)
+		return
+	}
+	// A thread of the host may have changed the rest of the page meanwhile.
+	p.Shadow.EachRun(func(run race.Run) {
+		if run.Writes {
+			copy(data[run.At:], p.Data[run.At:run.End])
+		}
+	})
 }
 
 // Discard forgets what the launch did.

@@ -1,0 +1,8 @@
+package front
+
+import "github.com/kspec-go/kspec/internal/host"
+
+// clients are the ways in which a program can reach kspec.
+func clients() []host.Client {
+	return []host.Client{}
+}
