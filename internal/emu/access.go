@@ -153,19 +153,13 @@ func (u *memoryUnit) unifyReplicas(address program.Value, lanes uint32, staged [
 // write stores the bytes of a span.
 func (u *memoryUnit) write(s *program.Step, at *span, data []byte) {
 	a, r := s.Access, at.region
-	switch {
-	case r == bounceRegion:
+	if r == bounceRegion {
 		u.eachByte(s, a, uint64(at.offset), len(data), at.lane, func(s *program.Step, i int, one *span) {
 			u.write(s, one, data[i:i+1])
 		})
 		return
-	case r.Input:
-		u.checkUnchanged(s, at, data)
-	case r.ReadOnly:
-		const constant = "writes %s, which cannot be written"
-		u.warp.log.fault(u.warp.finding(result.OutOfBounds, s, at.lane, constant, r.Describe(at.offset)))
 	}
-	if r.ReadOnly {
+	if (r.Input || r.ReadOnly) && !u.mayWrite(s, at, data) {
 		return
 	}
 	if u.warp.races.watches(r) {
@@ -180,6 +174,19 @@ func (u *memoryUnit) write(s *program.Step, at *span, data []byte) {
 	}
 }
 
+// mayWrite reports a write to memory that must not change, and returns whether it is to be made.
+func (u *memoryUnit) mayWrite(s *program.Step, at *span, data []byte) bool {
+	r := at.region
+	switch {
+	case r.Input:
+		u.checkUnchanged(s, at, data)
+	case r.ReadOnly:
+		const constant = "writes %s, which cannot be written"
+		u.warp.log.fault(u.warp.finding(result.OutOfBounds, s, at.lane, constant, r.Describe(at.offset)))
+	}
+	return !r.ReadOnly
+}
+
 func (u *memoryUnit) checkUnchanged(s *program.Step, at *span, data []byte) {
 	w, changed := u.warp, 0
 	for changed < len(data) && at.page.Data[at.at+changed] == data[changed] {
@@ -189,7 +196,7 @@ func (u *memoryUnit) checkUnchanged(s *program.Step, at *span, data []byte) {
 		return
 	}
 	if !w.log.hasTolerated(result.InputModified, s.At) {
-		lane, place := at.lane+changed/s.Access.Size, at.region.Describe(at.offset+int64(changed))
+		lane, place := at.lane+min(changed/s.Access.Size, at.lanes-1), at.region.Describe(at.offset+int64(changed))
 		w.log.fault(w.finding(result.InputModified, s, lane, "changes %s, which is an input", place))
 	}
 	if at.region.ReadOnly {

@@ -1,113 +1,93 @@
 package emu
 
 import (
-	"slices"
-
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
-// copyQueue has a warp's cp.async copies that it has not yet waited for.
-type copyQueue struct {
-	warp    *warp
-	pending []pendingCopy
-	// committed counts each lane's groups of copies.
-	committed [simd.Lanes]int32
-}
-
-// pendingCopy is one lane's. Until the lane waits for it, its destination is undefined.
-type pendingCopy struct {
+// transfer is one lane's asynchronous copy. It moves its bytes at once, as an agent of the race checker:
+// no right kernel can tell when they moved, and one that could tell has a race.
+type transfer struct {
+	warp *warp
 	step *program.Step
-	to   span
-	// group is the number of commits before it.
-	group           int32
-	data, undefined [race.MaxAccessBytes]byte
-	from            *memory.Origin
+	lane int
+
+	reader, writer race.Agent
+	// run is room for the span at hand.
+	run span
+	// carried is in the order of the shared memory that it comes from or goes to. old is room for a reduction.
+	carried, old payload
 }
 
-// wordBytes divides the size of every copy.
-const wordBytes = 4
+// transferOf returns the worker's one transfer, which keeps its storage.
+func (w *warp) transferOf(s *program.Step) *transfer {
+	t := &w.worker.transfer
+	t.warp, t.step = w, s
+	w.worker.version++
+	return t
+}
 
-func (q *copyQueue) start() { q.pending, q.committed = q.pending[:0], [simd.Lanes]int32{} }
+func (t *transfer) operand(index int) uint64 {
+	return t.warp.registers.get(t.step.Sources[index], t.lane)
+}
 
-func (q *copyQueue) issue(s *program.Step, lanes uint32) {
-	w, a := q.warp, s.Access
+func (t *transfer) fatal(kind result.Kind, format string, args ...any) {
+	t.warp.log.fatal(t.warp.finding(kind, t.step, t.lane, format, args...))
+}
+
+func (t *transfer) start(agent *race.Agent, a *program.Access, channel int) {
+	if t.warp.attempt.checksRaces {
+		agent.Start(t.warp.order, a.Site, t.lane, channel)
+	}
+}
+
+// read takes size bytes of a span to a place in the payload.
+func (t *transfer) read(from *span, place, size int) {
+	w := t.warp
+	if w.races.watches(from.region) {
+		w.races.report(t.reader.Read(&from.page.Shadow, from.at, size), from)
+	}
+	t.carried.take(w, t.step, from, place, size)
+}
+
+// write is the inverse of read.
+func (t *transfer) write(to *span, place, size int) {
+	w, data := t.warp, t.carried.data[place:place+size]
+	if !w.memory.mayWrite(t.step, to, data) {
+		return
+	}
+	if w.races.watches(to.region) {
+		change := race.Change{Data: data, Before: to.page.Data}
+		w.races.report(t.writer.Write(&to.page.Shadow, to.at, &change), to)
+	}
+	t.carried.put(w, to, place, size)
+}
+
+// copySmall performs cp.async. A lane reads as many bytes as it asks for, and the rest are zeros.
+func (t *transfer) copySmall(lanes uint32) {
+	w, s, to := t.warp, t.step, t.step.Access
 	w.undefined.checkAddress(s, s.Sources[0], lanes)
 	w.undefined.checkAddress(s, s.Sources[1], lanes)
 	w.undefined.checkCount(s.Sources[2], lanes)
-	var unfinished *memory.Origin
-	for lane := range simd.EachLane(lanes) {
-		c := pendingCopy{step: s, group: q.committed[lane]}
-		q.read(&c, lane)
-		w.memory.resolveLane(s, lane, &c.to)
-		q.pending = append(q.pending, c)
-		if w.races.watches(c.to.region) {
-			w.races.write(a, &c.to, nil)
+	for t.lane = range simd.EachLane(lanes) {
+		size := t.operand(2)
+		if size > uint64(to.Size) {
+			t.fatal(result.OutOfBounds, "copies %d bytes into a place for %d", size, to.Size)
 		}
-		if !w.attempt.followsUndefined {
-			continue
+		t.carried.reset(to.Size)
+		at := span{lane: t.lane, lanes: 1}
+		if size != 0 {
+			w.memory.resolve(s, to.From, t.operand(1)+uint64(to.From.Offset), int(size), &at)
+			if at.region.CanRace() {
+				t.start(&t.reader, to.From, 0)
+			}
+			t.read(&at, 0, int(size))
+			w.worker.unlock()
 		}
-		if unfinished == nil {
-			unfinished = w.undefined.newOrigin(memory.UnfinishedCopy, s, lane, c.to.region, c.to.offset)
-		}
-		for i := 0; i < a.Size; i += wordBytes {
-			c.to.page.Taint(c.to.at+i, wordBytes, everyBit, unfinished)
-		}
+		w.memory.resolveLane(s, t.lane, &at)
+		t.start(&t.writer, to, 0)
+		t.write(&at, 0, to.Size)
 	}
-}
-
-// read takes as many bytes as the lane asks for; the rest are zeros.
-func (q *copyQueue) read(c *pendingCopy, lane int) {
-	w, s, a := q.warp, c.step, c.step.Access.From
-	size := w.registers.get(s.Sources[2], lane)
-	if size > uint64(a.Size) {
-		w.log.fatal(w.finding(result.OutOfBounds, s, lane, "copies %d bytes into a place for %d", size, a.Size))
-	}
-	if size == 0 {
-		return
-	}
-	at := span{lane: lane, lanes: 1}
-	w.memory.resolve(s, a, w.registers.get(s.Sources[1], lane)+uint64(a.Offset), int(size), &at)
-	copy(c.data[:size], at.page.Data[at.at:])
-	if w.races.watches(at.region) {
-		// The shadow takes sizes that are powers of two.
-		piece := int(size & -size)
-		for part := at; part.at < at.at+int(size); part.at, part.offset = part.at+piece, part.offset+int64(piece) {
-			w.races.read(a.Site, &part, piece)
-		}
-	}
-	if !at.page.Defined(at.at, int(size)) {
-		copy(c.undefined[:size], at.page.Undefined[at.at:])
-		c.from = w.undefined.originOf(s, at)
-	}
-	w.worker.unlock()
-}
-
-func (q *copyQueue) commit(lanes uint32) {
-	for lane := range simd.EachLane(lanes) {
-		q.committed[lane]++
-	}
-}
-
-// uncommittedToo has finish take even the copies that are in no group yet.
-const uncommittedToo = -1
-
-// finish completes the lanes' copies but for their last few groups.
-func (q *copyQueue) finish(lanes uint32, pendingGroups int) {
-	w := q.warp
-	q.pending = slices.DeleteFunc(q.pending, func(c pendingCopy) bool {
-		if lanes>>c.to.lane&1 == 0 || int(q.committed[c.to.lane]-c.group) <= pendingGroups {
-			return false
-		}
-		size := c.step.Access.Size
-		w.memory.write(c.step, &c.to, append(w.worker.staging[:0], c.data[:size]...))
-		for i := 0; i < size; i += wordBytes {
-			c.to.page.Taint(c.to.at+i, wordBytes, memory.Uint(c.undefined[i:], wordBytes), c.from)
-		}
-		w.worker.version++
-		return true
-	})
 }

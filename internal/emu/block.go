@@ -29,7 +29,8 @@ type block struct {
 	// clusterPhase is that of the last cluster barrier that one of its threads waited for.
 	clusterPhase int
 	// visits is indexed by the visitor's rank and warp.
-	visits []visit
+	visits   []visit
+	channels channels
 }
 
 func newBlock(w *worker, c *cluster, rank int) *block {
@@ -57,6 +58,7 @@ func (b *block) start(ordinal int64) {
 	b.order.Start(ordinal)
 	b.barriers.reset()
 	clear(b.visits)
+	b.channels = b.channels[:0]
 	for _, r := range b.shared {
 		r.Clear()
 	}
@@ -75,6 +77,8 @@ func (b *block) retire(w *warp) {
 	b.checkVisits()
 }
 
+func (b *block) visitOf(w *warp) *visit { return &b.visits[w.block.rank*len(b.warps)+w.index] }
+
 // checkVisits makes sure, as a block ends, that it has waited for those that use its shared memory.
 func (b *block) checkVisits() {
 	for _, v := range b.visits {
@@ -88,10 +92,15 @@ func (b *block) checkVisits() {
 func (b *block) reportEarlyExit(access race.Stamp) {
 	const tooLate = "accesses the shared memory of block %d of the cluster, which may have exited: " +
 		"synchronise the cluster before it ends"
-	a := b.worker.attempt
+	const inFlight = "copies to the shared memory of block %d of the cluster, which may exit first: " +
+		"it must wait for the copy before it ends"
+	a, message := b.worker.attempt, tooLate
+	if access.IsAsync() {
+		message = inFlight
+	}
 	at := a.detector.Site(access).At
 	b.worker.log.report(result.Finding{
 		Kind: result.Race, File: at.File, Line: at.Line,
-		Message: fmt.Sprintf(tooLate, b.rank), Details: []string{a.describeThread(access)},
+		Message: fmt.Sprintf(message, b.rank), Details: []string{a.describeThread(access)},
 	})
 }

@@ -1,9 +1,11 @@
 package emu
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/race/clock"
@@ -123,6 +125,14 @@ type visit struct {
 	phase int
 }
 
+// noBarrierSuffices is the phase of a visit by a bulk copy, which only a wait for it ends.
+const noBarrierSuffices = math.MaxInt
+
+// ownerOf returns the block that has a shared variable.
+func (c *cluster) ownerOf(r *memory.Region) *block {
+	return c.blocks[max(slices.IndexFunc(c.blocks, func(b *block) bool { return slices.Contains(b.shared, r) }), 0)]
+}
+
 // peer returns a block of the cluster to a lane, which must know that it has started and will not leave too soon.
 func (c *cluster) peer(w *warp, s *program.Step, lane, rank int) *block {
 	const sharedOfBlock = "accesses the shared memory of block %d "
@@ -137,9 +147,9 @@ func (c *cluster) peer(w *warp, s *program.Step, lane, rank int) *block {
 		w.log.report(w.finding(result.Race, s, lane, tooEarly, rank))
 	case peer.liveWarps == 0:
 		peer.reportEarlyExit(w.order.Stamp(s.Access.Site, lane))
-	case s.Op != program.Mbarrier:
+	case s.Op != program.Mbarrier || s.Order.Release:
 		phase := c.barrier.phase + 1 + int(w.ticket.arrived>>lane&1)
-		peer.visits[w.block.rank*len(peer.warps)+w.index] = visit{w.order.Stamp(s.Access.Site, lane), phase}
+		*peer.visitOf(w) = visit{w.order.Stamp(s.Access.Site, lane), phase}
 	}
 	return peer
 }

@@ -110,13 +110,22 @@ func (w *warp) performRare(s *program.Step, lanes uint32) {
 	case program.Atomic:
 		w.memory.atomic(s, lanes)
 	case program.AsyncCopy:
-		w.copies.issue(s, lanes)
+		w.transferOf(s).copySmall(lanes)
+	case program.BulkCopy:
+		w.transferOf(s).copyBulk(lanes)
 	case program.AsyncCommit:
-		w.copies.commit(lanes)
+		w.order.Commit(s.Queue, lanes)
 	case program.AsyncWait:
-		w.copies.finish(lanes, int(w.registers.get(s.Sources[0], first)))
-	case program.AsyncFlush:
-		w.copies.finish(lanes, uncommittedToo)
+		w.order.Wait(s.Queue, lanes, int(w.registers.get(s.Sources[0], first)))
+	case program.ProxyFence:
+		w.order.FenceProxy(s.Proxy, lanes)
+	case program.AcquireMap:
+		for lane := range simd.EachLane(lanes) {
+			address := w.registers.get(s.Sources[0], lane)
+			if alike := lanes &^ w.registers.differing(s.Sources[0], lane); simd.FirstLane(alike) == lane {
+				w.order.AcquireMap(address, alike)
+			}
+		}
 	case program.Fence:
 		w.order.Fence(s.Order, lanes)
 	case program.Mbarrier:

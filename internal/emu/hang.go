@@ -1,7 +1,6 @@
 package emu
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -125,7 +124,10 @@ func (c *cluster) reportDeadlock(unstarted int64) {
 		switch {
 		case w.lanes.live == 0:
 		case w.loops.idleLoop != nil && w.loops.areIdle(w.loops.idle):
-			spinning = cmp.Or(spinning, w)
+			// Bytes that never come are the cause of any other wait.
+			if spinning == nil || w.awaited.lacksBytes() && !spinning.awaited.lacksBytes() {
+				spinning = w
+			}
 		case waiting == nil:
 			waiting = w
 		case len(others) == 0 && w.lanes.groups[0].step != waiting.lanes.groups[0].step:
@@ -140,7 +142,11 @@ func (c *cluster) reportDeadlock(unstarted int64) {
 		waiting.log.fatal(f)
 	}
 	loops := &spinning.loops
-	f := loops.finding(loops.idleLoop, loops.idle, "it waits for a change to memory that no running thread makes")
+	why := "it waits for a change to memory that no running thread makes"
+	if spinning.awaited != nil {
+		why = spinning.awaited.describeWait()
+	}
+	f := loops.finding(loops.idleLoop, loops.idle, why)
 	if waiting != nil {
 		f.Details = append(f.Details, waiting.describeWait(waiting.lanes.groups[0]))
 	}

@@ -1,6 +1,8 @@
 package emu
 
 import (
+	"math/bits"
+
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
@@ -9,108 +11,111 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
-// mbarriers are those that a cluster has initialised, by their place in shared memory.
+// mbarriers are those that a cluster has ever initialised, by their place in shared memory.
 type mbarriers map[mbarrierPlace]*mbarrier
 
 type mbarrierPlace struct {
-	page *memory.Page
-	at   int
+	region *memory.Region
+	offset int64
 }
 
-// mbarrier is the state that hardware keeps in the object's 8 bytes.
-type mbarrier struct {
-	expected, pending, bytes int64
-	phase                    uint32
-	// released is what all arrivals so far made known, and completed what those of the finished phases did.
-	released, completed *clock.Clock
-}
+func (p mbarrierPlace) String() string { return "the mbarrier at " + p.region.Describe(p.offset) }
 
+// perform serves together the lanes that have the same operands, as mostly all do.
 func (m mbarriers) perform(w *warp, s *program.Step, lanes uint32) {
-	a := s.Access
 	w.undefined.checkAddress(s, s.Sources[0], lanes)
 	w.undefined.checkCount(s.Sources[1], lanes)
 	w.taints.define(s.Dests, lanes)
-	var places [simd.Lanes]span
-	for lane := range simd.EachLane(lanes) {
-		at := &places[lane]
-		w.memory.resolveLane(s, lane, at)
-		switch {
-		case !w.races.watches(at.region):
-		case a.Writes:
-			w.races.write(a, at, nil)
-		default:
-			w.races.read(a.Site, at, a.Size)
-		}
+	if s.Access.Writes {
+		m.change(w, s, lanes)
+		return
 	}
-	var released *clock.Clock
-	if a.Writes && s.Order.Release {
-		released = w.order.Release(lanes)
-	}
-	for lane := range simd.EachLane(lanes) {
-		if a.Writes {
-			w.worker.version++
-			m.change(w, s, &places[lane], released)
-		} else {
-			m.test(w, s, &places[lane])
+	for lanes != 0 {
+		var at span
+		w.memory.resolveLane(s, simd.FirstLane(lanes), &at)
+		alike := lanes &^ w.registers.differing(s.Sources[0], at.lane) &^ w.registers.differing(s.Sources[1], at.lane)
+		at.lanes = bits.TrailingZeros32(^(alike >> at.lane))
+		if w.races.watches(at.region) {
+			w.races.read(s.Access.Site, &at, s.Access.Size)
 		}
+		m.find(w, s, &at).test(w, s, at.mask())
+		lanes &^= at.mask()
 	}
 }
 
 func (m mbarriers) find(w *warp, s *program.Step, at *span) *mbarrier {
-	bar := m[mbarrierPlace{at.page, at.at}]
-	if bar == nil {
-		const early = "uses the mbarrier at %s before it is initialised"
-		w.log.fatal(w.finding(result.Uninitialised, s, at.lane, early, at.region.Describe(at.offset)))
+	place := mbarrierPlace{at.region, at.offset}
+	bar := m[place]
+	if bar == nil || bar.initialised == 0 {
+		w.log.fatal(w.finding(result.Uninitialised, s, at.lane, "uses %v before it is initialised", place))
 	}
 	return bar
 }
 
-func (m mbarriers) change(w *warp, s *program.Step, at *span, released *clock.Clock) {
-	count := int64(w.registers.get(s.Sources[1], at.lane))
-	switch s.Variant {
-	case program.MbarrierInit:
-		m[mbarrierPlace{at.page, at.at}] = &mbarrier{expected: count, pending: count}
-		at.page.Put(at.at, make([]byte, s.Access.Size))
-		return
-	case program.MbarrierInvalidate:
-		delete(m, mbarrierPlace{at.page, at.at})
-		return
+func (m mbarriers) change(w *warp, s *program.Step, lanes uint32) {
+	w.worker.version++
+	var places [simd.Lanes]span
+	for lane := range simd.EachLane(lanes) {
+		at := &places[lane]
+		w.memory.resolveLane(s, lane, at)
+		if w.races.watches(at.region) {
+			w.races.write(s.Access, at, nil)
+		}
 	}
-	bar := m.find(w, s, at)
-	w.registers.set(s.Dests[0], at.lane, uint64(bar.phase)<<32|uint64(uint32(bar.pending)))
-	if released == nil {
-		released = w.order.Fenced(at.lane, race.BlockScope)
+	var released *clock.Clock
+	if s.Order.Release {
+		released = w.order.ReleaseQueue(s.Queue, lanes)
 	}
-	bar.released = bar.released.Join(released)
-	switch s.Variant {
-	case program.MbarrierExpect:
-		bar.bytes += count
-	case program.MbarrierComplete:
-		bar.bytes -= count
-	case program.MbarrierArriveDrop:
-		bar.expected -= count
-		bar.pending -= count
-	default:
-		bar.pending -= count
-	}
-	if bar.pending < 0 {
-		const surplus = "the mbarrier at %s gets more arrivals than it expects"
-		w.log.fatal(w.finding(result.DivergentSync, s, at.lane, surplus, at.region.Describe(at.offset)))
-	}
-	if bar.pending == 0 && bar.bytes == 0 {
-		bar.phase, bar.pending, bar.completed = bar.phase+1, bar.expected, bar.released
+	for lane := range simd.EachLane(lanes) {
+		at, count := &places[lane], int64(w.registers.get(s.Sources[1], lane))
+		switch s.Variant {
+		case program.MbarrierInit:
+			m.initialise(w, s, at, count)
+		case program.MbarrierInvalidate:
+			if bar := m[mbarrierPlace{at.region, at.offset}]; bar != nil {
+				bar.initialised = 0
+			}
+		default:
+			m.find(w, s, at).update(w, s, lane, count, released)
+		}
 	}
 }
 
-func (m mbarriers) test(w *warp, s *program.Step, at *span) {
-	bar, operand := m.find(w, s, at), w.registers.get(s.Sources[1], at.lane)
-	done := bar.phase != uint32(operand>>32)
-	if s.Variant == program.MbarrierTestParity {
-		done = bar.phase&1 != uint32(operand&1)
+func (m mbarriers) initialise(w *warp, s *program.Step, at *span, count int64) {
+	place := mbarrierPlace{at.region, at.offset}
+	if m[place] == nil {
+		m[place] = new(mbarrier)
 	}
-	w.registers.set(s.Dests[0], at.lane, uint64(truth(done)))
-	if done {
-		// Libraries wait at the block's scope for arrivals from other blocks too.
-		w.order.Observe(1<<at.lane, bar.completed, race.Order{Scope: race.BlockScope, Acquire: s.Order.Acquire})
+	*m[place] = mbarrier{
+		mbarrierPlace: place, block: w.block.cluster.ownerOf(at.region),
+		initialised: w.order.Stamp(s.Access.Site, at.lane), expected: count, pending: count,
 	}
+	at.page.Put(at.at, make([]byte, s.Access.Size))
+}
+
+// signalledBy returns the mbarrier of a bulk copy, whose initialisation must be ordered and fenced before the copy.
+func (m mbarriers) signalledBy(c *bulkCopy, address uint64) *mbarrier {
+	w, at := c.warp, span{lane: c.lane, lanes: 1}
+	w.memory.resolve(c.step, c.Mbarrier, address, c.Mbarrier.Size, &at)
+	if !w.races.watches(at.region) {
+		return m.find(w, c.step, &at)
+	}
+	w.races.write(c.Mbarrier, &at, nil)
+	bar := m.find(w, c.step, &at)
+	// Triton holds that no fence is needed, and its users cannot add one.
+	if bar.isFenced || w.program.IsTriton || !w.order.Follows(bar.initialised, c.lane) {
+		return bar
+	}
+	bar.isFenced = true
+	init := w.attempt.detector.Site(bar.initialised)
+	key := pairKey(result.ProxyFence, true, c.step.At, init.At)
+	isFenced := func(proxy race.Proxy) bool { return w.order.IsFenced(bar.initialised, proxy, c.lane) }
+	if !isFenced(race.SharedProxy) && !isFenced(race.InitProxy) && w.log.isNew(key, 0) {
+		const unfenced = "a bulk copy signals %v, which is initialised at %v, " +
+			"with no fence.mbarrier_init or fence.proxy.async between"
+		f := w.finding(result.ProxyFence, c.step, c.lane, unfenced, bar, init.At)
+		f.Warning, f.Details = true, append(f.Details, w.attempt.describeAccess(bar.initialised))
+		w.log.record(entry{key: key, finding: &f})
+	}
+	return bar
 }

@@ -82,8 +82,9 @@ func (c raceChecker) store(a *program.Access, at *span, data []byte) {
 
 func (c raceChecker) report(conflicts []race.Conflict, at *span) {
 	w := c.warp
-	// The user can mend neither what cooperative groups do in their scratch space, nor Triton's repeated stores to its.
-	if at.region == w.block.shared[program.ReservedShared] {
+	// The user can mend neither what cooperative groups do in their scratch space, nor Triton's repeated stores to its,
+	// nor the fences that Triton leaves out after reads.
+	if len(conflicts) == 0 || at.region == w.block.shared[program.ReservedShared] {
 		return
 	}
 	repeats := at.region.Space == ptx.Shared && w.program.IsTriton
@@ -92,16 +93,18 @@ func (c raceChecker) report(conflicts []race.Conflict, at *span) {
 			w.worker.requireSerial()
 		}
 		offset := at.offset + int64(conflict.At-at.at)
-		if repeats && conflict.Kind == race.SameValue || w.worker.defers(conflict, at.region.Address+uint64(offset)) {
-			continue
+		switch {
+		case repeats && (conflict.Kind == race.SameValue || conflict.Kind == race.UnfencedRead):
+		case conflict.Kind.LacksFence() || !w.worker.defers(conflict, at.region.Address+uint64(offset)):
+			c.record(conflict, at.region, offset)
 		}
-		c.record(conflict, at.region, offset)
 	}
 }
 
 var conflictKinds = [...]result.Kind{
 	race.Unordered: result.Race, race.Lockstep: result.WarpLockstep, race.StaleRead: result.Race,
 	race.SameValue: result.SameValueRace, race.SavedAtomic: result.Race,
+	race.UnfencedWrite: result.ProxyFence, race.UnfencedMap: result.ProxyFence, race.UnfencedRead: result.ProxyFence,
 }
 
 func (c raceChecker) record(conflict race.Conflict, r *memory.Region, offset int64) {
@@ -111,14 +114,15 @@ func (c raceChecker) record(conflict race.Conflict, r *memory.Region, offset int
 	if !log.isNew(key, conflict.Distance) {
 		return
 	}
-	f := a.describeConflict(conflict, r.Describe(offset))
+	f := c.describe(conflict, r.Describe(offset))
 	// Which of the two lines comes first can change with the size, and either may be the one that is tolerated.
-	if conflict.Kind != race.StaleRead && !log.tolerates(f.Kind, current) && log.tolerates(f.Kind, earlier) {
+	symmetric := conflict.Kind != race.StaleRead && !conflict.Kind.LacksFence()
+	if symmetric && !log.tolerates(f.Kind, current) && log.tolerates(f.Kind, earlier) {
 		conflict.Current, conflict.Earlier = conflict.Earlier, conflict.Current
-		f = a.describeConflict(conflict, r.Describe(offset))
+		f = c.describe(conflict, r.Describe(offset))
 	}
 	// No barrier mends a race that other blocks are part of too, so they must have their turn.
-	mayWiden := r.Space == ptx.Global && conflict.Distance < race.SameDevice && conflict.Kind != race.StaleRead
+	mayWiden := r.Space == ptx.Global && conflict.Distance < race.SameDevice && symmetric
 	log.record(entry{key: key, finding: &f, width: conflict.Distance, mayWiden: mayWiden})
 }
 
@@ -131,8 +135,12 @@ var distances = [...]struct{ other, remedy string }{
 	race.SameDevice:  {"another block", "fence and atomic"},
 }
 
-func (a *attempt) describeConflict(conflict race.Conflict, place string) result.Finding {
+func (c raceChecker) describe(conflict race.Conflict, place string) result.Finding {
+	a := c.warp.attempt
 	mine, theirs := a.detector.Site(conflict.Current), a.detector.Site(conflict.Earlier)
+	if mine.Queue != race.Synchronous || theirs.Queue != race.Synchronous {
+		return c.describeHazard(conflict, place)
+	}
 	other, remedy := distances[conflict.Distance].other, distances[conflict.Distance].remedy
 	if conflict.Distance <= race.SameBlock && a.launch.program.IsTriton {
 		remedy = "barrier"
@@ -163,5 +171,8 @@ func (a *attempt) describeAccess(access race.Stamp) string {
 }
 
 func (a *attempt) describeThread(access race.Stamp) string {
+	if access.IsAsync() && a.detector.Site(access).Queue == race.Signalled {
+		return fmt.Sprintf("a bulk copy of block %v", a.launch.grid.blockIndex(a.detector.Block(access)))
+	}
 	return a.launch.grid.describeThread(a.detector.Block(access), access.Thread())
 }

@@ -89,7 +89,7 @@ func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *
 	}
 	if a.Strong {
 		// No block can wait for an atomic whose result is unused.
-		accumulates := s.Op == program.Atomic && !a.Observes
+		accumulates := a.Reads && a.Writes && !a.Observes
 		w.worker.accumulates = w.worker.accumulates || accumulates && at.region.IsResult()
 		if l.grid.sample != nil && !accumulates {
 			panic(halt{fmt.Errorf("%w to run whole, and its blocks communicate through global memory", device.ErrTooLarge)})
@@ -119,7 +119,8 @@ func spaceOf(a *program.Access, address uint64) ptx.Space {
 func (u *memoryUnit) locate(s *program.Step, a *program.Access, address uint64, lane int) (*memory.Region, int64) {
 	switch spaceOf(a, address) {
 	case ptx.Shared:
-		if a.Shared == 0 {
+		// A multicast sends what derives from a variable of its own block to others.
+		if a.Shared == 0 || s.Op == program.BulkCopy && s.Bulk.Multicast {
 			return u.locateShared(s, a, address, lane)
 		}
 		r := u.warp.block.shared[a.Shared-1]

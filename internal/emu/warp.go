@@ -34,12 +34,13 @@ type warp struct {
 	matrices    matrixUnit
 	undefined   undefinedTracker
 	races       raceChecker
-	copies      copyQueue
 	loops       loopWatcher
 
 	// waitsAtBarrier is true while the whole warp waits at one of its block's barriers.
 	waitsAtBarrier bool
 	ticket         clusterTicket
+	// awaited is the mbarrier of its last test, if that failed.
+	awaited *mbarrier
 }
 
 func newWarp(b *block, index int) *warp {
@@ -56,14 +57,13 @@ func newWarp(b *block, index int) *warp {
 	w.matrices = newMatrixUnit(w)
 	w.undefined = undefinedTracker{warp: w}
 	w.races = raceChecker{w}
-	w.copies = copyQueue{warp: w}
 	w.loops = loopWatcher{warp: w, watches: make([]watch, len(l.program.Loops))}
 	w.blockPresets = l.loadPresets(w.registers, index)
 	return w
 }
 
 func (w *warp) start() {
-	w.waitsAtBarrier, w.ticket = false, clusterTicket{}
+	w.waitsAtBarrier, w.ticket, w.awaited = false, clusterTicket{}, nil
 	w.lanes.start(w.present)
 	w.cohorts = append(w.cohorts[:0], w.present)
 	for _, preset := range w.blockPresets {
@@ -72,7 +72,6 @@ func (w *warp) start() {
 	w.memory.start()
 	w.matrices.start()
 	w.undefined.start()
-	w.copies.start()
 	w.loops.start()
 }
 

@@ -38,6 +38,8 @@ type worker struct {
 	staging  [simd.Lanes * race.MaxAccessBytes]byte
 	exchange exchange
 	routes   routes
+	transfer transfer
+	boxes    boxes
 
 	log      log
 	coverage coverage

@@ -2,6 +2,7 @@ package tensormap
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 )
 
@@ -20,16 +21,16 @@ type Field struct{ At, Size, Count int }
 // Byte 10 is unused: CUTLASS and Triton clear a bit of it.
 var (
 	addressField        = Field{AddressAt, 8, 1}
-	rankField           = Field{8, 1, 1}
-	typeField           = Field{9, 1, 1}
-	interleaveField     = Field{11, 1, 1}
-	swizzleField        = Field{12, 1, 1}
-	fillField           = Field{13, 1, 1}
-	promotionField      = Field{14, 1, 1}
+	promotionField      = Field{8, 1, 1}
+	rankField           = Field{12, 4, 1}
 	extentsField        = Field{16, 4, MaxRank}
 	boxField            = Field{36, 4, MaxRank}
-	stridesField        = Field{56, 8, MaxRank}
+	stridesField        = Field{56, 8, MaxRank - 1}
+	typeField           = Field{88, 4, 1}
+	interleaveField     = Field{92, 4, 1}
 	elementStridesField = Field{96, 4, MaxRank}
+	swizzleField        = Field{116, 4, 1}
+	fillField           = Field{120, 4, 1}
 )
 
 // Fields are those that tensormap.replace can set, by their names in PTX.
@@ -94,8 +95,12 @@ func Decode(encoded *[Size]byte) (*Map, error) {
 	if m.Type < types {
 		m.Type = typesInPTX[m.Type]
 	}
-	m.Extents = make([]uint64, rankField.get(encoded, 0)+1)
-	for i := range min(len(m.Extents), MaxRank) {
+	rank := rankField.get(encoded, 0) + 1
+	if rank > MaxRank {
+		return nil, fmt.Errorf(wrongRank, rank, MaxRank)
+	}
+	m.Extents = make([]uint64, rank)
+	for i := range m.Extents {
 		// As in hardware, an extent of 0 stands for 2^32.
 		m.Extents[i] = uint64(uint32(extentsField.get(encoded, i))-1) + 1
 		m.Box = append(m.Box, uint32(boxField.get(encoded, i)))

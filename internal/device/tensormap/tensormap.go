@@ -128,10 +128,12 @@ func (m *Map) checkEnumerations() error {
 	return nil
 }
 
+const wrongRank = "the rank is %d; it must be from 1 to %d"
+
 func (m *Map) checkRank() error {
 	switch rank := len(m.Extents); {
 	case rank < 1 || rank > MaxRank:
-		return fmt.Errorf("the rank is %d; it must be from 1 to %d", rank, MaxRank)
+		return fmt.Errorf(wrongRank, rank, MaxRank)
 	case m.Interleave != NoInterleave && rank < 3:
 		return fmt.Errorf("the rank is %d; an interleaved tensor needs at least 3", rank)
 	case len(m.Strides) != rank-1:

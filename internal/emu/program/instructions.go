@@ -12,6 +12,9 @@ type Family struct {
 	lower   func(*decoder)
 }
 
+const copyForms = "cp.async.ca, .cg and .mbarrier.arrive; cp.async.bulk and cp.reduce.async.bulk, " +
+	"plain and as tiles of 1 to 5 dimensions, with multicast and prefetch; the groups of both; no im2col"
+
 // Families lists every supported opcode that package arith does not define.
 func Families() []Family {
 	return slices.Concat([]Family{
@@ -23,8 +26,9 @@ func Families() []Family {
 		{[]string{"ld", "ldu"}, "every space, vector width, memory order and cache hint", (*decoder).lowerLoad},
 		{[]string{"st"}, "as ld; st.async to a cluster's shared memory", (*decoder).lowerStore},
 		{[]string{"atom", "red"}, "every operation, scope and order, up to 64 bits an element; red.async", (*decoder).lowerAtomic},
-		{[]string{"cp"}, "cp.async.ca, .cg, .commit_group, .wait_group, .wait_all and .mbarrier.arrive", (*decoder).lowerAsyncCopy},
-		{[]string{"fence", "membar"}, "every scope and order; proxy fences do nothing", (*decoder).lowerFence},
+		{[]string{"cp"}, copyForms, (*decoder).lowerAsyncCopy},
+		{[]string{"tensormap"}, "replace and cp_fenceproxy", (*decoder).lowerTensorMap},
+		{[]string{"fence", "membar"}, "every scope and order; proxy.async, proxy.tensormap and mbarrier_init", (*decoder).lowerFence},
 		{[]string{"bar", "barrier"}, "sync, arrive and red on 16 names; bar.warp.sync; barrier.cluster", (*decoder).lowerBarrier},
 		{[]string{"mbarrier"}, "init, inval, arrive, arrive_drop, expect_tx, complete_tx, test_wait, try_wait, pending_count", (*decoder).lowerMbarrier},
 		{[]string{"shfl"}, "sync.up, .down, .bfly and .idx", (*decoder).lowerShuffle},

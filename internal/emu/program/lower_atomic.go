@@ -82,9 +82,13 @@ func (d *decoder) atomicOperation(name string, t ptx.Type) *arith.Op {
 
 func (d *decoder) lowerFence() {
 	if d.has("proxy") {
+		d.lowerProxyFence()
 		return
 	}
-	d.take("mbarrier_init", "sync_restrict::shared::cluster", "sync_restrict::shared::cta")
+	if d.has("mbarrier_init") {
+		d.emitProxyFence(race.InitProxy)
+	}
+	d.take("sync_restrict::shared::cluster", "sync_restrict::shared::cta")
 	order, stated := d.takeOrder()
 	if !stated {
 		order.Acquire, order.Release = true, true

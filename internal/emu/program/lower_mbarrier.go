@@ -5,13 +5,18 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-func (d *decoder) emitMbarrier(variant Variant, order race.Order, dest Value, address *ptx.Operand, operand Value) {
+func mbarrierAccess(variant Variant) *Access {
 	// An invalidation counts as an update, since cuda::pipeline does not order it after the waits of all lanes.
 	sets := variant == MbarrierInit
 	tests := variant == MbarrierTest || variant == MbarrierTestParity
 	// The low half of a generic address is the shared one.
 	access := &Access{Space: ptx.Shared, Size: 8, Order: race.Order{Scope: race.DeviceScope}}
 	access.Use = race.Use{Reads: !sets, Writes: !tests, Strong: !sets, Observes: !sets && !tests}
+	return access
+}
+
+func (d *decoder) emitMbarrier(variant Variant, order race.Order, dest Value, address *ptx.Operand, operand Value) {
+	access := mbarrierAccess(variant)
 	d.emit(Step{Op: Mbarrier, Variant: variant, Order: order, Access: access, Dests: []Value{dest}, Sources: []Value{d.address(address, access), operand}})
 }
 

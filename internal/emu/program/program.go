@@ -102,9 +102,11 @@ const (
 	Store                   // <- address, parts
 	Atomic                  // old <- address, operand, replacement
 	AsyncCopy               // <- shared address, global address, bytes to read
-	AsyncCommit             //
+	BulkCopy                // <- as BulkTo and the constants after it say
+	AsyncCommit             // in Step.Queue
 	AsyncWait               // <- groups that may stay pending
-	AsyncFlush              // completes every copy, committed or not
+	ProxyFence              // of Step.Proxy
+	AcquireMap              // <- address of a tensor map
 	Fence                   //
 	Barrier                 // reduction <- name, thread count or Zero, predicate
 	ClusterArrive           //
@@ -123,6 +125,9 @@ const (
 type Step struct {
 	Op      Op
 	Variant Variant
+	// Queue is also set on an Mbarrier arrival that comes once the thread's copies have ended.
+	Queue race.Queue
+	Proxy race.Proxy
 	// Guard is Zero, or the predicate that must be true (false if Negated).
 	Negated bool
 	Guard   Reg
@@ -139,6 +144,7 @@ type Step struct {
 	Batch  *Batched
 	Access *Access
 	Matrix *Matrix
+	Bulk   *Bulk
 	// Order is that of a Fence, ClusterArrive or Mbarrier.
 	Order race.Order
 	// Refusal is the error of a Refused or TooDeep step.
@@ -210,7 +216,7 @@ type Access struct {
 	Site *race.Site
 	// Shared is the number, from 1, of the shared variable that the address is known to derive from, or else 0.
 	Shared int
-	// From is the global side of an AsyncCopy.
+	// From is the source of a copy. The other accesses of a BulkCopy follow in the same way.
 	From *Access
 }
 
@@ -246,7 +252,7 @@ func (s *Step) Caller() ptx.Position {
 // HasEffects reports whether the step does more than give its own thread values.
 func (s *Step) HasEffects() bool {
 	switch s.Op {
-	case Arith, Batch, Branch, Load, Observe, Clock, ActiveMask, Fence, TooDeep:
+	case Arith, Batch, Branch, Load, Observe, Clock, ActiveMask, Fence, ProxyFence, AcquireMap, TooDeep:
 		return false
 	}
 	// The maths library keeps scratch values in local memory.

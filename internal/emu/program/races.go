@@ -117,6 +117,8 @@ func (f *dataflow) reachOf(s *Step) race.Distance {
 		return race.SameCluster
 	case s.Access != nil && s.Access.Release:
 		return s.Access.Scope.Reach()
+	case s.Access != nil && s.Access.Queue == race.MatrixReads:
+		return race.SameBlock
 	case s.Op == Barrier && s.Sources[1].Lo != Zero:
 		return race.SameBlock
 	case s.Variant == SyncWarp && f.presets[f.original(s.Sources[0]).Lo] != Source{Bits: simd.AllLanes}:

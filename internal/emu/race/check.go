@@ -97,12 +97,25 @@ func (c *check) readCells(first, count, perLane int) {
 }
 
 func (c *check) checkWrites(cell int) {
-	if write := c.shadow.writes[cell]; !c.plainlyBefore(write) {
+	if write := c.shadow.writes[cell]; !c.plainlyBefore(write) && !c.hasLanded(write, cell) {
 		c.conflict(write, cell, write&silentWrite != 0 && c.wroteToo(write, cell))
 	}
 	if len(c.shadow.updates.latest) != 0 {
 		c.checkTrail(&c.shadow.updates, cell, false)
 	}
+}
+
+// hasLanded reports whether a write is an agent's that has ended for the warp.
+// It forgets one that has ended for all who can reach it, so that later reads are quick.
+func (c *check) hasLanded(write Stamp, cell int) bool {
+	if !write.IsAsync() {
+		return false
+	}
+	byWarp, byBlock := c.warp.followsAgent(write)
+	if byBlock && !c.shadow.global && c.detector.clusterSize == 1 {
+		c.shadow.writes[cell] = 0
+	}
+	return byWarp
 }
 
 // readByGroup is for the inner lanes of a broadcast, which may synchronise otherwise than the outer two.
@@ -162,13 +175,16 @@ func (w *Warp) Write(shadow *Shadow, site *Site, span Span, change *Change) []Co
 	if site.Strong {
 		shadow.prepare(&shadow.updates.latest)
 	}
+	if len(shadow.readers) != 0 {
+		c.checkReaders(span)
+	}
 	noAtomics := len(shadow.updates.latest) == 0
 	onlyWrites := noAtomics && len(shadow.reads.latest) == 0
 	if writes := shadow.writes[cell : cell+span.Lanes]; perLane == 1 && onlyWrites && allZero(writes) {
 		for i := range writes {
 			writes[i] = c.me + Stamp(i)
 		}
-		return nil
+		return w.conflicts
 	}
 	// A volatile write leaves the reads in place, which may be those of a loop that waits for it.
 	simple := onlyWrites || noAtomics && !site.Volatile
@@ -298,7 +314,7 @@ func (c *check) distance(other Stamp) Distance {
 		return SameThread
 	case apart <= laneMask:
 		return SameWarp
-	case apart <= threadMask:
+	case apart&^asyncBit <= threadMask:
 		return SameBlock
 	case (c.detector.Block(other)-1)/c.detector.clusterSize == c.warp.block.cluster():
 		return SameCluster

@@ -5,15 +5,21 @@ type Kind uint8
 
 // The kinds.
 const (
-	Unordered   Kind = iota
-	Lockstep         // both are volatile, and in one warp
-	StaleRead        // a load through the read-only cache follows a write
-	SameValue        // the value is the same whichever comes first
-	SavedAtomic      // a load that only saves an atomic meets one
+	Unordered     Kind = iota
+	Lockstep           // both are volatile, and in one warp
+	StaleRead          // a load through the read-only cache follows a write
+	UnfencedWrite      // an agent follows an ordinary write with no proxy fence between
+	UnfencedMap        // the same, where it reads a tensor map
+	UnfencedRead       // an agent's write follows an ordinary read with no proxy fence between
+	SameValue          // the value is the same whichever comes first
+	SavedAtomic        // a load that only saves an atomic meets one
 )
 
-// IsHarmless reports whether the result is the same in either order.
-func (k Kind) IsHarmless() bool { return k >= SameValue }
+// IsHarmless reports whether it only warns, since the result is the same in either order or honest kernels do it.
+func (k Kind) IsHarmless() bool { return k >= UnfencedRead }
+
+// LacksFence reports whether the accesses are in order but for a proxy fence.
+func (k Kind) LacksFence() bool { return k >= UnfencedWrite && k <= UnfencedRead }
 
 // Conflict is two accesses to one place, of which one writes, that needed an order.
 type Conflict struct {
@@ -32,6 +38,9 @@ func (c *check) add(kind Kind, earlier Stamp, cell int) {
 
 // conflict looks into two accesses to one cell, of which one writes.
 func (c *check) conflict(other Stamp, cell int, sameValue bool) {
+	if other.IsAsync() && c.warp.follows(other) {
+		return
+	}
 	mine, theirs, apart := c.site, c.detector.Site(other), c.distance(other)
 	if c.synchronise(mine, theirs, apart, cell) || c.warp.Follows(other, c.me.Lane()) || c.sawFlag(theirs, cell) {
 		return

@@ -10,13 +10,29 @@ import (
 // widest level that shares it: one epoch for __syncthreads, one for __syncwarp, and vector clocks for all else.
 // Most kernels never make a clock.
 
-// A clock has a key for each thread, each warp and each block.
+// A clock has a key for each thread, each warp and each block, and for their queues.
 const (
 	firstWarpKey = 1 << threadBits
 	wholeBlock   = firstWarpKey + firstWarpKey/simd.Lanes
+	// memberBits leaves room for the place of an mbarrier too.
+	memberBits = 15
+	queueBits  = 3
 )
 
-func clockKey(block int64, member int) uint64 { return uint64(block)<<(threadBits+1) | uint64(member) }
+func clockKey(block int64, member int) uint64 {
+	return uint64(block)<<(queueBits+memberBits) | uint64(member)
+}
+
+func (q Queue) key() uint64 { return uint64(q) << memberBits }
+
+// keyOf is that of a member of the block and the queue of an access.
+func (d *Detector) keyOf(access Stamp, member int) uint64 {
+	key := clockKey(d.stamps.block(access), member)
+	if access.IsAsync() {
+		key |= d.Site(access).Queue.key()
+	}
+	return key
+}
 
 // Block knows what happens before every thread of a block.
 type Block struct {
@@ -44,6 +60,7 @@ type Warp struct {
 	// pairEpochs says, for each lane, up to when it follows each other lane.
 	pairEpochs *[simd.Lanes][simd.Lanes]uint64
 	lanes      *[simd.Lanes]laneOrder
+	queues     *queues
 	// conflicts is room for the result of Read and Write.
 	conflicts []Conflict
 }
@@ -105,15 +122,15 @@ func (d *Detector) coversWarp(c *clock.Clock, access Stamp) bool {
 	if c == nil {
 		return false
 	}
-	block, epoch := d.stamps.block(access), d.stamps.epoch(access)
-	return epoch < c.Time(clockKey(block, wholeBlock)) || epoch < c.Time(clockKey(block, firstWarpKey+access.warp()))
+	epoch := d.stamps.epoch(access)
+	return epoch < c.Time(d.keyOf(access, wholeBlock)) || epoch < c.Time(d.keyOf(access, firstWarpKey+access.warp()))
 }
 
 func (d *Detector) covers(c *clock.Clock, access Stamp) bool {
 	if c == nil {
 		return false
 	}
-	return d.coversWarp(c, access) || d.stamps.epoch(access) < c.Time(clockKey(d.stamps.block(access), access.Thread()))
+	return d.coversWarp(c, access) || d.stamps.epoch(access) < c.Time(d.keyOf(access, access.Thread()))
 }
 
 // isSettled reports whether an access is the block's own, from before its last barrier.
@@ -131,6 +148,10 @@ func (w *Warp) made(access Stamp) bool {
 
 // follows reports whether an access happens before what every lane does now.
 func (w *Warp) follows(access Stamp) bool {
+	if access.IsAsync() {
+		byWarp, _ := w.followsAgent(access)
+		return byWarp
+	}
 	d := w.block.detector
 	return w.made(access) && d.stamps.epoch(access) < w.syncEpoch || w.block.follows(access) || d.covers(w.known, access)
 }
@@ -138,7 +159,11 @@ func (w *Warp) follows(access Stamp) bool {
 // Follows reports whether an access happens before what a lane does now.
 func (w *Warp) Follows(access Stamp, lane int) bool {
 	d := w.block.detector
-	if w.made(access) {
+	if access.IsAsync() {
+		if w.hasWaited(access, lane) {
+			return true
+		}
+	} else if w.made(access) {
 		paired := w.pairEpochs != nil && d.stamps.epoch(access) < w.pairEpochs[lane][access.Lane()]
 		if paired || access.Lane() == lane {
 			return true
@@ -174,7 +199,7 @@ func (w *Warp) addKnowledge(c *clock.Clock, lane int, now uint64) *clock.Clock {
 			c = c.With(clockKey(w.block.ordinal, w.thread(other)), epoch)
 		}
 	}
-	return c.With(clockKey(w.block.ordinal, w.thread(lane)), now)
+	return w.addWaited(c, 1<<lane).With(clockKey(w.block.ordinal, w.thread(lane)), now)
 }
 
 // Release returns all that happens before any of the lanes.
@@ -184,6 +209,7 @@ func (w *Warp) Release(lanes uint32) *clock.Clock {
 	}
 	c, now := w.commonKnowledge(), w.block.nextEpoch()
 	if lanes == w.live {
+		c = w.addWaited(c, w.present)
 		return c.Join(w.pooled(lanes).known).With(clockKey(w.block.ordinal, firstWarpKey+w.index), now)
 	}
 	for lane := range simd.EachLane(lanes) {

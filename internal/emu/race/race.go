@@ -3,6 +3,7 @@
 // Each access gets a Stamp, which names its thread, its site and the epoch of its block. A Shadow keeps the stamps
 // of a page of memory. A Block and its Warps know what happens before their threads, and are told of each
 // synchronisation. Warp.Read and Warp.Write hold the one against the other, and return the conflicts.
+// An Agent does the same for an asynchronous operation.
 package race
 
 import "github.com/kspec-go/kspec/internal/ptx"
@@ -63,6 +64,8 @@ type Use struct {
 	NonCoherent bool
 	// MayBeDead marks a plain load, which compilers also run in threads that drop its value.
 	MayBeDead bool
+	// Queue is set for the accesses of an Agent.
+	Queue Queue
 }
 
 // Site is the accesses of one sort on one line.

@@ -22,6 +22,8 @@ type Shadow struct {
 	reads, updates trail
 	// writers is set for cells whose last write was silent; see addWriter.
 	writers []Stamp
+	// readers has a list for each piece of shared memory.
+	readers []*readers
 	flags   map[flagKey]*clock.Clock
 }
 
@@ -41,6 +43,7 @@ func (s *Shadow) Reset(size int, global bool) {
 	for _, list := range s.lists() {
 		*list = (*list)[:0]
 	}
+	s.readers = s.readers[:0]
 	s.reads.overflow, s.updates.overflow = s.reads.overflow[:0], s.updates.overflow[:0]
 }
 
@@ -126,6 +129,20 @@ func (t *trail) forget(cell int) {
 	}
 	if len(t.overflow) != 0 {
 		t.overflow[cell].clear()
+	}
+}
+
+func (t *trail) forgetAll(first, count int) {
+	if len(t.latest) != 0 {
+		clear(t.latest[first : first+count])
+	}
+	if len(t.other) != 0 {
+		clear(t.other[first : first+count])
+	}
+	if len(t.overflow) != 0 {
+		for cell := first; cell < first+count; cell++ {
+			t.overflow[cell].clear()
+		}
 	}
 }
 

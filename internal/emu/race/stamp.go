@@ -6,7 +6,8 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
-// Stamp identifies an access: from the top its block, epoch, site, a flag, and its thread. Zero is no access.
+// Stamp identifies an access: from the top a flag, its block, epoch and site, a flag, and its thread.
+// Zero is no access.
 type Stamp uint64
 
 const (
@@ -18,6 +19,8 @@ const (
 	silentWrite Stamp = 1 << threadBits
 	siteShift         = threadBits + 1
 	epochShift        = siteShift + siteBits
+	// asyncBit marks the access of an Agent, which is thus never the thread's own, nor before a barrier.
+	asyncBit Stamp = 1 << 63
 )
 
 // MaxSites bounds Kernel.Sites.
@@ -25,6 +28,9 @@ const MaxSites = 1 << siteBits
 
 // Thread is the index, within its block, of the thread that made the access.
 func (s Stamp) Thread() int { return int(s & threadMask) }
+
+// IsAsync reports whether an Agent made it.
+func (s Stamp) IsAsync() bool { return s&asyncBit != 0 }
 
 // Lane is that thread's place in its warp.
 func (s Stamp) Lane() int { return int(s & laneMask) }
@@ -43,11 +49,11 @@ type stampLayout struct {
 }
 
 func newStampLayout(blocks int64) stampLayout {
-	shift := 64 - bits.Len64(uint64(blocks)|1)
+	shift := 63 - bits.Len64(uint64(blocks)|1)
 	return stampLayout{shift, ^Stamp(0)<<shift | threadMask}
 }
 
 func (l stampLayout) firstOf(ordinal int64) Stamp { return Stamp(ordinal) << l.blockShift }
-func (l stampLayout) block(s Stamp) int64         { return int64(s >> l.blockShift) }
+func (l stampLayout) block(s Stamp) int64         { return int64(s &^ asyncBit >> l.blockShift) }
 func (l stampLayout) epoch(s Stamp) uint64        { return uint64(s&^l.who) >> epochShift }
 func (l stampLayout) holds(epoch uint64) bool     { return epoch>>(l.blockShift-epochShift) == 0 }

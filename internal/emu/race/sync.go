@@ -15,6 +15,9 @@ func (b *Block) Sync() {
 		b.known = b.known.Join(w.known)
 		unfenced |= w.unfenced
 		w.known, w.pairEpochs = nil, nil
+		if w.queues != nil {
+			w.shareWaits()
+		}
 	}
 	for _, w := range b.warps {
 		if w.lanes == nil {
@@ -72,6 +75,9 @@ func (w *Warp) Sync(members, named uint32) {
 		for lane := range simd.EachLane(members) {
 			w.lanes[lane].known, w.lanes[lane].fenced = pool.known, pool.fenced
 		}
+	}
+	if w.queues != nil {
+		w.Acquire(members, w.addWaited(w.known, named))
 	}
 	if w.present&^named == 0 {
 		w.syncEpoch, w.pairEpochs = now, nil

@@ -11,11 +11,41 @@ type Clock struct {
 	// A leaf has key in prefix. A fork has the bits that its keys share, and in bit the highest that they do not.
 	prefix, bit uint64
 	time        uint64
+	// The left of a leaf is the clock that it saves, if any.
 	left, right *Clock
 }
 
 // Time returns the time of a key, or 0.
 func (c *Clock) Time(key uint64) uint64 {
+	if leaf := c.find(key); leaf != nil {
+		return leaf.time
+	}
+	return 0
+}
+
+// savedKey marks the keys of saved clocks. Other keys lie below it.
+const savedKey = 1 << 63
+
+// Saving returns a clock that has no times itself, and saves those of another in a slot. Join joins slot with slot.
+func Saving(slot uint64, saved *Clock) *Clock {
+	if saved != nil && saved.bit == savedKey {
+		saved = saved.left
+	}
+	if saved == nil || saved.prefix >= savedKey {
+		return nil
+	}
+	return &Clock{prefix: savedKey | slot, left: saved}
+}
+
+// Saved returns the clock in a slot.
+func (c *Clock) Saved(slot uint64) *Clock {
+	if leaf := c.find(savedKey | slot); leaf != nil {
+		return leaf.left
+	}
+	return nil
+}
+
+func (c *Clock) find(key uint64) *Clock {
 	for c != nil && c.bit != 0 {
 		if key&c.bit == 0 {
 			c = c.left
@@ -24,9 +54,9 @@ func (c *Clock) Time(key uint64) uint64 {
 		}
 	}
 	if c == nil || c.prefix != key {
-		return 0
+		return nil
 	}
-	return c.time
+	return c
 }
 
 // With returns the clock in which key has at least the given time.
@@ -48,7 +78,7 @@ func (c *Clock) Join(other *Clock) *Clock {
 		return other.Join(c)
 	case above(other.prefix, c.bit) != c.prefix:
 		return fork(c, other)
-	case c.bit == 0:
+	case c.bit == 0 && c.left == nil:
 		if other.time > c.time {
 			return other
 		}
