@@ -24,6 +24,7 @@ func (r *reader) finish(written []field) error {
 	if err := r.idleScalar(written); err != nil {
 		return err
 	}
+	r.NoTF32 = r.Scalars["tf32"] == 0 && slices.ContainsFunc(written, func(f field) bool { return f.key == "tf32" })
 	if err := r.defaultDTypes(); err != nil {
 		return err
 	}

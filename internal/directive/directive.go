@@ -52,6 +52,8 @@ type Directive struct {
 	Inputs []string
 	// Accumulator is the 16-bit dtype that the kernel sums in, or 0.
 	Accumulator fixtures.DType
+	// NoShortSums and NoTF32 are for acc=float32 and tf32=0, which hold tensor cores to float32 whatever the PTX has.
+	NoShortSums, NoTF32 bool
 	// Tolerances is empty for the default bounds.
 	Tolerances  fixtures.Tolerances
 	Allow, Deny []result.Kind

@@ -76,7 +76,7 @@ func (r *reader) fitOperation(fields []field, own comment) ([]field, error) {
 	return append(f.fields, field{key: "op", value: f.op.Name}), nil
 }
 
-// accumulator reads the key acc. float32 is what kernels are taken to sum in anyway.
+// accumulator reads the key acc.
 func (r *reader) accumulator(text string) error {
 	if text == "" {
 		return nil
@@ -85,6 +85,7 @@ func (r *reader) accumulator(text string) error {
 	case fixtures.Float16, fixtures.BFloat16:
 		r.Accumulator = dtype
 	case fixtures.Float32:
+		r.NoShortSums = true
 	default:
 		return unknown("accumulator", text, []string{"float16", "bfloat16", "float32"})
 	}

@@ -1,4 +1,4 @@
-// Package precision finds out from a kernel's PTX whether it has 16-bit intermediates.
+// Package precision finds out from a kernel's PTX whether it has 16-bit intermediates, and how it uses tensor cores.
 //
 // Widening an input and rounding an output are none. Arithmetic in a 16-bit type is one, and so is a value that is
 // rounded to 16 bits and then computed with, even after a trip through memory. The analysis follows such values
@@ -14,20 +14,30 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-// Intermediates lists the 16-bit dtypes in which a kernel keeps intermediates. A cubin may use either.
-// inPlace says that an output is also an input, so that only a load after a store can read a result back.
-func Intermediates(module *ptx.Module, entry *ptx.Function, inPlace bool) (dtypes []fixtures.DType) {
-	found := half | brain
+// Precision is what a kernel's PTX says of its arithmetic.
+type Precision struct {
+	// Intermediates are the 16-bit dtypes in which it keeps intermediates. A cubin may use either.
+	Intermediates []fixtures.DType
+	// Arithmetic has no Accumulator, which only the user can allow.
+	Arithmetic fixtures.Arithmetic
+}
+
+// Of analyses a kernel. inPlace says that an output is also an input, so that only a load after a store can read a
+// result back.
+func Of(module *ptx.Module, entry *ptx.Function, inPlace bool) (p Precision) {
+	a := &analysis{found: half | brain}
 	if !module.IsMachineCode {
-		found = analyse(reachable(module, entry), inPlace)
+		a = analyse(reachable(module, entry), inPlace)
 	}
-	if found&half != 0 {
-		dtypes = append(dtypes, fixtures.Float16)
+	if a.found&half != 0 {
+		p.Intermediates = append(p.Intermediates, fixtures.Float16)
 	}
-	if found&brain != 0 {
-		dtypes = append(dtypes, fixtures.BFloat16)
+	if a.found&brain != 0 {
+		p.Intermediates = append(p.Intermediates, fixtures.BFloat16)
 	}
-	return dtypes
+	p.Arithmetic = a.tensorCores
+	p.Arithmetic.Wide = p.Intermediates == nil
+	return p
 }
 
 // reachable lists the entry, then the module's device functions if it calls any.
@@ -48,10 +58,13 @@ func reachable(module *ptx.Module, entry *ptx.Function) []*ptx.Function {
 type marks uint8
 
 const (
-	half     marks = 1 << iota // rounding to float16
-	brain                      // rounding to bfloat16
-	computed                   // wider float arithmetic
-	variable                   // anything but a constant that both 16-bit formats hold
+	half      marks = 1 << iota // rounding to float16
+	brain                       // rounding to bfloat16
+	computed                    // wider float arithmetic
+	variable                    // anything but a constant that both 16-bit formats hold
+	product                     // a result of tensor cores, or arithmetic on one, that has stayed in registers
+	early                       // rounding to 16 bits of what is no product
+	quantised                   // rounding to FP8, in registers
 
 	rounded = half | brain
 )
@@ -66,13 +79,14 @@ type value struct {
 func (v value) or(other value) value { return value{v.marks | other.marks, v.objects | other.objects} }
 
 type analysis struct {
-	registers map[*ptx.Variable]value
-	memory    memory
-	found     marks
-	changed   bool
+	registers   map[*ptx.Variable]value
+	memory      memory
+	found       marks
+	changed     bool
+	tensorCores fixtures.Arithmetic
 }
 
-func analyse(functions []*ptx.Function, inPlace bool) marks {
+func analyse(functions []*ptx.Function, inPlace bool) *analysis {
 	a := &analysis{registers: map[*ptx.Variable]value{}, memory: newMemory(functions[0])}
 	for a.changed = true; a.changed; {
 		a.changed = false
@@ -90,7 +104,7 @@ func analyse(functions []*ptx.Function, inPlace bool) marks {
 		}
 		a.changed = a.changed || a.memory.contents != before
 	}
-	return a.found
+	return a
 }
 
 var (
@@ -126,6 +140,8 @@ func (a *analysis) step(raw *ptx.Instruction) {
 	case len(in.Operands) < 2 || in.is("call"):
 	case slices.ContainsFunc(in.Operands, isAddress):
 		a.access(in)
+	case in.is("mma", "mma_async"):
+		a.write(in.Operands[0], a.multiply(in))
 	case in.is("cvt"):
 		a.write(in.Operands[0], a.convert(in))
 	default:
@@ -146,7 +162,12 @@ func (a *analysis) access(in *instruction) {
 	if in.is("add") && in.floats != nil {
 		a.found |= (in.floats[0] | data.marks) & rounded
 	}
+	if in.is("add") && in.is("tensor") {
+		// The tensor map has the type.
+		a.found |= data.marks & rounded
+	}
 	if at+1 < len(in.Operands) && !in.is("ld", "load") {
+		data.marks &^= product | quantised
 		a.memory.store(objects, data)
 	}
 	if at == 0 {
@@ -175,13 +196,24 @@ func (a *analysis) convert(in *instruction) value {
 		return source
 	}
 	a.found |= source.marks & rounded
+	if in.is("e4m3x2", "e5m2x2") && in.is("satfinite") {
+		return value{marks: quantised | variable}
+	}
 	to, from := floatTypes[in.words[len(in.words)-2]], in.words[len(in.words)-1]
 	// FP8 and bytes fit either 16-bit format.
 	fits := floatTypes[from] == to || strings.HasPrefix(from, "e") || strings.HasSuffix(from, "8")
 	if to&rounded != 0 && !fits && source.marks&variable != 0 {
-		return value{marks: to | variable}
+		return value{marks: source.marks.roundedTo(to) | variable}
 	}
-	return value{marks: source.marks & variable}
+	return value{marks: source.marks & (variable | product)}
+}
+
+// roundedTo is what rounding to a 16-bit format adds to a value's marks.
+func (m marks) roundedTo(format marks) marks {
+	if m&product == 0 {
+		return format | early
+	}
+	return format
 }
 
 func (a *analysis) compute(in *instruction) value {
@@ -192,17 +224,13 @@ func (a *analysis) compute(in *instruction) value {
 	result.marks |= variable
 	switch {
 	case in.floats != nil:
-		if in.is("wgmma") {
-			// Its operands may lie in shared memory.
-			result = result.or(a.memory.load(0))
-		}
 		a.found |= result.marks & rounded
 		if !in.is("set", "setp") {
 			a.found |= in.floats[0] & rounded
 		}
-		return value{marks: computed | variable}
+		return value{marks: computed | variable | result.marks&product}
 	case result.marks&computed != 0 && keepsTopHalf(in):
-		result.marks |= brain
+		result.marks |= result.marks.roundedTo(brain)
 	case in.is("mad"):
 		result.objects = a.read(in.Operands[len(in.Operands)-1]).objects
 	case in.is(scalings...):

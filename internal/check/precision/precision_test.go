@@ -63,7 +63,7 @@ func TestIntermediates(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, k := range kernels {
-			got := precision.Intermediates(module, module.Function(k.name), strings.HasPrefix(k.name, "in_place"))
+			got := precision.Of(module, module.Function(k.name), strings.HasPrefix(k.name, "in_place")).Intermediates
 			if fmt.Sprintf("%v", got) != k.want {
 				t.Errorf("sm_%d: %s has %v, want %s", arch, k.name, got, k.want)
 			}
@@ -72,7 +72,7 @@ func TestIntermediates(t *testing.T) {
 }
 
 func TestACubinMayHaveEither(t *testing.T) {
-	if got := precision.Intermediates(&ptx.Module{IsMachineCode: true}, &ptx.Function{}, false); len(got) != 2 {
+	if got := precision.Of(&ptx.Module{IsMachineCode: true}, &ptx.Function{}, false).Intermediates; len(got) != 2 {
 		t.Errorf("got %v", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/numeric/estimate"
 	"github.com/kspec-go/kspec/internal/numeric/floats"
 )
 
@@ -56,7 +57,23 @@ func newModel(call Call, inputs [][]float64, kernel fixtures.Arithmetic) model {
 			m.stored, m.underflow = dtype.ULP(1)/2, max(m.underflow, dtype.ULP(0)/16)
 		}
 	}
+	m.allowTensorCores(kernel, scale)
 	return m
+}
+
+// allowTensorCores takes the largest input.
+func (m *model) allowTensorCores(kernel fixtures.Arithmetic, scale float64) {
+	cores := estimate.TensorCores{HalfSums: kernel.HalfSums, FP8Sums: kernel.FP8Sums}
+	switch kernel.Operands {
+	case 0:
+	case fixtures.Float32:
+		m.stored = max(m.stored, estimate.TF32.Epsilon)
+	default:
+		m.stored = max(m.stored, kernel.Operands.ULP(1)/2)
+		m.underflow = max(m.underflow, kernel.Operands.ULP(0)/16*max(scale, 1))
+	}
+	// Short sums lose a step for every few terms.
+	m.summing, m.stored = max(m.summing, cores.ShortUnit()/2), max(m.stored, cores.ShortUnit())
 }
 
 // flushes reports whether the kernel works in float32.

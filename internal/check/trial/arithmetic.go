@@ -4,16 +4,50 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/check/precision"
+	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/launch"
 )
 
-func intermediatesOf(kernel *launch.Kernel, op fixtures.Operation) []fixtures.DType {
+// precisionOf is what the PTX says of a kernel's arithmetic, but for what the directive states.
+func precisionOf(kernel *launch.Kernel, d *directive.Directive) precision.Precision {
+	op := d.Op
 	inPlace := slices.ContainsFunc(op.Outputs, func(name string) bool { return slices.Contains(op.Inputs, name) })
-	return precision.Intermediates(kernel.Module, kernel.Entry, inPlace)
+	p := precision.Of(kernel.Module, kernel.Entry, inPlace)
+	p.Arithmetic.Accumulator = d.Accumulator
+	if d.NoShortSums {
+		p.Arithmetic.HalfSums, p.Arithmetic.FP8Sums = false, false
+	}
+	if d.NoTF32 && p.Arithmetic.Operands == fixtures.Float32 {
+		p.Arithmetic.Operands = 0
+	}
+	return p
+}
+
+// Allowance says what a pass leaves out because the kernel's tensor cores lose it, or nothing.
+func (k *Kernel) Allowance() string {
+	var losses []string
+	switch operands := k.Arithmetic.Operands; operands {
+	case 0:
+	case fixtures.Float32:
+		losses = append(losses, "cut their operands to TF32")
+	default:
+		losses = append(losses, fmt.Sprintf("take operands that were rounded to %v", operands))
+	}
+	if k.Arithmetic.HalfSums {
+		losses = append(losses, "sum in float16")
+	}
+	if k.Arithmetic.FP8Sums {
+		losses = append(losses, "keep 13 bits of a sum of FP8 products")
+	}
+	if losses == nil {
+		return ""
+	}
+	return "float32 accuracy, since the kernel's tensor cores " + strings.Join(losses, " and ")
 }
 
 // isSaved reports whether a reference is only values, as of a saved case, and so comes from no known arithmetic.
@@ -36,7 +70,9 @@ func (r *Runner) explainByAccumulator(kernel *Kernel, got output, want *fixtures
 		if kernel.Module.IsMachineCode && dtype != r.Space.DType {
 			continue
 		}
-		if got.passes(want.For(fixtures.Arithmetic{Accumulator: dtype}), judge.Rule{}) {
+		arithmetic := kernel.Arithmetic
+		arithmetic.Accumulator = dtype
+		if got.passes(want.For(arithmetic), judge.Rule{}) {
 			return []string{fmt.Sprintf(
 				"sums kept in %v would explain this; keep them in float32 or, if that is meant, add acc=%[1]v", dtype)}
 		}

@@ -40,8 +40,9 @@ type Kernel struct {
 	*launch.Kernel
 	// widths has the size in bytes of each of the directive's arguments, with a struct's fields in its place.
 	widths []int
-	// intermediates are the 16-bit dtypes that it computes in.
+	// intermediates are the 16-bit dtypes that it computes in, and Arithmetic is what its bounds are for.
 	intermediates []fixtures.DType
+	Arithmetic    fixtures.Arithmetic
 }
 
 // builder compiles each variant of a subject once.
@@ -88,5 +89,6 @@ func (b *builder) build(ctx context.Context, constants map[string]int64) (*Kerne
 			return nil, fmt.Errorf("%s: symbols: %w", d.Place(), err)
 		}
 	}
-	return &Kernel{Kernel: kernel, widths: widths, intermediates: intermediatesOf(kernel, d.Op)}, nil
+	p := precisionOf(kernel, d)
+	return &Kernel{Kernel: kernel, widths: widths, intermediates: p.Intermediates, Arithmetic: p.Arithmetic}, nil
 }

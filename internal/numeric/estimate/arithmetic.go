@@ -1,6 +1,10 @@
 package estimate
 
-import "github.com/kspec-go/kspec/internal/numeric/floats"
+import (
+	"math"
+
+	"github.com/kspec-go/kspec/internal/numeric/floats"
+)
 
 // Formats are those that a kernel may compute in. All but Working may be nil.
 type Formats struct {
@@ -9,6 +13,7 @@ type Formats struct {
 	Stored, Accumulator *floats.Format
 	// Narrow is the 16-bit format that the result is meant for, and Output the result's own.
 	Narrow, Output *floats.Format
+	TensorCores    TensorCores
 }
 
 // Arithmetic is how a kernel may compute.
@@ -24,10 +29,13 @@ type Arithmetic struct {
 	// It is 0 where Stored already leaves that room.
 	Approximate float64
 	// Stable leaves no room for the unstable forms that honest kernels also use.
-	Stable bool
+	Stable      bool
+	TensorCores TensorCores
 
 	// approximateTanh is the relative error of tanh.approx, which is honest for a 16-bit result only.
 	approximateTanh float64
+	// operandsBelow is the size under which a factor costs more as an operand of tensor cores.
+	operandsBelow float64
 	// limit is the greatest intermediate.
 	limit float64
 	// quantises is true for an FP8 output, whose steps are so coarse that the side of a tie matters.
@@ -55,6 +63,10 @@ func New(f Formats) *Arithmetic {
 	if f.Narrow != nil && f.Stored == nil {
 		a.Approximate = f.Narrow.Epsilon / 4
 	}
+	a.TensorCores, a.operandsBelow = f.TensorCores, f.TensorCores.Subnormal()
+	if f.TensorCores.Operands != nil {
+		a.operandsBelow = math.Inf(1)
+	}
 	a.limit = a.stored.Max
 	a.quantises = f.Output != nil && f.Output.Epsilon > floats.Brain.Epsilon
 	return a
@@ -72,3 +84,6 @@ func (a *Arithmetic) InWorkingRange() *Arithmetic {
 	wide.limit = max(a.limit, a.working.Max/2)
 	return &wide
 }
+
+// Carried is the share that each term of a sum can cost a value that the sum starts from.
+func (a *Arithmetic) Carried() float64 { return a.Summed + a.TensorCores.ShortUnit()/shortestBlock }

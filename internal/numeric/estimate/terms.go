@@ -22,8 +22,8 @@ type Terms struct {
 	values []float64
 	// sum and lost together are the exact sum. size is that of the terms' sizes, and error that of their errors.
 	sum, lost, size, error float64
-	// count is the number of terms that are not 0.
-	count float64
+	// length is the number of terms, and count that of those that are not 0.
+	length, count float64
 	// step is a power of two that divides every term, or 0 if one is not exact.
 	step float64
 	// rescaled adds up the running sums that met a term greater than top, the greatest before it.
@@ -41,7 +41,7 @@ func (t *Terms) Reset(how Summation) {
 
 // Add takes one more term.
 func (t *Terms) Add(e Estimate) {
-	t.error += e.Error
+	t.error, t.length = t.error+e.Error, t.length+1
 	if t.step != 0 && !e.isExact() {
 		t.step = 0
 	}
@@ -90,6 +90,26 @@ func (t *Terms) Total(a *Arithmetic, roundings float64) Estimate {
 	if !sum.Exact || a.Stored*t.size > t.step {
 		sum.Error, sum.Exact = sum.Error+a.Stored*size+t.count*a.StoredFloor, false
 	}
+	if t.how.Truncated {
+		return t.onTensorCores(&a.TensorCores, sum)
+	}
+	return sum
+}
+
+// onTensorCores adds what a matrix product loses there.
+func (t *Terms) onTensorCores(c *TensorCores, sum Estimate) Estimate {
+	size := t.size + t.error
+	if t.how.Scaled && c.ScalesOperands {
+		sum.Error += c.OperandUnit() * size
+	}
+	switch unit := c.ShortUnit(); {
+	case unit == 0:
+	case t.step >= floats.Half.MinStep && unit*t.size <= t.step && t.size <= floats.Half.Max:
+		// The terms add exactly, but not to a value that the sum starts from.
+		sum.Error += 2 * unit * t.size
+	default:
+		sum.Error, sum.Exact = sum.Error+c.ShortError(t.length, t.count, size), false
+	}
 	return sum
 }
 
@@ -116,6 +136,9 @@ func (a *Arithmetic) Scan(terms []Estimate, how Summation) {
 
 // Term is the product of two factors, for Terms, which tests whether it is exact or overflows.
 func (a *Arithmetic) Term(x, y Estimate) Estimate {
+	if min(math.Abs(x.Value), math.Abs(y.Value)) < a.operandsBelow {
+		x, y = a.operand(x), a.operand(y)
+	}
 	product := Estimate{Value: x.Value * y.Value, Exact: x.isExact() && y.isExact()}
 	product.Error = x.Error*y.Size() + math.Abs(x.Value)*y.Error
 	product.Error += a.Unit*product.Size() + a.Floor
