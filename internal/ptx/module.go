@@ -51,8 +51,8 @@ type Function struct {
 	Body      []Instruction
 	// RequiredBlock, MaxBlock and RequiredCluster are zero where the kernel sets none.
 	RequiredBlock, MaxBlock, RequiredCluster [3]int
-	// MaxClusterBlocks is zero where the kernel sets no bound.
-	MaxClusterBlocks int
+	// MaxClusterBlocks, MinBlocks on a multiprocessor and MaxRegisters of a thread are zero where it sets no bound.
+	MaxClusterBlocks, MinBlocks, MaxRegisters int
 	// ExplicitCluster is true if the kernel must be launched in clusters.
 	ExplicitCluster bool
 	Line            int
