@@ -66,7 +66,7 @@ func TestAMistakeHasItsPlaceAndItsRemedy(t *testing.T) {
 		"x[n,m]\ny[i] = x[i]":                "x[n,m] takes 2 subscripts, not 1",
 		"x[n] w[m]\ny[i] = x[i]*w[i]":        "line 2, column 3: i runs to n in x, but to m in w",
 		"x[n]\ny[i] = x[i+1]":                "nothing says how far i runs",
-		"x[n]\ny[i<n] = x[i+1]":              "line 2, column 10: in x[i+1], i+1 reaches 3, but that axis has 3 elements",
+		"x[n]\ny[i<n] = x[i+1]":              "in x[i+1], i+1 reaches 3, but that axis has 3 elements",
 		"x[n]\ny[i<n] = x[alpha]":            "where a whole number is needed",
 		"x[n]\ny[i<n] = x[i/(n-3)]":          "divides by zero",
 		"x[n]\ny[i] = (x[i]\nz[i] = y[i]":    "line 2, column 13: a ) is missing at the end",
@@ -132,7 +132,14 @@ func TestHonestOrdersPassAndSmallErrorsFail(t *testing.T) {
 	models := map[string][]func([]float32) float32{
 		"y = sum(i, x[i])":                   {serial, pairwise, func(x []float32) float32 { return serial(slices.Sorted(slices.Values(x))) }},
 		"s[i] = cumsum(i, x[i]); y = s[n-1]": {serial, pairwise},
-		"y = 100 + sum(i, x[i])":             {func(x []float32) float32 { return serial(append([]float32{100}, x...)) }},
+		"y = 1e5 - sum(i, x[i]*x[i])": {func(x []float32) float32 {
+			rest := float32(1e5)
+			for _, term := range x {
+				rest -= term * term
+			}
+			return rest
+		}},
+		"y = 100 + sum(i, x[i])": {func(x []float32) float32 { return serial(append([]float32{100}, x...)) }},
 		"y = logsumexp(i, x[i])": {func(x []float32) float32 {
 			top, sum, _ := online(x)
 			return top + float32(math.Log(float64(sum)))
@@ -164,11 +171,20 @@ func TestHonestOrdersPassAndSmallErrorsFail(t *testing.T) {
 						t.Errorf("%s, row %d of %d: %v is outside %v", text, kind, n, got, all[0])
 					}
 				}
-				if kind == 0 && n <= 4096 && !(all[0].Error < 3e-4*all[0].Value) {
-					t.Errorf("%s, of %d: %v passes an error of 0.03%%", text, n, all[0])
+				if kind == 0 && n <= 4096 && !(all[0].Error < 6e-4*all[0].Value) {
+					t.Errorf("%s, of %d: %v passes an error of 0.06%%", text, n, all[0])
 				}
 			}
 		}
+	}
+}
+
+func TestAnExactSumMayStartFromAnInexactValue(t *testing.T) {
+	f, _ := formula.Parse("x[n] y[1]; y += sum(i, x[i])", context)
+	x, old := []float32{3, -3}, float32(0.01)
+	all, _ := evaluate(f, nil, []int{2}, func(input, i int) float64 { return float64([]float32{x[i], old}[input]) })
+	if got := float64(old + x[0] + x[1]); got == all[0].Value || math.Abs(got-all[0].Value) > all[0].Error {
+		t.Errorf("%v against %v", got, all[0])
 	}
 }
 

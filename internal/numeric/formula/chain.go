@@ -93,12 +93,14 @@ func (c *compiler) sum(e *expr) node {
 	terms := termsOf(e)
 	var evals []evaluation
 	// A kernel may start a long sum from the other terms, which each of its additions then rounds again.
+	// It does not do so with a sum that many elements share.
 	additions, long := 0.0, make([]bool, len(terms))
 	for k, term := range terms {
 		eval := c.kept(term.expr)
 		if term.inverse {
 			eval = negative(eval)
-		} else if length := c.additionsIn(term.expr); length > 0 {
+		}
+		if length := c.additionsIn(term.expr); length > 0 && term.free == e.free {
 			additions, long[k] = additions+length, true
 		}
 		evals = append(evals, eval)
@@ -139,9 +141,10 @@ func (c *compiler) additionsIn(e *expr) float64 {
 	case e.kind == reductionExpr && e.text == "sum":
 		return c.volume(e.indices)
 	case e.is("*"):
-		factors := slices.DeleteFunc(factorsOf(e), func(f operand) bool { return f.traits&Sums == 0 })
-		if len(factors) == 1 && !factors[0].inverse {
-			return c.additionsIn(factors[0].expr)
+		for _, f := range factorsOf(e) {
+			if f.traits&Sums != 0 && f.free == e.free && !f.inverse {
+				return c.additionsIn(f.expr)
+			}
 		}
 	}
 	return 0

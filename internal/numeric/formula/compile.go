@@ -159,7 +159,7 @@ func (c *compiler) subscripts(e *expr) func(m *machine, at *[mostAxes]int) bool 
 		var found [mostAxes]int
 		for axis, subscript := range subscripts {
 			if found[axis] = subscript(m); uint(found[axis]) >= uint(shape[axis]) {
-				m.fail(e, "in %v, %v reaches %d, but that axis has %d elements; mend the subscript, guard it with ?:, or "+
+				m.fail("in %v, %v reaches %d, but that axis has %d elements; mend the subscript, guard it with ?:, or "+
 					"narrow the sizes with where", e, e.operands[axis], found[axis], shape[axis])
 				return false
 			}

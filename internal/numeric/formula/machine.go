@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/kspec-go/kspec/internal/numeric/estimate"
@@ -37,7 +38,7 @@ func (f *Formula) Bind(step *Step, values Values) *Evaluator {
 	}
 	e.machines.New = func() any {
 		return &machine{
-			inputs: make([]pages, len(f.Tensors)), memos: make([][]memoEntry, c.memos),
+			inputs: make([]pages, len(f.Tensors)), memos: make([]memo, c.memos),
 			sums: make([]estimate.Terms, c.sums), scans: make([]scanCache, c.scans),
 		}
 	}
@@ -89,15 +90,15 @@ type machine struct {
 	subscripts [mostAxes]int
 	stack      []estimate.Estimate
 	inputs     []pages
-	memos      [][]memoEntry
+	memos      []memo
 	sums       []estimate.Terms
 	scans      []scanCache
-	fault      *Error
+	fault      error
 }
 
-func (m *machine) fail(e *expr, format string, args ...any) {
+func (m *machine) fail(format string, args ...any) {
 	if m.fault == nil {
-		m.fault = e.at.errorf(format, args...)
+		m.fault = fmt.Errorf(format, args...)
 	}
 }
 
@@ -134,6 +135,20 @@ func (m *machine) load(t *Tensor, length, at int, read func(*Tensor, int, []floa
 	return p.values[at%pageLength]
 }
 
+// memo holds results by their position, in pages that are made when they are first needed.
+type memo []*[pageLength]memoEntry
+
+func (m *memo) entry(place, room int) *memoEntry {
+	if *m == nil {
+		*m = make(memo, room/pageLength+1)
+	}
+	page := &(*m)[place/pageLength]
+	if *page == nil {
+		*page = new([pageLength]memoEntry)
+	}
+	return &(*page)[place%pageLength]
+}
+
 type memoEntry struct {
 	// end is one more than the element's flat position.
 	end   int
@@ -143,18 +158,15 @@ type memoEntry struct {
 // remembered keeps the latest results of an evaluation that depends only on those indices.
 func (c *compiler) remembered(eval evaluation, indices []*index) evaluation {
 	const leastRoom, mostRoom = 1 << 14, 1 << 21
-	key, count, longest := c.key(indices)
+	key, count, last := c.key(indices)
 	if key == nil {
 		return eval
 	}
-	room, number := max(int(min(count, max(leastRoom, 2*longest), mostRoom)), 1), c.memos
+	room, number := max(int(min(count, max(leastRoom, 2*last), mostRoom)), 1), c.memos
 	c.memos++
 	return func(m *machine) estimate.Estimate {
-		if m.memos[number] == nil {
-			m.memos[number] = make([]memoEntry, room)
-		}
 		at := key(m)
-		entry := &m.memos[number][at%room]
+		entry := m.memos[number].entry(at%room, room)
 		if entry.end == at+1 {
 			return entry.value
 		}
@@ -166,8 +178,9 @@ func (c *compiler) remembered(eval evaluation, indices []*index) evaluation {
 	}
 }
 
-// key numbers the values of some indices. It is nil if they are too many, or if their lengths vary.
-func (c *compiler) key(indices []*index) (key whole, count, longest float64) {
+// key numbers the values of some indices, and counts them and those of the last. It is nil if they are too many,
+// or if their lengths vary.
+func (c *compiler) key(indices []*index) (key whole, count, last float64) {
 	count = 1
 	var slots, lengths []int
 	for _, i := range indices {
@@ -175,14 +188,14 @@ func (c *compiler) key(indices []*index) (key whole, count, longest float64) {
 		if count *= float64(length); !fixed || count > 1<<62 {
 			return nil, 0, 0
 		}
-		slots, lengths, longest = append(slots, i.slot), append(lengths, length), max(longest, float64(length))
+		slots, lengths, last = append(slots, i.slot), append(lengths, length), float64(length)
 	}
 	return func(m *machine) (at int) {
 		for k, slot := range slots {
 			at = at*lengths[k] + m.indices[slot]
 		}
 		return at
-	}, count, longest
+	}, count, last
 }
 
 func (c *compiler) fixedLength(i *index) (length int, fixed bool) {

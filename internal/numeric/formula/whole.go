@@ -143,7 +143,7 @@ func (c *compiler) rounded(e *expr) whole {
 	return func(m *machine) int {
 		x := value(m).Value
 		if x != math.Trunc(x) || math.Abs(x) > 1<<53 {
-			m.fail(e, "%v is %v, where a whole number is needed", e, x)
+			m.fail("%v is %v, where a whole number is needed", e, x)
 			return 0
 		}
 		return int(x)
@@ -177,7 +177,7 @@ func wholeOperator(e *expr, x, y whole) whole {
 	return func(m *machine) int {
 		divisor := y(m)
 		if divisor == 0 {
-			m.fail(e, "%v divides by zero", e)
+			m.fail("%v divides by zero", e)
 			return 0
 		}
 		return divide(x(m), divisor)
