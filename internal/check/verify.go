@@ -44,12 +44,12 @@ func (c *Case) Verify(ctx context.Context, dev device.Device, sizes fixtures.Sha
 		return nil, nil, s.WhereErr()
 	case !claimed:
 		return nil, nil, fmt.Errorf("%w: %s", trial.ErrUnclaimed, s.Claim())
-	case s.Op.References == nil:
+	case !s.HasReference():
 		return nil, nil, errors.New("the directive has only shapes, so nothing shows that the kernel's values are right; add steps or ref")
 	case s.Op.Longest == 0 && !s.JudgesValues(sizes):
 		return nil, nil, fmt.Errorf("no reference gives the values at shape %v", sizes)
 	case !s.JudgesValues(sizes):
-		return nil, nil, fmt.Errorf("the values of %s are judged only up to %d columns", s.Op.Name, s.Op.Longest)
+		return nil, nil, fmt.Errorf("the values of %s are judged only where %s is at most %d", s.Op.Name, s.Op.Sizes[s.LongestAxis()], s.Op.Longest)
 	}
 	if err := r.Start(ctx, t); err != nil {
 		return nil, nil, err

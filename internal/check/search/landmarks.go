@@ -18,7 +18,7 @@ func (p *planner) landmarks(axis int) []int {
 	for _, value := range s.Swept {
 		units = append(units, int(value))
 	}
-	if config, err := s.Config(plain(p.shape(1, p.widest(p.last())))); err == nil {
+	if config, err := s.Config(plain(p.shape(1, p.widest(p.finest())))); err == nil {
 		units = append(units, int(config.Block.Count()))
 	}
 	for _, unit := range units {
@@ -81,8 +81,8 @@ func makesArgumentFloat(entry *ptx.Function) bool {
 func (p *planner) trips(axis int) (sizes []int) {
 	s := p.space
 	base := s.Uniform(1)
-	if axis != p.last() {
-		base = p.shape(1, p.sizer.snap(p.last(), 67))
+	if axis != p.finest() {
+		base = p.shape(1, p.sizer.snap(p.finest(), 67))
 	}
 	exprs := slices.Clone(s.Grid)
 	for _, c := range s.Constants {
@@ -95,7 +95,7 @@ func (p *planner) trips(axis int) (sizes []int) {
 	}
 	small, _ := s.Config(plain(base))
 	large, _ := s.Config(plain(trial.With(base, axis, maxSize)))
-	if small.Grid != large.Grid || p.tiles.roleOf(axis) == reduced {
+	if small.Grid != large.Grid || p.tiles.roles[axis] == reduced {
 		return nil
 	}
 	// The grid is fixed, and what one block takes at a time may not be known.
@@ -103,7 +103,7 @@ func (p *planner) trips(axis int) (sizes []int) {
 	shares := []int{1, max(threads/32, 2), 2 * max(threads/32, 2), 32, threads}
 	if s.Rank() == 1 {
 		shares = []int{threads, 4 * threads, 8 * threads, 16 * threads, 1}
-	} else if p.tiles.roleOf(axis) == tiled {
+	} else if p.tiles.roles[axis] == tiled {
 		shares = slices.Insert(shares, 0, p.tiles.of(axis))
 	}
 	for _, share := range shares {

@@ -11,7 +11,7 @@ import (
 // bandEnds are the same for every case, so that the cases of a kernel line up in a grid.
 var bandEnds = []int{1, 32, 128, 256, 1024, 4096, 32768}
 
-// outcomes counts the trials by the user's shapes, or else by bands of the last size.
+// outcomes counts the trials by the user's shapes, or else by bands of the finest size.
 func (s *Search) outcomes() (outcomes []result.Outcome) {
 	of := func(t trial.Trial) *result.Outcome {
 		shapes := s.planner.band(t)
@@ -43,8 +43,8 @@ func (p *planner) band(t trial.Trial) string {
 	if len(p.options.Shapes) > 0 {
 		return t.Sizes.String()
 	}
-	name := p.space.Op.Sizes[p.last()]
-	switch at, _ := slices.BinarySearch(bandEnds, t.Sizes.Cols()); at {
+	name := p.space.Op.Sizes[p.finest()]
+	switch at, _ := slices.BinarySearch(bandEnds, t.Sizes[p.finest()]); at {
 	case 0:
 		return name + " 1"
 	case len(bandEnds):

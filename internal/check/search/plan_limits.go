@@ -59,7 +59,7 @@ func (p *planner) pastNarrowTypes(axis int) (wishes []wish) {
 	if trips := p.trips(axis); len(trips) > 0 && trips[0] <= maxSize/byteCounts/2 {
 		sample(trial.With(p.shape(1, 5), axis, (byteCounts+4)*trips[0]), p.stale())
 	}
-	if axis != p.last() {
+	if axis != p.finest() {
 		const mostPaths = 2
 		paths := filter(p.paths(), func(width int) bool { return width <= scanned })
 		for _, width := range paths[max(len(paths)-mostPaths, 0):] {
@@ -67,7 +67,7 @@ func (p *planner) pastNarrowTypes(axis int) (wishes []wish) {
 		}
 	}
 	// What a float rounds away is a few elements, which a sample of blocks cannot notice.
-	if p.tiles.roleOf(axis) == tiled && makesArgumentFloat(p.runner.First.Entry) && p.space.Rank() == 1 {
+	if p.tiles.roles[axis] == tiled && makesArgumentFloat(p.runner.First.Entry) && p.space.Rank() == 1 {
 		w := p.plainly(trial.With(p.space.Uniform(1), axis, floatCounts+1), axis)
 		w.whole = 4 * floatCounts
 		wishes = append(wishes, w)
@@ -88,12 +88,12 @@ func (p *planner) huge() []wish {
 	}{{3 << 22, sampleCost}, {3 << 25, sampleCost}, {3 << 30, mostPerBlock}, {3 << 31, mostPerBlock / 2}} {
 		for _, axes := range p.space.TensorAxes() {
 			if shapes := p.fillings(axes, goal.elements, 1000, goal.perBlock); len(shapes) > 0 {
-				wishes = append(wishes, p.plainly(shapes[0], p.last()))
+				wishes = append(wishes, p.plainly(shapes[0], p.finest()))
 			}
 		}
 	}
 	// One size alone can outgrow an index of threads.
-	for axis := range p.last() {
+	for _, axis := range p.outer() {
 		if sizes := p.sizer.fit(trial.With(p.space.Uniform(1), axis, maxSize), axis); sizes != nil && p.costs.perBlock(plain(sizes)) <= sampleCost {
 			wishes = append(wishes, p.plainly(sizes, axis))
 		}
@@ -110,7 +110,7 @@ func (p *planner) hugeInOtherShapes() (wishes []wish) {
 		for _, elements := range []int{3 << 29, 3 << 30, trial.OverflowElements - 1<<24, maxElements, 3 << 25} {
 			for _, axes := range p.space.TensorAxes() {
 				for _, sizes := range p.fillings(axes, elements, width, 2*sampleCost/int64(1+1000/width)) {
-					wishes = append(wishes, p.plainly(sizes, p.last()))
+					wishes = append(wishes, p.plainly(sizes, p.finest()))
 				}
 			}
 		}
@@ -155,7 +155,7 @@ func (p *planner) filling(axes []int, long, count, width int) fixtures.Shape {
 		}
 		sizes[axis] = max(sizes[axis], p.largest(sizes, axis, min(count/max(rest, 1), z.longest())))
 	}
-	return z.fit(sizes, p.last())
+	return z.fit(sizes, p.finest())
 }
 
 // largest is the greatest size up to most that the claim admits beside the others.
@@ -177,7 +177,7 @@ func (p *planner) farStrides() (wishes []wish) {
 	for _, place := range p.sizer.usable {
 		// Five and twelve strides reach past 2^31 and 2^32.
 		for _, size := range []int{6, 13} {
-			sizes := p.sizer.fit(p.space.Uniform(size), p.last())
+			sizes := p.sizer.fit(p.space.Uniform(size), p.finest())
 			if place.Far && sizes != nil && p.space.Claims(trial.Trial{Sizes: sizes, Place: place}) {
 				wishes = append(wishes, wish{sizes: sizes, family: p.families[0], place: place, exact: true})
 			}
@@ -195,7 +195,7 @@ func (p *planner) hugeOnGPU() (wishes []wish) {
 	for _, count := range counts {
 		for _, axes := range p.space.TensorAxes() {
 			if shapes := p.fillings(axes, count, 1000, anyCost); len(shapes) > 0 {
-				wishes = append(wishes, p.plainly(shapes[0], p.last()))
+				wishes = append(wishes, p.plainly(shapes[0], p.finest()))
 			}
 		}
 	}

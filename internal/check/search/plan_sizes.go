@@ -19,7 +19,7 @@ const (
 // controls are the smallest size and a few that are awkward for most kernels. Every search starts with them.
 func (p *planner) controls() (wishes []wish) {
 	for _, sizes := range [][2]int{{1, 1}, {1, 2}, {2, 3}, {3, 33}, {5, 64}, {3, 259}} {
-		wishes = append(wishes, p.plainly(p.shape(sizes[0], sizes[1]), p.last()))
+		wishes = append(wishes, p.plainly(p.shape(sizes[0], sizes[1]), p.finest()))
 	}
 	return wishes
 }
@@ -31,7 +31,7 @@ func (p *planner) first() []wish {
 	wishes[0].whole = mostWhole
 	for _, sizes := range [][2]int{{3, 37}, {5, 264}, {67, 8}} {
 		for _, place := range p.nearPlacements() {
-			wishes = append(wishes, wish{sizes: p.shape(sizes[0], sizes[1]), keep: p.last(), family: p.families[0], place: place})
+			wishes = append(wishes, wish{sizes: p.shape(sizes[0], sizes[1]), keep: p.finest(), family: p.families[0], place: place})
 		}
 	}
 	return wishes
@@ -57,9 +57,9 @@ func (p *planner) smallSizesOtherValues(axis int) (wishes []wish) {
 	return wishes
 }
 
-// outerSizes varies an axis other than the last beside rows of several widths, for blocks that take several rows.
+// outerSizes varies an axis other than the finest beside rows of several widths, for blocks that take several rows.
 func (p *planner) outerSizes(axis int) (wishes []wish) {
-	if axis == p.last() {
+	if axis == p.finest() {
 		return nil
 	}
 	widths := rotation[int]{values: []int{1, 2, 5, 8, 31, 33, 40, 64, 67, 130}, random: p.random}
@@ -84,7 +84,7 @@ func (p *planner) secondTrips(axis int) []wish {
 	const widenedTrips = 6
 	var narrow, wide []wish
 	for i, size := range p.trips(axis) {
-		if axis == p.last() {
+		if axis == p.finest() {
 			narrow = append(narrow, p.plainly(p.shape(1, size), axis))
 			continue
 		}
@@ -97,7 +97,7 @@ func (p *planner) secondTrips(axis int) []wish {
 			}
 		}
 	}
-	if axis != p.last() {
+	if axis != p.finest() {
 		// As many rows as are cheap to run whole, for a fault in only some of them.
 		narrow = append(narrow, p.inNextPlace(p.grown(p.shape(3, 3), axis, p.effort.whole/6), axis, p.families[0]))
 	}
@@ -124,7 +124,7 @@ func (p *planner) landmarkSizes(axis int) (wishes []wish) {
 			wishes = append(wishes, p.along(axis, size, p.families[0]), p.along(axis, size, p.sharpFamily.next()))
 		}
 	}
-	if axis != p.last() {
+	if axis != p.finest() {
 		return within(p.effort.whole/16, wishes)
 	}
 	return wishes
@@ -133,12 +133,12 @@ func (p *planner) landmarkSizes(axis int) (wishes []wish) {
 // otherSizes has the sizes that no other stage had a reason for: all of moderate width, and any at random.
 func (p *planner) otherSizes() []wish {
 	var dense, scattered []wish
-	widths := p.sizer.firstSizes(p.last(), moderateSizes*p.effort.scale)
-	for _, width := range shuffled(p.random, widths[len(p.dense(p.last())):]) {
-		dense = append(dense, p.along(p.last(), width, p.telling()))
+	widths := p.sizer.firstSizes(p.finest(), moderateSizes*p.effort.scale)
+	for _, width := range shuffled(p.random, widths[len(p.dense(p.finest())):]) {
+		dense = append(dense, p.along(p.finest(), width, p.telling()))
 	}
 	for i := range 400 * p.effort.scale {
-		w := p.inNextPlace(p.randomSizes(i), p.last(), p.anyFamily.next())
+		w := p.inNextPlace(p.randomSizes(i), p.finest(), p.anyFamily.next())
 		w.scalars = p.anySetting.next()
 		scattered = append(scattered, w)
 	}
@@ -154,13 +154,13 @@ func (p *planner) randomSizes(turn int) fixtures.Shape {
 		return p.shape(2, p.between(1024, 4))
 	}
 	sizes := p.shape(1, p.between(1, 11))
-	for axis := range p.last() {
+	for _, axis := range p.outer() {
 		sizes[axis] = p.between(1, 6)
-		if p.tiles.roleOf(axis) != batch {
+		if p.tiles.roles[axis] != batch {
 			sizes[axis] = p.between(4, 7)
 		}
 	}
-	return p.thinned(sizes, p.last(), turn/2)
+	return p.thinned(sizes, p.finest(), turn/2)
 }
 
 // interleaveByCost merges two lists so that at any point they have had about the same work.

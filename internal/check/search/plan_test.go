@@ -143,7 +143,7 @@ func TestRoles(t *testing.T) {
 	} {
 		tiles := planOf(t, keys, 1).planner.tiles
 		for axis, role := range want {
-			if got := tiles.roleOf(axis); got != role {
+			if got := tiles.roles[axis]; got != role {
 				t.Errorf("%s: axis %d has the role %d, want %d", keys, axis, got, role)
 			}
 		}

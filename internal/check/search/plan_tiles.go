@@ -82,7 +82,7 @@ func (p *planner) fewTiles() []wish {
 	}
 	var wishes []wish
 	for _, spans := range combinations {
-		wishes = append(wishes, p.plainly(p.sizesOf(spans), p.last()))
+		wishes = append(wishes, p.plainly(p.sizesOf(spans), p.finest()))
 	}
 	slices.SortStableFunc(wishes, func(a, b wish) int { return cmp.Compare(trial.Volume(a.sizes), trial.Volume(b.sizes)) })
 	return within(mostWhole/4, wishes)
@@ -91,7 +91,7 @@ func (p *planner) fewTiles() []wish {
 // manyTiles has the combinations of more spans, in any placement.
 func (p *planner) manyTiles() (wishes []wish) {
 	for _, spans := range p.byCoverage(p.combinations(manySpans)) {
-		wishes = append(wishes, p.inNextPlace(p.sizesOf(spans), p.last(), p.families[0]))
+		wishes = append(wishes, p.inNextPlace(p.sizesOf(spans), p.finest(), p.families[0]))
 	}
 	return wishes
 }
@@ -103,7 +103,7 @@ func (p *planner) longRuns(axis int) (wishes []wish) {
 		spans[axis].whole = tiles + p.random.IntN(2)
 		sizes := p.sizesOf(spans)
 		for other := range sizes {
-			if p.tiles.roleOf(other) == reduced {
+			if p.tiles.roles[other] == reduced {
 				sizes[other] = 3
 			}
 		}
@@ -193,16 +193,16 @@ func (p *planner) variationsAtEdges() (wishes []wish) {
 	for _, sizes := range p.edgeShapes() {
 		var settings, placements []wish
 		for _, setting := range p.settings {
-			settings = append(settings, wish{sizes: sizes, keep: p.last(), family: p.families[0], scalars: setting})
+			settings = append(settings, wish{sizes: sizes, keep: p.finest(), family: p.families[0], scalars: setting})
 		}
 		for _, place := range p.nearPlacements() {
-			placements = append(placements, wish{sizes: sizes, keep: p.last(), family: p.families[0], place: place})
+			placements = append(placements, wish{sizes: sizes, keep: p.finest(), family: p.families[0], place: place})
 		}
 		wishes = append(wishes, interleave(settings, placements)...)
 	}
 	for _, family := range p.families {
 		for _, setting := range p.settings {
-			wishes = append(wishes, wish{sizes: p.shape(5, 37), keep: p.last(), family: family, scalars: setting})
+			wishes = append(wishes, wish{sizes: p.shape(5, 37), keep: p.finest(), family: family, scalars: setting})
 		}
 	}
 	return wishes

@@ -17,7 +17,7 @@ func (p *planner) values() (wishes []wish) {
 	}
 	for _, sizes := range shapes {
 		for _, family := range p.families {
-			w := p.inNextPlace(sizes, p.last(), family)
+			w := p.inNextPlace(sizes, p.finest(), family)
 			w.repeated = true
 			wishes = append(wishes, w)
 		}
@@ -28,15 +28,15 @@ func (p *planner) values() (wishes []wish) {
 		rows, cols int
 	}{{"peak_walk", 67, 67}, {"levels", 300, 40}, {"neginf_ragged", 100, 131}, {"peak_walk", 291, 291}} {
 		if slices.Contains(p.families, many.family) {
-			wishes = append(wishes, p.inNextPlace(p.shape(many.rows, many.cols), p.last(), many.family))
+			wishes = append(wishes, p.inNextPlace(p.shape(many.rows, many.cols), p.finest(), many.family))
 		}
 	}
 	return wishes
 }
 
-// valuesAlong gives every family a few tiles of an axis other than the last, along which elements may be combined too.
+// valuesAlong gives every family a few tiles of an axis other than the finest, along which elements may be combined too.
 func (p *planner) valuesAlong(axis int) (wishes []wish) {
-	if axis == p.last() || p.space.Rank() <= 2 {
+	if axis == p.finest() || p.space.Rank() <= 2 {
 		return nil
 	}
 	for _, size := range []int{2*p.tiles.of(axis) + 3, 291} {
@@ -54,7 +54,7 @@ func (p *planner) unclaimedValues() (wishes []wish) {
 	}
 	for _, family := range p.space.Unclaimed(p.space.DType) {
 		for _, sizes := range []fixtures.Shape{p.shape(3, 5), p.shape(9, 67), p.shape(5, 531), p.shape(3, 4099)} {
-			wishes = append(wishes, wish{sizes: sizes, keep: p.last(), family: family})
+			wishes = append(wishes, wish{sizes: sizes, keep: p.finest(), family: family})
 		}
 	}
 	return wishes
@@ -63,7 +63,7 @@ func (p *planner) unclaimedValues() (wishes []wish) {
 // widest is the greatest size that the stages which judge values go to.
 func (p *planner) widest(axis int) int {
 	widest := 1 << 20
-	if p.space.Op.Longest > 0 && axis == p.last() {
+	if p.space.Op.Longest > 0 && axis == p.space.LongestAxis() {
 		widest = p.space.Op.Longest
 	}
 	return min(widest, p.sizer.snap(axis, widest))
@@ -75,9 +75,9 @@ func (p *planner) longest(axis int) []wish {
 	row := func(size int) fixtures.Shape { return trial.With(p.space.Uniform(1), axis, size) }
 	wishes := []wish{p.plainly(row(widest), axis)}
 	switch {
-	case axis != p.last():
+	case axis != p.finest():
 		return within(p.effort.whole/16, wishes)
-	case p.tiles.roleOf(axis) != reduced:
+	case p.tiles.roles[axis] != reduced:
 		return wishes
 	}
 	// A flat row has the greatest sum.
@@ -96,7 +96,7 @@ func (p *planner) longest(axis int) []wish {
 // paths has each width at which code first ran.
 func (p *planner) paths() (widths []int) {
 	for _, sizes := range p.steering.discoveries {
-		widths = append(widths, min(sizes.Cols(), p.widest(p.last())))
+		widths = append(widths, min(sizes[p.finest()], p.widest(p.finest())))
 	}
 	return sorted(widths)
 }
@@ -104,7 +104,7 @@ func (p *planner) paths() (widths []int) {
 // ladder has round and odd widths of every magnitude, for paths that show in no branch.
 func (p *planner) ladder() (widths []int) {
 	for _, width := range []int{2, 19, 128, 1024, 1187, 2500, 4096, 9001, 17011, 40009} {
-		widths = append(widths, min(width, p.widest(p.last())))
+		widths = append(widths, min(width, p.widest(p.finest())))
 	}
 	return sorted(widths)
 }
@@ -114,7 +114,7 @@ func (p *planner) pathsByFamily() []wish {
 	var settings []wish
 	for _, sizes := range p.steering.discoveries {
 		for _, setting := range p.settings {
-			settings = append(settings, wish{sizes: sizes, keep: p.last(), family: p.families[0], scalars: setting})
+			settings = append(settings, wish{sizes: sizes, keep: p.finest(), family: p.families[0], scalars: setting})
 		}
 	}
 	return interleave(p.byFamily(p.paths()), within(p.effort.whole/8, shuffled(p.random, settings)))
@@ -126,14 +126,14 @@ func (p *planner) ladderByFamily() []wish { return p.byFamily(p.ladder()) }
 func (p *planner) byFamily(widths []int) (wishes []wish) {
 	for _, width := range widths {
 		for _, family := range p.families {
-			wishes = append(wishes, p.inNextPlace(p.shape(max(p.few(width), 2), width), p.last(), family))
+			wishes = append(wishes, p.inNextPlace(p.shape(max(p.few(width), 2), width), p.finest(), family))
 		}
 	}
 	price := func(w wish) int {
 		if slices.Contains(p.sharp, w.family) {
-			return w.sizes.Cols()
+			return w.sizes[p.finest()]
 		}
-		return 8 * w.sizes.Cols()
+		return 8 * w.sizes[p.finest()]
 	}
 	slices.SortStableFunc(wishes, func(a, b wish) int { return price(a) - price(b) })
 	return wishes
@@ -141,7 +141,7 @@ func (p *planner) byFamily(widths []int) (wishes []wish) {
 
 // tallPaths gives the wide paths enough rows for a second trip, for a peak in each part of a row, and to show truncation.
 func (p *planner) tallPaths(axis int) []wish {
-	if axis == p.last() {
+	if axis == p.finest() {
 		return nil
 	}
 	const narrow, rungs, mostTrips = 64, 8, 4
@@ -150,7 +150,7 @@ func (p *planner) tallPaths(axis int) []wish {
 	var lists [][]wish
 	for _, width := range slices.Backward(sorted(widths)) {
 		at := func(size int, family fixtures.Family) wish {
-			return p.inNextPlace(trial.With(p.shape(2, width), axis, size), p.last(), family)
+			return p.inNextPlace(trial.With(p.shape(2, width), axis, size), p.finest(), family)
 		}
 		var again []wish
 		for _, size := range trips[:min(len(trips), mostTrips)] {

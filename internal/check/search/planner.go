@@ -165,7 +165,7 @@ func (p *planner) smallest() (trial.Trial, error) {
 		}
 	}
 	if len(p.options.Shapes) == 0 {
-		sizes = p.sizer.fit(p.space.Uniform(1), p.last())
+		sizes = p.sizer.fit(p.space.Uniform(1), p.finest())
 	}
 	switch {
 	case p.space.WhereErr() != nil:
@@ -184,18 +184,28 @@ func (p *planner) plainest(sizes fixtures.Shape) trial.Trial {
 
 // reserveVariants spends the cap on compiles across the range of sizes, before the smallest sizes can use it up.
 func (p *planner) reserveVariants(ctx context.Context) {
-	for _, last := range []int{1000, 33, 4100, 200, 16000, 20, 100, 2000, 500, 5} {
-		if sizes := p.sizer.fit(p.shape(1, last), p.last()); sizes != nil && len(p.options.Shapes) == 0 {
+	for _, width := range []int{1000, 33, 4100, 200, 16000, 20, 100, 2000, 500, 5} {
+		if sizes := p.sizer.fit(p.shape(1, width), p.finest()); sizes != nil && len(p.options.Shapes) == 0 {
 			p.runner.Reserve(ctx, p.plainest(sizes), p.effort.compiles)
 		}
 	}
 }
 
-func (p *planner) last() int { return p.space.Rank() - 1 }
+func (p *planner) finest() int { return p.sizer.finest }
 
-// shape has one size for the last axis, and another for the outer ones.
-func (p *planner) shape(outer, last int) fixtures.Shape {
-	return p.thinned(trial.With(p.space.Uniform(outer), p.last(), last), p.last(), outer+last)
+// outer lists the axes other than the finest.
+func (p *planner) outer() (axes []int) {
+	for axis := range p.space.Rank() {
+		if axis != p.finest() {
+			axes = append(axes, axis)
+		}
+	}
+	return axes
+}
+
+// shape has one size for the finest axis, and another for the outer ones.
+func (p *planner) shape(outer, width int) fixtures.Shape {
+	return p.thinned(trial.With(p.space.Uniform(outer), p.finest(), width), p.finest(), outer+width)
 }
 
 // thinned lowers all but two of the sizes beside one axis to 2, so that a trial does not grow with the power of its

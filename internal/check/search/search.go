@@ -150,7 +150,7 @@ func (s *Search) Example() (trial.Trial, error) {
 	if err != nil {
 		return t, err
 	}
-	if sizes := p.sizer.fit(p.shape(rows, width), p.last()); sizes != nil && len(p.options.Shapes) == 0 {
+	if sizes := p.sizer.fit(p.shape(rows, width), p.finest()); sizes != nil && len(p.options.Shapes) == 0 {
 		t = p.plainest(sizes)
 	}
 	if p.costs.whole(t) > thoroughEffort.whole {

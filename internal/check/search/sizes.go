@@ -26,6 +26,8 @@ type sizer struct {
 	// usable are the placements that the search may choose from.
 	usable []*trial.Placement
 	axes   []axisClaim
+	// finest is the axis that is varied most finely: the width of a row.
+	finest int
 }
 
 // axisClaim is what where says of one size alone.
@@ -56,6 +58,7 @@ func newSizer(s *trial.Space, usable []*trial.Placement) *sizer {
 		}
 		a.known = sorted(a.known)
 	}
+	z.finest = z.finestAxis()
 	return z
 }
 

@@ -54,9 +54,8 @@ func (p *planner) wishes(s stage) []wish {
 		return s.plan(p)
 	}
 	var lists [][]wish
-	// The last axis goes first, since it is varied most finely.
-	for axis := p.last(); axis >= 0; axis-- {
-		if p.tiles.roleOf(axis)&s.roles != 0 {
+	for _, axis := range slices.Backward(append(p.outer(), p.finest())) {
+		if p.tiles.roles[axis]&s.roles != 0 {
 			lists = append(lists, s.each(p, axis))
 		}
 	}

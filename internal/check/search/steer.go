@@ -107,7 +107,7 @@ func (p *planner) pastThresholds() (wishes []wish) {
 	}
 	slices.SortFunc(shapes, bySize)
 	for _, sizes := range filter(shapes, func(sizes fixtures.Shape) bool { return raised(sizes) > 1 }) {
-		wishes = append(wishes, p.plainly(sizes, p.last()))
+		wishes = append(wishes, p.plainly(sizes, p.finest()))
 	}
 	return wishes
 }
@@ -134,11 +134,11 @@ type point struct {
 // solve proposes sizes for one comparison, if it follows from one axis or from the number of elements.
 func (s *steering) solve(samples []observation) (proposed []fixtures.Shape) {
 	space := s.sizer.space
-	last := space.Rank() - 1
+	finest := s.sizer.finest
 	for axis := range space.Rank() {
 		if points := along(samples, func(sizes fixtures.Shape) int { return sizes[axis] }); points != nil {
 			for _, p := range roots(points) {
-				proposed = append(proposed, trial.With(trial.With(space.Uniform(2), last, min(p.sizes.Cols(), 67)), axis, p.at))
+				proposed = append(proposed, trial.With(trial.With(space.Uniform(2), finest, min(p.sizes[finest], 67)), axis, p.at))
 			}
 			return proposed
 		}
@@ -163,10 +163,10 @@ func (s *steering) solve(samples []observation) (proposed []fixtures.Shape) {
 	}
 	// The comparison mixes sizes, or has a stride in it. It may still be solved among the trials with few rows.
 	few := filter(samples, func(o observation) bool {
-		return !slices.ContainsFunc(o.sizes[:last], func(size int) bool { return size != 2 })
+		return slices.Equal(trial.With(o.sizes, finest, 2), space.Uniform(2))
 	})
-	for _, p := range roots(along(few, fixtures.Shape.Cols)) {
-		proposed = append(proposed, trial.With(p.sizes, last, p.at))
+	for _, p := range roots(along(few, func(sizes fixtures.Shape) int { return sizes[finest] })) {
+		proposed = append(proposed, trial.With(p.sizes, finest, p.at))
 	}
 	return proposed
 }

@@ -106,19 +106,25 @@ func (c covered) notTried() (phrases []string) {
 	if missing := without(s.Op.Families, c.families()); len(missing) > 0 {
 		phrases = append(phrases, "inputs: "+trial.Join(missing))
 	}
+	for _, name := range s.Op.Inputs {
+		if s.Op.Operands[name].Family == "magnitudes" && s.Range == nil {
+			phrases = append(phrases, "values of "+name+" other than positive ones from 2^-12 to 16")
+		}
+	}
 	if missing := without(fixtures.Layouts(), c.layouts()); len(s.Placements) == 1 {
 		phrases = append(phrases, "other layouts, since the kernel takes no strides")
 	} else if len(missing) > 0 {
 		phrases = append(phrases, "layouts: "+trial.Join(missing))
 	}
-	isTooLong := c.any(func(t trial.Trial) bool { return s.Op.Longest > 0 && t.Sizes.Cols() > s.Op.Longest })
+	long := s.LongestAxis()
+	isTooLong := c.any(func(t trial.Trial) bool { return s.Op.Longest > 0 && t.Sizes[long] > s.Op.Longest })
 	if len(p.options.Shapes) > 0 {
 		phrases = append(phrases, "other shapes than those asked for")
 	} else if s.Op.Longest > 0 {
-		isTooLong = p.sizer.snap(p.last(), s.Op.Longest+1) > s.Op.Longest
+		isTooLong = p.sizer.snap(long, s.Op.Longest+1) > s.Op.Longest
 	}
 	if isTooLong {
-		phrases = append(phrases, fmt.Sprintf("values where %s is above %d", s.Op.Sizes[p.last()], s.Op.Longest))
+		phrases = append(phrases, fmt.Sprintf("values where %s is above %d", s.Op.Sizes[long], s.Op.Longest))
 	}
 	if !p.runner.Emulates() {
 		phrases = append(phrases, "races, uninitialised values and stray reads, which only the emulator sees")

@@ -8,20 +8,6 @@ import (
 	"github.com/kspec-go/kspec/internal/check/trial"
 )
 
-// role says what a kernel does along an axis, and so which stages vary it.
-type role uint8
-
-const (
-	// batch counts things that do not depend on each other, one or a few to a block.
-	batch role = 1 << iota
-	// tiled is cut into tiles, or lies along memory.
-	tiled
-	// reduced is summed over, or is a row whose elements depend on each other.
-	reduced
-
-	anyRole = batch | tiled | reduced
-)
-
 const (
 	// leastTile stands for a tile too small to have an inside, and usualTile for one that is not known.
 	leastTile, usualTile = 4, 32
@@ -37,6 +23,7 @@ type tiling struct {
 	sizer *sizer
 	// known has the tile of each axis, or 0.
 	known []int
+	roles []role
 	// probes has, for each axis, the pairs of shapes on both sides of a possible edge, and work what they took.
 	probes [][][2]fixtures.Shape
 	work   map[string]int64
@@ -47,6 +34,7 @@ func newTiling(z *sizer) *tiling {
 	t := &tiling{sizer: z, known: make([]int, rank), probes: make([][][2]fixtures.Shape, rank), work: map[string]int64{}}
 	for axis := range rank {
 		t.known[axis] = t.ofGrid(axis)
+		t.roles = append(t.roles, z.roleOf(axis, t.known[axis]))
 	}
 	return t
 }
@@ -122,21 +110,4 @@ func (t *tiling) ofWork(axis int) int {
 	}
 	most := slices.Max(jumps)
 	return t.probes[axis][slices.IndexFunc(jumps, func(jump int64) bool { return 4*jump >= 3*most })][0][axis]
-}
-
-func (t *tiling) roleOf(axis int) role {
-	s := t.sizer.space
-	isLast := axis == s.Rank()-1
-	inOutput := slices.ContainsFunc(s.Op.Outputs, func(name string) bool { return slices.Contains(s.AxesOf(name), axis) })
-	alongMemory := slices.ContainsFunc(s.Op.Tensors(), func(name string) bool {
-		small, large := s.Op.ShapeOf(name, s.Uniform(256)), s.Op.ShapeOf(name, trial.With(s.Uniform(256), axis, 512))
-		return len(small) > 1 && small.Cols() != large.Cols()
-	})
-	switch {
-	case !inOutput || isLast && s.Op.Longest > 0:
-		return reduced
-	case isLast || alongMemory || t.known[axis] >= wideTile:
-		return tiled
-	}
-	return batch
 }
