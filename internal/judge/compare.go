@@ -103,7 +103,12 @@ func (j *job) prepare() (err error) {
 func (j *job) conclude(tallies []tally, s *scanner) *Comparison {
 	c := &Comparison{
 		DType: j.want.DType, Shape: j.want.Shape, Rule: j.rule.describe(j.want.Op),
-		Weakness: s.probe.weakness(), Stats: newStats(tallies, &s.histogram),
+		Tight: s.probe.settled(), Stats: newStats(tallies, &s.histogram),
+	}
+	if j.rule.kind == byDefault {
+		c.Slack = s.probe.weakness()
+	} else {
+		c.Weakness = s.probe.weakness()
 	}
 	c.ulps = s.histogram.coarse(c.Stats.MaxULP)
 	var rounding roundingTally

@@ -29,9 +29,11 @@ type Comparison struct {
 	Where string
 	// Cause is what the pattern of errors suggests, if anything.
 	Cause string
-	// Weakness is a wrong output that the user's own bound would pass, if there is one.
-	Weakness string
-	Stats    Stats
+	// Weakness is a wrong output that the user's own bound would pass, and Slack one that the default bound would.
+	Weakness, Slack string
+	// Tight is true if the bound is known to pass no such output.
+	Tight bool
+	Stats Stats
 
 	// errorMap is nil unless there are mismatches.
 	errorMap *result.ErrorMap

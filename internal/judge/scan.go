@@ -86,7 +86,9 @@ func (s *scanner) load(from, to int) {
 
 func (s *scanner) scan(from, to int, t *tally) {
 	s.load(from, to)
-	if s.rule.kind != byDefault {
+	if s.rule.kind == byDefault {
+		s.probeBounds()
+	} else {
 		s.replaceBounds()
 	}
 	if s.rule.kind == byBits {
@@ -96,6 +98,15 @@ func (s *scanner) scan(from, to int, t *tally) {
 	s.measure(t)
 	if s.rule.kind == byDefault && s.want.DType.IsFloat() && s.want.DType.Size() <= 2 {
 		s.sampleRounding(&t.rounding)
+	}
+}
+
+// probeBounds sets the default bounds against exact results.
+func (s *scanner) probeBounds() {
+	for i := 0; i < len(s.wants.Value) && !s.probe.settled(); i++ {
+		if bound := s.wants.Bound[i]; bound != fixtures.NotCompared {
+			s.probe.try(s.wants.Value[i], bound, 0, &s.format)
+		}
 	}
 }
 

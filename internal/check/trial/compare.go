@@ -101,8 +101,9 @@ func (r *Runner) compare(v *Verdict, name string, written *fixtures.Tensor, star
 func (r *Runner) record(v *Verdict, name string, c *judge.Comparison) {
 	// On tiny values any absolute tolerance is weak.
 	if v.Family != r.Space.Families[0] || v.Scalars != nil {
-		c.Weakness = ""
+		c.Weakness, c.Slack = "", ""
 	}
+	v.outputs = append(v.outputs, evidenceOf(name, c))
 	v.Findings, v.Accuracy = append(v.Findings, c.Findings(name)...), append(v.Accuracy, c.Accuracy())
 	v.Cost += 2 * int64(c.Compared) / elementsPerCost
 }

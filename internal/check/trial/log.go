@@ -24,6 +24,7 @@ type Log struct {
 	// warnings has each verdict that was the first with some warning.
 	warnings []*Verdict
 	accuracy []result.Accuracy
+	outputs  evidences
 	hits     map[result.Line]int
 	printed  string
 
@@ -48,6 +49,7 @@ func (l *Log) Add(v *Verdict) {
 	if v.Fault() == nil {
 		l.addPassed(v)
 	}
+	l.outputs.add(v.outputs)
 	for _, a := range v.Accuracy {
 		l.addAccuracy(a)
 	}
@@ -135,6 +137,8 @@ func (l *Log) Err() error {
 		// Shapes alone ask for no comparison, and the summary says that there was none.
 	case l.compared() == 0 && !slices.ContainsFunc(l.warnings, isKnown):
 		return ErrNothingCompared
+	case l.outputs.err() != nil && !slices.ContainsFunc(l.warnings, isKnown):
+		return l.outputs.err()
 	case old != nil && l.oldFaults > l.againstOld:
 		return fmt.Errorf("%s cannot stand for the reference, since it fails in %s: %s; "+
 			"if it needs another launch or claims less, give it a directive of its own", old.Space.File, plain.Count(l.oldFaults, "trial"), l.oldFault)
@@ -195,6 +199,9 @@ func (l *Log) Summary() *result.Search {
 	leaveOut(int64(tooLarge), "the values in %s too large for the reference, which is computed whole", plain.Count(tooLarge, "trial"))
 	leaveOut(int64(l.cutShort), "the results of %d of the %d trials, which an allowed or known fault ended", l.cutShort, summary.Trials)
 	leaveOut(int64(l.oldFaults), "the old kernel's results in %s; %s", plain.Count(l.oldFaults, "trial"), l.oldFault)
+	for _, e := range l.outputs {
+		leaveOut(int64(e.slackTrials), "a close look at %s in %s, where its bound would pass %s", e.name, plain.Count(e.slackTrials, "trial"), e.slack)
+	}
 	notCompared := map[string]int64{}
 	for _, a := range l.accuracy {
 		for reason, count := range a.NotCompared {

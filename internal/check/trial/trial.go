@@ -61,6 +61,8 @@ type Verdict struct {
 	Tensors    map[string]*fixtures.Tensor
 	References []*fixtures.Reference
 
+	// outputs has an entry for each comparison.
+	outputs []evidence
 	// written is what a sample, or a launch with far strides, wrote.
 	written footprint
 	// measurement has the bounds, if the reference is a function.
