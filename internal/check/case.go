@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -72,7 +73,7 @@ func ListSource(name, text string, options Options) ([]*Case, error) {
 	source := launch.NewSource(name, text, directive.IsCompiled(name))
 	uses := map[string]int{}
 	for _, d := range directives {
-		if err := verifyConstants(d, text, options); err != nil {
+		if err := cmp.Or(verifyConstants(d, text, options), verifyBounds(d, options)); err != nil {
 			return nil, err
 		}
 		kernel := strings.TrimSpace(name + " " + d.Kernel)

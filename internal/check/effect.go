@@ -135,6 +135,19 @@ func verifyConstants(d *directive.Directive, text string, options Options) error
 	return nil
 }
 
+// verifyBounds returns an error if a directive sets the bounds of values that nothing compares.
+func verifyBounds(d *directive.Directive, options Options) error {
+	const remedy = "has no effect, since the directive has only shapes; add steps or ref to compare the values"
+	switch {
+	case d.Op.References != nil || d.Op.Function != nil || d.Function != nil || options.define != nil:
+	case d.Accumulator != 0:
+		return fmt.Errorf("%s: acc %s", d.Place(), remedy)
+	case len(d.Tolerances) > 0 && options.Against == "":
+		return fmt.Errorf("%s: tol %s", d.Place(), remedy)
+	}
+	return nil
+}
+
 // effect is what a directive's constants and the options do to its kernel.
 type effect struct {
 	*directive.Directive

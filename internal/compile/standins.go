@@ -129,6 +129,8 @@ var standardNames = map[string]*regexp.Regexp{
 	"initializer_list": regexp.MustCompile(`^initializer_list$`),
 }
 
+var mathName = regexp.MustCompile(`^(?:is(?:finite|inf|nan|normal)|signbit|abs|sqrt|exp|log|pow)$`)
+
 // standardLibrary brings into std what the code mentions, whether or not it includes that itself:
 // it may count on a header that was stubbed.
 func standardLibrary(kit *toolkit.Toolkit, mentioned map[string]bool) string {
@@ -137,6 +139,10 @@ func standardLibrary(kit *toolkit.Toolkit, mentioned map[string]bool) string {
 		if slices.ContainsFunc(names, standardNames[header].MatchString) && kit.HasHeader("cuda/std/"+header) {
 			text += include("cuda/std/" + header)
 		}
+	}
+	// The prelude has these in std, but not in cuda::std.
+	if mentioned["cuda"] && slices.ContainsFunc(names, mathName.MatchString) && kit.HasHeader("cuda/std/cmath") {
+		text += include("cuda/std/cmath")
 	}
 	if text != "" {
 		text += "namespace std { using namespace ::cuda::std; }\n"

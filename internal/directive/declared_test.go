@@ -62,6 +62,7 @@ func TestMistakesInStatementsNameTheLineAndTheRemedy(t *testing.T) {
 	text := "// kspec: " + launchKeys + "\n// x[rows,cols]\n// target[rows]:int32<cols\n// " + strings.Replace(steps, " loss", "\n// loss", 1)
 	for _, c := range [][4]string{
 		{"int32", "int33", "3", "int32"},
+		{"loss[r] =", "loss[r]:int32<cols =", "5", "a range says which values kspec draws"},
 		{"<cols", "<?", "3", "fill in each ?"},
 		{"x[rows,cols]", "x[rows,?]", "2", "fill in each ?"},
 		{"* x[r,c]", "* x[r]", "4", "z[r,c] = scale * x[r]"},
@@ -118,5 +119,20 @@ func TestAStepNeedsNoBrackets(t *testing.T) {
 	d := one(t, kernel, "args=x,total,n,k grid=1 block=1 k=2,3,-1 x[n] half = k/2 total += half*sum(i,x[i])")
 	if !slices.Equal(d.Op.Inputs, []string{"x", "total"}) || fmt.Sprint(d.Scalars, d.Op.OtherValues) != "map[k:2] map[k:[3 -1]]" {
 		t.Errorf("got %v, %v and %v", d.Op.Inputs, d.Scalars, d.Op.OtherValues)
+	}
+}
+
+func TestAStepMayHaveADType(t *testing.T) {
+	for text, want := range map[string]string{
+		"x[n] y[i]:float16=x[i]":                                 "float16",
+		"x[n] y[i] : float16 = x[i]":                             "float16",
+		"x[n]\n// y[i]:int8 = x[i]>0 ? x[i] : 0":                 "int8",
+		"x[n] y:float64 = sum(i, x[i])":                          "float64",
+		"x[i<n]:int32 := i w[n]:1<=int32<=n y[i]:int8=x[i]+w[i]": "int8",
+	} {
+		d := one(t, "// kspec: args=x,y,n grid=n block=1 dtypes=float32\n// "+text+kernel)
+		if got := d.Op.Operands["y"].DType.String(); got != want || d.Op.References == nil {
+			t.Errorf("%s: y is %s", text, got)
+		}
 	}
 }

@@ -11,17 +11,21 @@ import (
 const (
 	declarationMark = "[]"
 	stepMark        = "[]="
+	// A tensor may be computed as an input, and then be updated by another step.
+	computedMark = ":" + stepMark
 )
 
 const (
 	identifier = `[A-Za-z_]\w*`
 	// subscripted is a name with brackets, which may hold one more level of them.
 	subscripted = identifier + ` ?\[(?:[^\[\]]|\[[^\[\]]*\])*\]`
+	// typed is what may stand between a step's tensor and its =: a dtype, perhaps with a range.
+	typed = `(?: ?: ?(?:<=|[^\s=])*[\w)])?`
 )
 
 var (
-	statementStart = regexp.MustCompile(`^(` + identifier + `) ?(?:\[|[+:]=)`)
-	stepStart      = regexp.MustCompile(`^(?:` + subscripted + `|` + identifier + `) ?[+:]?=(?:$|[^=])`)
+	statementStart = regexp.MustCompile(`^(` + identifier + `)(?: ?\[| ?[+:]=|:\w+ ?[+:]?=(?:$|[^=]))`)
+	stepStart      = regexp.MustCompile(`^(?:` + subscripted + `|` + identifier + `)` + typed + ` ?[+:]?=(?:$|[^=])`)
 	// declarationsStart is a line that starts with a declaration, and does not go on in prose.
 	declarationsStart = regexp.MustCompile(`^` + subscripted + `(?: ?:\S|[,;]?$|[,;]? ` + identifier + ` ?[\[=])`)
 	declarationInArgs = regexp.MustCompile(`\w\[`)
@@ -36,7 +40,7 @@ func (f field) isStep() bool        { return strings.HasSuffix(f.key, stepMark) 
 func (f field) isStatement() bool   { return f.isDeclaration() || f.isStep() }
 
 // tensor is the name that a statement declares or assigns.
-func (f field) tensor() string { return strings.TrimRight(f.key, stepMark) }
+func (f field) tensor() string { return strings.TrimRight(f.key, computedMark) }
 
 // statement reads a part of a directive that is no key=value.
 func statement(text string) (field, bool) {
@@ -45,10 +49,17 @@ func statement(text string) (field, bool) {
 		return field{}, false
 	}
 	mark := declarationMark
-	if stepStart.MatchString(text) {
+	if start := stepStart.FindString(text); strings.Contains(start, ":=") {
+		mark = computedMark
+	} else if start != "" {
 		mark = stepMark
 	}
 	return field{key: match[1] + mark, value: strings.TrimRight(text, " ,;")}, true
+}
+
+// startsKey reports whether a key starts after part. The dtype in y[i]: int8 = x[i] is none.
+func startsKey(part, rest string) bool {
+	return keyPattern.MatchString(rest) && !strings.HasSuffix(strings.ReplaceAll(part, " ", ""), "]:")
 }
 
 // startsStatement reports whether a statement starts after part, and is no operand of it.

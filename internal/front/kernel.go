@@ -29,7 +29,7 @@ func Kernel(set *pflag.FlagSet, options *check.Options) {
 	set.BoolVar(&options.FastMath, "fast-math", false, "compile as with nvcc's --use_fast_math")
 	List(set, &options.DTypes, "dtype", "run only these `dtypes`", fixtures.ParseDType,
 		fixtures.Float16, fixtures.BFloat16, fixtures.Float32, fixtures.Float64, fixtures.Int32, fixtures.Int64,
-		fixtures.Int8, fixtures.Uint8, fixtures.Bool, fixtures.Float8E4M3, fixtures.Float8E5M2)
+		fixtures.Int16, fixtures.Int8, fixtures.Uint8, fixtures.Bool, fixtures.Float8E4M3, fixtures.Float8E5M2)
 	List(set, &options.Shapes, "shape", "run only these `shapes`, as in 1x129,512x128", fixtures.ParseShape)
 }
 

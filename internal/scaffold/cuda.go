@@ -117,6 +117,7 @@ func elementOf(p cxx.Param) string { return qualifiers.ReplaceAllString(p.Type, 
 var dtypes = map[string]string{
 	"float": "float32", "float2": "float32", "float4": "float32", "double": "float64", "int": "int32", "int32_t": "int32", "int64_t": "int64",
 	"longlong": "int64", "long": "int64", "unsigned": "int32", "unsignedint": "int32", "unsignedchar": "uint8", "signedchar": "int8",
+	"short": "int16", "int16_t": "int16",
 	"half": "float16", "__half": "float16", "half2": "float16", "__half2": "float16", "Half": "float16",
 	"nv_bfloat16": "bfloat16", "__nv_bfloat16": "bfloat16", "__nv_bfloat162": "bfloat16", "BFloat16": "bfloat16",
 }

@@ -83,6 +83,9 @@ func (r *resolver) operator(text string, at position, operands ...*expr) *expr {
 	if e.is("%") {
 		needWhole(e)
 	}
+	if e.is("?") {
+		r.unmarkGuarded(e)
+	}
 	return e
 }
 
@@ -247,29 +250,4 @@ func (r *resolver) call(e *expr) *expr {
 		result.traits |= Gates
 	}
 	return result
-}
-
-// markPositive marks the inputs that would make e negative if they were.
-func markPositive(e *expr, seen map[*Tensor]bool) {
-	switch {
-	case e.kind == inputExpr:
-		e.tensor.Positive = true
-	case e.kind == stepExpr && !seen[e.tensor]:
-		seen[e.tensor] = true
-		markPositive(e.tensor.Result.body, seen)
-	case e.is("*", "/"):
-		factors := factorsOf(e)
-		for _, f := range factors {
-			isSquared := slices.ContainsFunc(factors, func(other operand) bool {
-				return other.expr != f.expr && other.String() == f.String()
-			})
-			if !isSquared && f.times%2 == 1 {
-				markPositive(f.expr, seen)
-			}
-		}
-	case e.is("+"), e.kind == reductionExpr && e.text != "softmax":
-		for _, operand := range e.operands {
-			markPositive(operand, seen)
-		}
-	}
 }

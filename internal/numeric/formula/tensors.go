@@ -56,8 +56,11 @@ func resolve(all []*statement, context Context) *Formula {
 	r.chooseOutputs(last)
 	for _, t := range r.Tensors {
 		written := t.Result != nil || slices.Contains(r.Formula.Outputs, t)
-		if t.Source == nil && (!written || t.read || slices.Contains(r.Updated, t.Name)) {
+		isDrawn := t.Source == nil && (!written || t.read || slices.Contains(r.Updated, t.Name))
+		if isDrawn {
 			r.Inputs = append(r.Inputs, t)
+		} else if t.IsIndex() {
+			t.at.fail("a range says which values kspec draws, but %s is computed; give it just the dtype %s", t.Name, t.DType)
 		}
 	}
 	r.Inputs = append(r.Inputs, computed...)

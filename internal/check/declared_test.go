@@ -1,0 +1,90 @@
+package check_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/check"
+)
+
+// twoOutputs copies x to y and to z.
+func twoOutputs(keys string) string {
+	return "// kspec: args=x,y,z,n grid=n block=1 dtypes=float32 x[n] " + keys + `
+__global__ void k(const float* x, float* y, float* z, int n) { y[blockIdx.x] = z[blockIdx.x] = x[blockIdx.x]; }`
+}
+
+func TestEveryOutputMustBeJudged(t *testing.T) {
+	options := check.Options{Shapes: []fixtures.Shape{{40}}, Inputs: []fixtures.Family{fixtures.Normal, "uniform"}}
+	for _, c := range []struct {
+		keys   string
+		status result.Status
+		part   string
+	}{
+		{"y[i]=x[i] z[i]=x[i]", result.Pass, ""},
+		{"y[i]=x[i] z[i]=x[i]/0", result.Error, "no element of z was compared"},
+		{"y[i]=x[i] z[i]=(2*x[i]+1e9)-1e9", result.Error, "the bound of z is so wide that an output of all zeros would pass"},
+		{"y[i]=x[i] z[i]=(2*x[i]+1e9)-1e9 tol=torch", result.Fail, "mismatch"},
+		{"y[i]=x[i] z[i]=(x[i]+5e6)-5e6", result.Pass, "a close look at z in 1 trial"},
+	} {
+		expect(t, run(t, twoOutputs(c.keys), options), c.status, c.part)
+	}
+}
+
+func TestShapesAloneRefuseBounds(t *testing.T) {
+	for _, key := range []string{"tol=torch", "acc=float16"} {
+		_, err := check.ListSource("k.cu", twoOutputs("y[n] z[n] outputs=y,z "+key), check.Options{})
+		if err == nil || !strings.Contains(err.Error(), key[:3]+" has no effect") {
+			t.Errorf("%s: %v", key, err)
+		}
+	}
+}
+
+func TestAGridBarrierMakesTheLaunchCooperative(t *testing.T) {
+	source := func(barrier string) string {
+		return `#include <cooperative_groups.h>
+// kspec: args=x,y,scratch(4*n),n grid=n block=1 dtypes=float32 x[n] y[i]=x[n-1-i] y[n]
+__global__ void k(const float* x, float* y, float* s, int n) {
+    auto grid = cooperative_groups::this_grid();
+    int i = grid.thread_rank();
+    ` + barrier + "\n}"
+	}
+	shape := func(n int) check.Options {
+		return check.Options{Shapes: []fixtures.Shape{{n}}, Inputs: []fixtures.Family{fixtures.Normal}}
+	}
+	expect(t, run(t, source("s[i] = x[i]; grid.sync(); y[i] = s[n-1-i];"), shape(5)), result.Pass)
+	// Without a barrier, more blocks may be launched than are resident at once.
+	expect(t, run(t, source("y[i] = x[n-1-i];"), shape(5000)), result.Pass)
+}
+
+func TestAnOutputMayStartAtZero(t *testing.T) {
+	source := `// kspec: args=x,y,n grid=n block=1 dtypes=float32 x[n]
+//   y := 0
+//   y += sum(i, x[i])
+__global__ void k(const float* x, float* y, int n) { if (n == 1) *y = *x; else atomicAdd(y, x[blockIdx.x]); }`
+	options := check.Options{Shapes: []fixtures.Shape{{1}, {9}}}
+	expect(t, run(t, source, options), result.Pass)
+	options.Set = []string{"y := 1"}
+	expect(t, run(t, source, options), result.Fail, "mismatch")
+}
+
+func TestAGuardedRootIsTriedOnNegativeValues(t *testing.T) {
+	source := `// kspec: args=x,y,n grid=n block=1 dtypes=float32 x[n] y[i]=sqrt(x[i])
+__global__ void k(const float* x, float* y, int n) { y[blockIdx.x] = sqrtf(fabsf(x[blockIdx.x])); }`
+	options := check.Options{Shapes: []fixtures.Shape{{40}}}
+	expect(t, run(t, source, options), result.Pass, "values of x other than positive ones")
+	options.Set = []string{"y[i] = x[i]>0 ? sqrt(x[i]) : 0"}
+	expect(t, run(t, source, options), result.Fail, "mismatch")
+}
+
+func TestShortsAndNamesThatOtherHeadersBring(t *testing.T) {
+	source := `// kspec: args=x,y,n grid=n block=1 dtypes=int16 x[n] y[i]:int32=3*x[i]
+__global__ void k(const short* x, __int32_t* y, __int64_t n) {
+    y[blockIdx.x] = cuda::std::isfinite(1.f * n) * 3 * x[blockIdx.x];
+}`
+	options := check.Options{Shapes: []fixtures.Shape{{70}}}
+	expect(t, run(t, source, options), result.Pass)
+	options.Set = []string{"y[i]:int32=3*abs(x[i])"}
+	expect(t, run(t, source, options), result.Fail, "mismatch")
+}
