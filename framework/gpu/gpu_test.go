@@ -5,17 +5,20 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/ptx"
 	"github.com/kspec-go/kspec/internal/testenv"
 )
 
@@ -27,6 +30,8 @@ const twoKernels = `.version 8.2
 ret; }
 .visible .entry fixed() .reqntid 64, 2, 1 { ret; }
 `
+
+func same[T any](a, b *T) bool { return a == b }
 
 func TestOptionsReachTheDevice(t *testing.T) {
 	fake := &fakeDevice{}
@@ -42,8 +47,8 @@ func TestOptionsReachTheDevice(t *testing.T) {
 		Module: got.Module, Entry: got.Module.Function("fixed"), Args: []device.Arg{},
 		Grid: device.Dim3{3, 4, 1}, Block: device.Dim3{64, 2, 1}, Cluster: device.Dim3{1, 2, 1}, Shared: 100, Cooperative: true, Timeout: time.Second,
 	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v", got)
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmp.Comparer(same[ptx.Module]), cmp.Comparer(same[ptx.Function])); diff != "" {
+		t.Error(diff)
 	}
 	if err := fake.open().Launch(t.Context(), kernel.Named("free"), gpu.Grid(1), gpu.Block(1)); err != nil || fake.last.Module != got.Module {
 		t.Errorf("the module was parsed again: %v", err)
