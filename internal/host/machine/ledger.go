@@ -25,7 +25,7 @@ type Ledger struct {
 	cases   map[string]*entry
 	order   []*entry
 	notes   []string
-	kernels map[*ptx.Function]caseID
+	kernels map[string]caseID
 	sources sources
 	// starved says which allocation was the first to pass the limit.
 	starved  string
@@ -44,7 +44,7 @@ type Progress struct {
 // NewLedger returns a ledger for machines that may allocate so many bytes together.
 // Known, if set, tells the faults that a baseline has.
 func NewLedger(memory int64, known func(*result.Case, result.Finding) bool) *Ledger {
-	return &Ledger{known: known, limit: memory, cases: map[string]*entry{}, kernels: map[*ptx.Function]caseID{}}
+	return &Ledger{known: known, limit: memory, cases: map[string]*entry{}, kernels: map[string]caseID{}}
 }
 
 // caseID is a kernel, a test or a program. Its name identifies it.

@@ -13,14 +13,14 @@ import (
 func (l *Ledger) kernelCase(module *ptx.Module, entry *ptx.Function) caseID {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	id, isKnown := l.kernels[entry]
+	id, isKnown := l.kernels[entry.Name]
 	if !isKnown {
 		id.name = entry.Name
 		if kernel, isMangled := cxx.Demangle(entry.Name); isMangled {
 			id.name = kernel.Name
 		}
 		id.file, id.line = module.Origin(entry)
-		l.kernels[entry] = id
+		l.kernels[entry.Name] = id
 	}
 	return id
 }

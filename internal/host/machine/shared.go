@@ -132,10 +132,13 @@ func (m *Machine) HostFault(address uint64) (retry bool) {
 			a.region.Describe(offset))
 	case offset < -memory.AllocationAlignment || page >= int64(len(a.storage.mapping))/hostPage:
 		m.fault(result.OutOfBounds, "the host's code accesses %s", a.region.DescribeOverrun(offset, 1))
-	default:
-		// Another thread may have waited since the fault, so that nothing is found.
+	case a.protection != nil && a.protection[page] != Open:
 		m.reportHostRace(a, address)
 		return true
+	default:
+		// Another thread may have waited since the fault. If it comes again, it is none of kspec's.
+		retry, m.lastFault = m.lastFault != address, address
+		return retry
 	}
 	return false
 }
