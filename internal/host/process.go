@@ -71,6 +71,9 @@ func answerTo(handle Handler, request wire.Message) (answer wire.Message, err er
 // SiteOf is the site of some return addresses in the process, innermost first.
 func (p *Process) SiteOf(stack []uint64) machine.Site { return p.sites.Lines(stack) }
 
+// Locate returns the file that the process has mapped at an address, if any, and the place in it.
+func (p *Process) Locate(address uint64) (file string, offset uint64) { return p.sites.Locate(address) }
+
 // Send sends a message, at the latest when the next is received.
 func (p *Process) Send(m wire.Message) error { return p.check(wire.Write(p.channel, m)) }
 

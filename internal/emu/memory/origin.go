@@ -13,13 +13,12 @@ type Cause uint8
 
 // The causes.
 const (
-	Unwritten      Cause = iota // they were read from memory that nothing wrote
-	AbsentLane                  // they were shuffled from a lane that took no part
-	UnfinishedCopy              // an asynchronous copy is still writing them
-	MaskedLoad                  // they were left out by a masked load of Triton's that has no `other`
-	HarmlessRace                // as Race, but the value is the same in either order
-	Race                        // they were read in a race; only a survey follows these
-	UnsetRegister               // they were in a register that nothing set
+	Unwritten     Cause = iota // they were read from memory that nothing wrote
+	AbsentLane                 // they were shuffled from a lane that took no part
+	MaskedLoad                 // they were left out by a masked load of Triton's that has no `other`
+	HarmlessRace               // as Race, but the value is the same in either order
+	Race                       // they were read in a race; only a survey follows these
+	UnsetRegister              // they were in a register that nothing set
 )
 
 // Origin is where undefined bits entered a kernel. It stays true after the launch.
@@ -60,9 +59,6 @@ func (o *Origin) Finding(effect string) result.Finding {
 	case AbsentLane:
 		f.Kind = result.DivergentSync
 		f.Message = fmt.Sprintf("shuffles from lane %d, which has exited or is not in the mask", o.Offset)
-	case UnfinishedCopy:
-		f.Kind = result.Race
-		f.Message = fmt.Sprintf("this asynchronous copy into %s is read before it is waited for", o.Region.Title())
 	case MaskedLoad:
 		f.Message, f.Details = "loads with a mask and no `other`, which leaves the masked elements undefined", nil
 	default:

@@ -51,7 +51,7 @@ func (p *Process) Lines(stack []uint64) func() []ptx.Position {
 func (p *Process) resolve(stack []uint64) (lines []ptx.Position) {
 	for _, address := range stack {
 		// A return address is that of the instruction after the call.
-		file, offset := p.locate(address - 1)
+		file, offset := p.Locate(address - 1)
 		frames := p.programs.framesAt(file, offset)
 		for _, at := range frames {
 			if strings.HasSuffix(at.File, ".stub.c") {
@@ -73,13 +73,14 @@ func isUsers(file string) bool {
 	return file != "" && !ofSystem && !ptx.IsLibrary(file)
 }
 
-// mapping is a part of a file that a process can execute.
+// mapping is a part of a file that a process has in its memory.
 type mapping struct {
 	start, end, offset uint64
 	file               string
 }
 
-func (p *Process) locate(address uint64) (file string, offset uint64) {
+// Locate returns the file that is mapped at an address, if any is, and the place in it.
+func (p *Process) Locate(address uint64) (file string, offset uint64) {
 	holds := func(m mapping) bool { return m.start <= address && address < m.end }
 	if !slices.ContainsFunc(p.mappings, holds) {
 		p.mappings = readMappings(p.pid)

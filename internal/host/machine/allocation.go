@@ -234,7 +234,7 @@ func (m *Machine) locate(what string, address uint64, size int64) (*Allocation, 
 	case a == nil:
 		return nil, m.invalid(result.BadCall, "%s %#x, which is not device memory", what, address)
 	case size < 0 || size > ArenaEnd:
-		return nil, m.invalid(result.OutOfBounds, "%s %d bytes of %s", what, uint64(size), a.region.Title())
+		return nil, m.invalid(result.OutOfBounds, "%s far more than %s has; is its size negative?", what, a.region.Title())
 	case a.isFreed || !a.region.Holds(a.offsetOf(address), size):
 		return nil, m.invalid(result.OutOfBounds, "%s %s", what, a.region.DescribeOverrun(a.offsetOf(address), size))
 	}

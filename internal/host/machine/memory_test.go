@@ -19,7 +19,7 @@ func TestBadCallsAreFound(t *testing.T) {
 		"out-of-bounds: a copy reads 4 bytes before the start": func(p *program, x uint64) error {
 			return copies(p, copyOf(pageable, x-4, 1))
 		},
-		"out-of-bounds: a copy reads 18446744073709551612 bytes": func(p *program, x uint64) error {
+		"out-of-bounds: a copy reads far more than allocation 1 has; is its size negative?": func(p *program, x uint64) error {
 			return copies(p, copyOf(pageable, x, -1))
 		},
 		"out-of-bounds: a copy reads byte 0 of allocation 1, which has been freed": func(p *program, x uint64) error {

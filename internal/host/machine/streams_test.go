@@ -64,7 +64,7 @@ func TestAnEventHasOnlyTheWorkBeforeIt(t *testing.T) {
 	early := p.Record(s.blocking)
 	p.launch(s.blocking, "add", words, x, y)
 	p.Wait(s.other, early)
-	p.launch(s.other, "copy", words, y, x)
+	p.launch(s.other, "copy", words, y, p.alloc(machine.Device, words))
 	p.expect("race: launch 2 ", "launch 1, add<<<(1,1,1), (32,1,1)>>>, was issued to stream 1")
 }
 
