@@ -78,7 +78,7 @@ func (o output) passes(want *fixtures.Reference, rule judge.Rule) bool {
 // compare judges the elements of an output from start on.
 func (r *Runner) compare(v *Verdict, name string, written *fixtures.Tensor, start int, want *fixtures.Reference) error {
 	s, got := r.Space, output{written, name, start}
-	want = withArithmetic(want, fixtures.Arithmetic{Wide: v.Kernel.intermediates == nil, Accumulator: s.Accumulator})
+	want = withArithmetic(want, v.Kernel.Arithmetic)
 	c, err := r.compareWidening(v, got, want)
 	if err != nil {
 		return err

@@ -119,8 +119,7 @@ func (r *Runner) measure(v *Verdict, inputs []*fixtures.Tensor) ([]*fixtures.Ref
 		v.Cost += s.callCost(v.Sizes)
 		return r.function.call(v, call)
 	}
-	arithmetic := fixtures.Arithmetic{Wide: v.Kernel.intermediates == nil, Accumulator: s.Accumulator}
-	if v.measurement, err = reference.Measure(charged, call, arithmetic); err != nil {
+	if v.measurement, err = reference.Measure(charged, call, v.Kernel.Arithmetic); err != nil {
 		return nil, r.blameFunction(v, err)
 	}
 	return v.measurement.References(r.function.name), nil

@@ -195,6 +195,9 @@ func (l *Log) Summary() *result.Search {
 	if !r.Space.HasReference() && r.Old == nil {
 		leaveOut(1, "the values of the outputs, since the directive has only shapes; add steps or ref to compare them")
 	}
+	if allowance := l.Kernel().Allowance(); allowance != "" && r.Space.HasReference() {
+		leaveOut(1, "%s", allowance)
+	}
 	tooLarge := len(slices.DeleteFunc(slices.Clone(l.Judged), func(t Trial) bool { return !r.Space.outgrowsFunction(t.Sizes) }))
 	leaveOut(int64(tooLarge), "the values in %s too large for the reference, which is computed whole", plain.Count(tooLarge, "trial"))
 	leaveOut(int64(l.cutShort), "the results of %d of the %d trials, which an allowed or known fault ended", l.cutShort, summary.Trials)

@@ -126,7 +126,7 @@ func (c *compiler) sum(e *expr) node {
 		case masks && !result.Known():
 			return estimate.MaskedSum(operands, result)
 		case additions > 0 && (!result.Exact || c.formula.scalesSums):
-			result.Error += additions * a.Summed * start
+			result.Error += additions * a.Carried() * start
 		}
 		return result
 	}}

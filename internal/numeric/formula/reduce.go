@@ -69,6 +69,10 @@ func (c *compiler) greatest(indices []*index, body evaluation) evaluation {
 // term compiles what a sum adds. The sum allows for storing it.
 func (c *compiler) term(e *expr) evaluation {
 	operands := factorsOf(e)
+	if len(operands) > 2 {
+		eval := c.real(e).eval
+		return func(m *machine) estimate.Estimate { return c.Arithmetic.WideTerm(eval(m)) }
+	}
 	if len(operands) != 2 || operands[0].times != 1 || operands[1].times != 1 {
 		return c.real(e).eval
 	}
