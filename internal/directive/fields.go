@@ -36,7 +36,7 @@ func splitFields(text string) ([]field, error) {
 	}
 	text, start := singleSpaced(text), 0
 	parts, err := splitOutside(text, func(at int) bool {
-		isCut := text[at] == ' ' && (keyPattern.MatchString(text[at+1:]) || startsStatement(text[start:at], text[at+1:]))
+		isCut := text[at] == ' ' && (startsKey(text[start:at], text[at+1:]) || startsStatement(text[start:at], text[at+1:]))
 		if isCut {
 			start = at + 1
 		}

@@ -1,15 +1,11 @@
 package launch
 
 import (
-	"errors"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/compile/cxx"
-	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -78,17 +74,4 @@ func lineOf(text string, number int) string {
 		}
 	}
 	return ""
-}
-
-// withAdvice adds to the refusal of a bulk copy, if a library chose it for the architecture, how to get another.
-func (k *Kernel) withAdvice(err error) error {
-	const bulkCopy = "cp.async.bulk"
-	unsupported, ok := errors.AsType[*device.UnsupportedError](err)
-	isChosen := func(in ptx.Instruction) bool {
-		return strings.HasPrefix(in.Mnemonic, bulkCopy) && in.Loc != nil && ptx.IsLibrary(in.Loc.File)
-	}
-	if !ok || k.Compiler == nil || !strings.Contains(unsupported.What, bulkCopy) || !slices.ContainsFunc(k.Entry.Body, isChosen) {
-		return err
-	}
-	return fmt.Errorf("%w; cuda::memcpy_async does without it when compiled with --arch sm_80", err)
 }

@@ -93,7 +93,7 @@ func (p *Plan) point(ref reference, buffer int, offset int64) {
 func (p *Plan) Run(ctx context.Context, dev device.Device) (*device.Outcome, error) {
 	outcome, err := dev.Run(ctx, p.Launch)
 	if err != nil {
-		return nil, p.kernel.withAdvice(err)
+		return nil, err
 	}
 	if !outcome.Failed() && !outcome.CutShort {
 		findings, err := p.inspect(ctx, dev)

@@ -220,7 +220,7 @@ func (s *Space) HasReference() bool { return s.Op.References != nil || s.callsFu
 
 // JudgesValues reports whether the operation has a reference at those sizes.
 func (s *Space) JudgesValues(sizes fixtures.Shape) bool {
-	return s.HasReference() && !s.outgrowsFunction(sizes) && (s.Op.Longest == 0 || sizes.Cols() <= s.Op.Longest)
+	return s.HasReference() && !s.outgrowsFunction(sizes) && (s.Op.Longest == 0 || sizes[s.LongestAxis()] <= s.Op.Longest)
 }
 
 // constants has the value of every compile-time constant.
