@@ -40,10 +40,15 @@ func (u collectiveUnit) arrive(at int, lanes uint32) bool {
 	return false
 }
 
+// holds reports whether lanes wait for a meeting. They wait likewise at a matrix step.
+func (u collectiveUnit) holds(g group) bool {
+	return g.state == atCollective && u.warp.program.Steps[g.step].Op == program.Collective
+}
+
 // waiting returns the meeting of the first lane that waits for one and is not among the tried.
 func (u collectiveUnit) waiting(tried uint32, parties []group) (m meeting, found bool) {
 	w := u.warp
-	i := slices.IndexFunc(w.lanes.groups, func(g group) bool { return g.state == atCollective && g.lanes&^tried != 0 })
+	i := slices.IndexFunc(w.lanes.groups, func(g group) bool { return u.holds(g) && g.lanes&^tried != 0 })
 	if i < 0 {
 		return meeting{}, false
 	}
@@ -51,7 +56,7 @@ func (u collectiveUnit) waiting(tried uint32, parties []group) (m meeting, found
 	m = meeting{parties: parties, named: w.registers[s.Sources[0].Lo][lane]}
 	for _, g := range w.lanes.groups {
 		other := &w.program.Steps[g.step]
-		if g.state != atCollective || other.Instruction.Mnemonic != s.Instruction.Mnemonic {
+		if !u.holds(g) || other.Instruction.Mnemonic != s.Instruction.Mnemonic {
 			continue
 		}
 		g.lanes &^= simd.Differing(&w.registers[other.Sources[0].Lo], m.named)
@@ -89,7 +94,10 @@ func (u collectiveUnit) meetParked(m meeting) {
 func (u collectiveUnit) reportMissingLanes() {
 	const incomplete = "%s waits for the lanes %#08x of its mask %#08x, which never arrive"
 	w := u.warp
-	m, _ := u.waiting(0, nil)
+	m, found := u.waiting(0, nil)
+	if !found {
+		w.matrices.reportMissingLanes()
+	}
 	s, missing := &w.program.Steps[m.parties[0].step], m.named&w.lanes.live&^m.members
 	lane := simd.FirstLane(m.parties[0].lanes)
 	f := w.finding(result.DivergentSync, s, lane, incomplete, s.Instruction.Mnemonic, missing, m.named)

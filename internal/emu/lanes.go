@@ -13,6 +13,7 @@ const (
 	atCollective
 	atBarrier
 	atCluster
+	atWarpgroup
 )
 
 // group is lanes that are at the same step.

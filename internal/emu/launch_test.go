@@ -42,9 +42,13 @@ func kernel(t *testing.T, body string, blocks, threads int64) *device.Launch {
 
 func TestWhatIsLackingIsRefusedByNameAndLine(t *testing.T) {
 	for body, want := range map[string]string{
-		"wgmma.fence.sync.aligned;":                                                              "test.ptx:2: not supported: the instruction wgmma.fence.sync.aligned",
+		"tcgen05.fence::before_thread_sync;":                                                     "test.ptx:2: not supported: Blackwell's tensor cores, as in tcgen05.fence::before_thread_sync",
+		"mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 %r0;":                              "test.ptx:2: not supported: sparse matrices, as in mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16",
+		"wgmma.mma_async.sp.m64n8k32.f16.f16.f16 %r0;":                                           "test.ptx:2: not supported: sparse matrices, as in wgmma.mma_async.sp.m64n8k32.f16.f16.f16",
+		"mma.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32 %r0;":                               "test.ptx:2: not supported: Blackwell's tensor cores, as in mma.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32",
+		"mma.m16n8k64.row.col.f32.f16.f16.f32 %r0;":                                              "test.ptx:2: not supported: the instruction mma.m16n8k64.row.col.f32.f16.f16.f32",
 		"tex.1d.v4.f32.s32 {%f0,%f1,%f2,%f3}, [%rd1, {%r0}];":                                    "test.ptx:2: not supported: the instruction tex.1d.v4.f32.s32",
-		"cp.async.bulk.global.shared::cta.bulk_group [%rd2], [tile], 16;":                        "test.ptx:2: not supported: the instruction cp.async.bulk.global.shared::cta.bulk_group",
+		"cp.async.bulk.global.shared::cta.bulk_group.cp_mask [%rd2], [tile], 16, 1;":             "test.ptx:2: not supported: the instruction cp.async.bulk.global.shared::cta.bulk_group.cp_mask",
 		"{ .reg .b128 q; ld.global.b128 q, [%rd1]; }":                                            "test.ptx:2: not supported: the instruction ld.global.b128",
 		"ld.global.novel.f32 %f0, [%rd1];":                                                       "test.ptx:2: not supported: the instruction ld.global.novel.f32",
 		"mov.u32 %r0, %pm0;":                                                                     "test.ptx:2: not supported: the register %pm0",
@@ -60,7 +64,7 @@ func TestWhatIsLackingIsRefusedByNameAndLine(t *testing.T) {
 }
 
 func TestWhatIsLackingIsRefusedOnlyIfItRuns(t *testing.T) {
-	const fromSecondBlock = "setp.ge.u32 %p0, %r0, 32; @%p0 wgmma.fence.sync.aligned;\n"
+	const fromSecondBlock = "setp.ge.u32 %p0, %r0, 32; @%p0 tcgen05.fence::before_thread_sync;\n"
 	if findings := run(t, emu.New(emu.Config{}), kernel(t, fromSecondBlock+copyBody, 1, 32)).Findings; len(findings) != 0 {
 		t.Error(findings)
 	}

@@ -210,6 +210,10 @@ func (p *parser) tuning(f *Function) {
 			f.RequiredCluster = p.extents()
 		case ".maxclusterrank":
 			f.MaxClusterBlocks = p.extents()[0]
+		case ".minnctapersm":
+			f.MinBlocks = p.extents()[0]
+		case ".maxnreg":
+			f.MaxRegisters = p.extents()[0]
 		case ".explicitcluster":
 			f.ExplicitCluster = true
 		case ".pragma":

@@ -116,33 +116,23 @@ func (b *batch) source() string {
 	return text.String() + "ret;\n}\n"
 }
 
-func (b *batch) launch() (*device.Launch, error) {
-	module, err := ptx.Parse("probes.ptx", b.source())
+func newLaunch(source string, blocks, threads int) (*device.Launch, error) {
+	module, err := ptx.Parse("probes.ptx", source)
 	if err != nil {
 		return nil, err
 	}
-	launch := &device.Launch{
-		Module: module, Entry: module.Function("probes"),
-		Grid: device.Dim3{int64(b.operands.size / blockSize), 1, 1}, Block: device.Dim3{blockSize, 1, 1},
-	}
-	add := func(name string, role device.Role, data []byte) {
-		launch.Args = append(launch.Args, device.Arg{Bytes: make([]byte, 8), Pointers: []device.Pointer{{Buffer: len(launch.Buffers)}}})
-		view := device.View{ItemSize: 1, Shape: []int64{int64(len(data))}, Strides: []int64{1}}
-		launch.Buffers = append(launch.Buffers, &device.Buffer{Name: name, Role: role, Data: data, View: view})
-	}
-	add("operands", device.Input, b.operands.bytes())
-	add("answers", device.Output, make([]byte, b.size))
-	add("scratch", device.Scratch, make([]byte, b.operands.size*scratchSize))
-	launch.Args = append(launch.Args, device.Arg{Bytes: pattern})
-	return launch, nil
+	grid, block := device.Dim3{int64(blocks), 1, 1}, device.Dim3{int64(threads), 1, 1}
+	return &device.Launch{Module: module, Entry: module.Function("probes"), Grid: grid, Block: block}, nil
 }
 
-// run returns one answer for each probe.
-func (b *batch) run(ctx context.Context, d device.Device) ([]answer, error) {
-	launch, err := b.launch()
-	if err != nil {
-		return nil, err
-	}
+func addBuffer(launch *device.Launch, name string, role device.Role, data []byte) {
+	launch.Args = append(launch.Args, device.Arg{Bytes: make([]byte, 8), Pointers: []device.Pointer{{Buffer: len(launch.Buffers)}}})
+	view := device.View{ItemSize: 1, Shape: []int64{int64(len(data))}, Strides: []int64{1}}
+	launch.Buffers = append(launch.Buffers, &device.Buffer{Name: name, Role: role, Data: data, View: view})
+}
+
+// answerOf runs a launch, and returns its second buffer.
+func answerOf(ctx context.Context, d device.Device, launch *device.Launch) ([]byte, error) {
 	outcome, err := d.Run(ctx, launch)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.Info().ID, err)
@@ -150,7 +140,24 @@ func (b *batch) run(ctx context.Context, d device.Device) ([]answer, error) {
 	if len(outcome.Findings) > 0 {
 		return nil, fmt.Errorf("%s blames a right kernel: %+v", d.Info().ID, outcome.Findings[0])
 	}
-	return b.split(launch.Buffers[1].Data), nil
+	return launch.Buffers[1].Data, nil
+}
+
+// run returns one answer for each probe.
+func (b *batch) run(ctx context.Context, d device.Device) ([]answer, error) {
+	launch, err := newLaunch(b.source(), b.operands.size/blockSize, blockSize)
+	if err != nil {
+		return nil, err
+	}
+	addBuffer(launch, "operands", device.Input, b.operands.bytes())
+	addBuffer(launch, "answers", device.Output, make([]byte, b.size))
+	addBuffer(launch, "scratch", device.Scratch, make([]byte, b.operands.size*scratchSize))
+	launch.Args = append(launch.Args, device.Arg{Bytes: pattern})
+	output, err := answerOf(ctx, d, launch)
+	if err != nil {
+		return nil, err
+	}
+	return b.split(output), nil
 }
 
 func (b *batch) split(output []byte) []answer {

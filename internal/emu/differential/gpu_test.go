@@ -4,18 +4,23 @@ import (
 	"flag"
 	"testing"
 
+	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/testenv"
 )
 
 var recordTo = flag.String("record", "", "write the GPU's answers to this `file`")
 
-func TestAgreesWithGPU(t *testing.T) {
-	gpu, emulated := testenv.GPU(t), emulator(t)
-	info := gpu.Info()
-	if info.Arch != 90 {
-		t.Skipf("needs a GPU of sm_90, not sm_%d", info.Arch)
+func hopper(t *testing.T) device.Device {
+	gpu := testenv.GPU(t)
+	if arch := gpu.Info().Arch; arch != 90 {
+		t.Skipf("needs a GPU of sm_90, not sm_%d", arch)
 	}
-	r := newRecording(info.Model, info.Driver)
+	return gpu
+}
+
+func TestAgreesWithGPU(t *testing.T) {
+	gpu, emulated := hopper(t), emulator(t)
+	r := newRecording(gpu.Info().Model, gpu.Info().Driver)
 	for _, b := range suite() {
 		want := answersOf(t, b, gpu)
 		r.add(b, want)

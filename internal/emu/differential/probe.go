@@ -10,6 +10,10 @@
 // To record a GPU's answers again, after adding a form or changing the operands:
 //
 //	go test ./internal/emu/differential -run TestAgreesWithGPU -record testdata/h100.json.gz
+//
+// The instructions on matrices have probes of their own, in matrix.go, and a recording of their own:
+//
+//	go test ./internal/emu/differential -run TestMatricesAgreeWithGPU -record-matrices testdata/h200-matrices.json.gz
 package differential
 
 import (

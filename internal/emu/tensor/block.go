@@ -6,7 +6,8 @@ import "math"
 //
 // The products are exact, and each has the sum of its factors' exponents, though it may then be as large as 4.
 // Every term, the old sum too, is cut toward zero at so many bits below the largest exponent. The terms are then added
-// exactly. A float32 result is cut toward zero, and a float16 result is rounded to nearest.
+// exactly. A float32 result is cut toward zero, and a float16 result is rounded to nearest. Either may
+// overflow to infinity, and a zero is always positive.
 type block struct {
 	sum *Type
 	// depth is the number of products.
@@ -105,11 +106,16 @@ func (k *block) encode(x float64) uint32 {
 		return sign | t.firstSpecial()
 	}
 	significand := math.Abs(x) * powerOfTwo(t.fractionBits-exponent)
-	field := uint32(exponent+t.bias()-1) << t.fractionBits
 	if t == F16 {
-		return sign | (field + uint32(math.RoundToEven(significand)))
+		significand = math.RoundToEven(significand)
 	}
-	return sign | (field+uint32(significand))&k.resultMask()
+	magnitude := (uint32(exponent+t.bias()-1)<<t.fractionBits + uint32(significand)) & k.resultMask()
+	if magnitude == 0 {
+		return 0
+	}
+	return sign | magnitude
 }
 
-func (k *block) resultMask() uint32 { return math.MaxUint32 << (F32.fractionBits - k.resultBits) }
+func (k *block) resultMask() uint32 {
+	return math.MaxUint32 << max(k.sum.fractionBits-k.resultBits, 0)
+}

@@ -5,10 +5,13 @@ import (
 	"math/bits"
 )
 
+// FusedMultiplyAdd computes a*b+c on the bits of float64 values, as arith.Op.Eval does.
+type FusedMultiplyAdd = func(a, b, c, _ uint64) (uint64, uint64)
+
 // multiplyDoubles is a chain of fused multiply-adds along K.
 func (p *Product) multiplyDoubles(sums, a, b []Tile) {
-	element := func(tiles []Tile, tile, lane int) float64 {
-		return math.Float64frombits(uint64(tiles[2*tile+1][lane])<<32 | uint64(tiles[2*tile][lane]))
+	element := func(tiles []Tile, tile, lane int) uint64 {
+		return uint64(tiles[2*tile+1][lane])<<32 | uint64(tiles[2*tile][lane])
 	}
 	p.eachSum(func(row, column, tile, lane int) {
 		sum := element(sums, tile, lane)
@@ -16,25 +19,10 @@ func (p *Product) multiplyDoubles(sums, a, b []Tile) {
 			depth, word := k/lineWords, k%lineWords
 			x := element(a, depth*p.Rows+row/Lines, row%Lines*lineWords+word)
 			y := element(b, column/Lines*p.Depth+depth, column%Lines*lineWords+word)
-			sum = fusedMultiplyAdd(x, y, sum)
+			sum, _ = p.Fused(x, y, sum, 0)
 		}
-		sums[2*tile][lane], sums[2*tile+1][lane] = uint32(math.Float64bits(sum)), uint32(math.Float64bits(sum)>>32)
+		sums[2*tile][lane], sums[2*tile+1][lane] = uint32(sum), uint32(sum>>32)
 	})
-}
-
-// fusedMultiplyAdd chooses among NaNs as the hardware does, whatever the host.
-func fusedMultiplyAdd(a, b, c float64) float64 {
-	const quiet, invalid = 1 << 51, 0xfff8 << 48
-	result := math.FMA(a, b, c)
-	if !math.IsNaN(result) {
-		return result
-	}
-	for _, operand := range [...]float64{b, c, a} {
-		if math.IsNaN(operand) {
-			return math.Float64frombits(math.Float64bits(operand) | quiet)
-		}
-	}
-	return math.Float64frombits(invalid)
 }
 
 // eachSum visits the sums. Tile counts as if each sum had a register to itself.

@@ -80,6 +80,8 @@ type Product struct {
 	Saturate bool
 	// Xor makes a product of B1 count the bits that differ, and not those that both have.
 	Xor bool
+	// Fused is what a product of F64 is a chain of.
+	Fused FusedMultiplyAdd
 }
 
 // Sizes returns how many 32-bit registers hold each operand.

@@ -1,7 +1,5 @@
 package tensor
 
-import "math"
-
 // decoding is a Type as the assembly needs it. An element is first moved to the top of its word.
 type decoding struct {
 	bits, toFloat uint64
@@ -41,7 +39,7 @@ func (k *block) addByVectors(square []Tile, a, b *panel) uint8 {
 		termBits: int32(k.termBits), resultMask: k.resultMask(),
 	}
 	if k.sum == F16 {
-		how.halves, how.resultMask, how.sticky = 1, math.MaxUint32, 1
+		how.halves, how.sticky = 1, 1
 	}
 	return addSquare(&square[0], a, b, &how)
 }
