@@ -30,12 +30,15 @@ lint: $(LINTERS)/golangci-lint
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build ./...
 	$(LINTERS)/ruff check $(shell git ls-files '*.py')
-	$(LINTERS)/mypy --ignore-missing-imports --disallow-untyped-defs $(shell git ls-files '*.py' ':!*/test_*.py')
+	$(LINTERS)/mypy --ignore-missing-imports --disallow-untyped-defs $(shell git ls-files '*.py' ':!*/test_*.py' ':!*/testdata/*')
 
-# Tests kspec from the outside: installed from a git URL and from the archive, and beside real PyTorch, NumPy and pytest.
-test-outside: toolkit .tools/python/bin/python
+# Tests kspec from the outside: installed from a git URL and from the archive, beside real PyTorch, Triton, NumPy and pytest,
+# and on whole programs.
+test-outside: toolkit .tools/python/lib/python3.12/site-packages/triton
 	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside -skip 'TestBlocksRun$$' ./internal/repotest/install ./internal/repotest/manual ./internal/check/reference
 	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -tags outside -run TorchAgrees ./internal/check/proof
+	PATH="$(CURDIR)/.tools/python/bin:$$PATH" $(GO) test -count=1 -timeout 15m -tags outside -run UnderPython ./internal/host/triton
+	$(GO) test -count=1 -timeout 15m -tags outside -run TestWholePrograms ./internal/cli
 
 # Tests ci/ on a real Slurm, and the reports in Chromium and junitparser. .ci/run names the Debian packages that it needs.
 test-ci: toolkit .tools/ci/bin/actionlint
@@ -104,10 +107,10 @@ dist: toolkit .tools/sysroot
 	$(if $(CONDA),,$(error Installing the linters needs micromamba, mamba or conda; or set LINTERS to the folder that has them))
 	$(CONDA) create -y -q -p "$(CURDIR)/.tools/lint" --override-channels -c conda-forge golangci-lint=2.12.2 ruff=0.16 mypy=2.3 python=3.11
 
-.tools/python/bin/python:
+.tools/python/lib/python3.12/site-packages/triton:
 	$(if $(CONDA),,$(error Installing Python's packages needs micromamba, mamba or conda))
 	$(CONDA) create -y -q -p "$(CURDIR)/.tools/python" --override-channels -c conda-forge \
-		python=3.12 numpy=2 ml_dtypes=0.5 safetensors=0.8 pytest 'pytorch=2.*=cpu_generic*'
+		python=3.12 numpy=2 ml_dtypes=0.5 safetensors=0.8 pytest pytest-xdist triton=3.6 'pytorch=2.*=cpu_generic*'
 
 .tools/ci/bin/actionlint:
 	$(if $(CONDA),,$(error Installing actionlint needs micromamba, mamba or conda))

@@ -1,8 +1,11 @@
 package front
 
-import "github.com/kspec-go/kspec/internal/host"
+import (
+	"github.com/kspec-go/kspec/internal/host"
+	"github.com/kspec-go/kspec/internal/host/triton"
+)
 
 // clients are the ways in which a program can reach kspec.
 func clients() []host.Client {
-	return []host.Client{}
+	return []host.Client{triton.New()}
 }
