@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/emu/tensor"
@@ -13,23 +12,9 @@ import (
 // matrixUnit performs the steps in which a whole warp works on matrices.
 type matrixUnit struct {
 	warp *warp
-	// room is made when it is first needed, and shared by the warps of a block.
+	// room is made when it is first needed. The first warp of a block keeps it for all.
 	room  *matrixRoom
 	group groupMember
-}
-
-// matrixRoom holds the operands of the step at hand.
-type matrixRoom struct {
-	core       tensor.Core
-	sums, a, b operand
-	// pieces are those of shared memory that a and b were read from.
-	aPieces, bPieces []uint32
-}
-
-// operand is a copy of some tiles. Their undefined bits mean something only if origin is set.
-type operand struct {
-	tensor.Operand
-	origin *memory.Origin
 }
 
 func newMatrixUnit(w *warp) matrixUnit { return matrixUnit{warp: w} }
@@ -43,7 +28,7 @@ func (u *matrixUnit) finish() { u.group.leave() }
 // perform returns false if it has parked the lanes.
 func (u *matrixUnit) perform(at int, lanes uint32) bool {
 	s := &u.warp.program.Steps[at]
-	if s.Matrix.Action == program.Touch {
+	if s.Matrix.Pending != nil {
 		u.group.touch(s, lanes)
 		return true
 	}
@@ -115,84 +100,4 @@ func (u *matrixUnit) multiply(s *program.Step) {
 	room.b.read(u.warp, s.Sources[sumSize+aSize:])
 	room.multiply(p)
 	room.sums.write(u.warp, s.Dests)
-}
-
-func (r *matrixRoom) multiply(p *tensor.Product) {
-	r.core.Multiply(p, r.sums.Values, r.a.Values, r.b.Values)
-	operands := [...]*operand{&r.sums, &r.a, &r.b}
-	for _, o := range operands {
-		if o.origin != nil {
-			r.sums.undefine(o.origin)
-		}
-	}
-	if r.sums.origin == nil {
-		return
-	}
-	for _, o := range operands {
-		if o.origin == nil {
-			o.Undefined = zeroTiles(o.Undefined, len(o.Values))
-		}
-	}
-	p.SpreadUndefined(r.sums.Undefined, r.a.Operand, r.b.Operand)
-	r.sums.origin = r.sums.origin.Computed()
-}
-
-func zeroTiles(room []tensor.Tile, count int) []tensor.Tile {
-	room = slices.Grow(room[:0], count)[:count]
-	clear(room)
-	return room
-}
-
-// resize makes room for defined tiles.
-func (o *operand) resize(count int) {
-	o.Values, o.origin = slices.Grow(o.Values[:0], count)[:count], nil
-}
-
-// undefine prepares for undefined bits. As in a register, the first origin stays unless the other tells more.
-func (o *operand) undefine(from *memory.Origin) {
-	if o.origin == nil {
-		o.Undefined = zeroTiles(o.Undefined, len(o.Values))
-	}
-	if o.origin == nil || o.origin.Yields() {
-		o.origin = from
-	}
-}
-
-func (o *operand) read(w *warp, registers []program.Value) {
-	o.resize(len(registers))
-	for i, v := range registers {
-		o.Values[i] = w.registers[v.Lo]
-		own := w.taints.at(v.Lo)
-		if own.lanes == 0 {
-			continue
-		}
-		o.undefine(own.origin)
-		for lane := range simd.EachLane(own.lanes) {
-			o.Undefined[i][lane] = own.bitsOf(lane)
-		}
-	}
-}
-
-func (o *operand) write(w *warp, registers []program.Value) {
-	for i, v := range registers {
-		w.registers[v.Lo] = o.Values[i]
-	}
-	if w.taints.active() {
-		w.taints.define(registers, simd.AllLanes)
-	}
-	if o.origin == nil {
-		return
-	}
-	for i, v := range registers {
-		undefined := taint{lanes: simd.Differing(&o.Undefined[i], 0), bits: &o.Undefined[i], origin: o.origin}
-		undefined.partly = undefined.lanes & simd.Differing(&o.Undefined[i], simd.AllLanes)
-		w.taints.merge(v.Lo, &undefined, simd.AllLanes)
-	}
-}
-
-func (o *operand) undefineAll(from *memory.Origin) {
-	o.undefine(from)
-	for i := range o.Undefined {
-		simd.Fill(&o.Undefined[i], simd.AllLanes, simd.AllLanes)
-	}
 }

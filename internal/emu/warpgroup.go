@@ -71,11 +71,14 @@ func (m *groupMember) arrive(at int) {
 	}
 }
 
-// isSameInstruction allows for a compiler that has copied the code.
+// isSameInstruction allows for a compiler that has copied the code, and for warps with different jobs that each ask
+// for the same registers.
 func isSameInstruction(a, b *program.Step) bool {
 	x, y := a.Matrix, b.Matrix
-	return a == b || a.At == b.At && a.Instruction.Mnemonic == b.Instruction.Mnemonic && x.Count == y.Count &&
-		x.AInRegisters == y.AInRegisters && x.TransposesA == y.TransposesA && x.TransposesB == y.TransposesB
+	if a.Instruction.Mnemonic != b.Instruction.Mnemonic || x.Action == program.MultiplyAsync && a.At != b.At {
+		return false
+	}
+	return x.Count == y.Count && x.Factors == y.Factors
 }
 
 func (m *groupMember) allHaveCome() bool {
@@ -150,40 +153,4 @@ func (m *groupMember) explainDeadlock() {
 		"each thread starts with %d"
 	first := m.waitsAt.Matrix.StartsWith
 	m.warp.log.fatal(m.warp.finding(result.Hang, m.waitsAt, 0, starved, m.wantedRegisters(), m.spareRegisters(), first))
-}
-
-// issue notes that the warp has started a wgmma.
-func (m *groupMember) issue() {
-	s := m.waitsAt
-	m.latest = m.committed + 1
-	if setter := s.Matrix.Unfenced; setter != nil {
-		m.warn(s, "the sums of this wgmma are set at %v, with no wgmma.fence between: ptxas adds one", setter.At)
-	} else if !m.fenced {
-		m.warn(s, "no wgmma.fence comes before this wgmma: ptxas adds one")
-	}
-}
-
-// touch does as ptxas does where sums are used too early. Its wait also ends the reads of shared memory.
-func (m *groupMember) touch(s *program.Step, lanes uint32) {
-	if m.latest <= m.finished {
-		return
-	}
-	missing := "wgmma.wait_group that covers it"
-	if m.latest > m.committed {
-		missing = "wgmma.commit_group and wait_group"
-	}
-	m.warn(s, "uses the sums of the wgmma at %v with no %s: ptxas adds a wait", s.Matrix.Pending.At, missing)
-	m.warp.order.Wait(race.MatrixReads, lanes, race.Uncommitted)
-}
-
-// warn leaves Triton alone, whose users do not place these fences and waits.
-func (m *groupMember) warn(s *program.Step, format string, args ...any) {
-	w := m.warp
-	key := findingKey{kind: result.Serialised, at: s.At}
-	if w.program.IsTriton || !w.log.isNew(key, 0) {
-		return
-	}
-	f := w.finding(result.Serialised, s, 0, format+", so the results are right but may come more slowly", args...)
-	f.Warning = true
-	w.log.record(entry{key: key, finding: &f})
 }

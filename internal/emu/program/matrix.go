@@ -7,16 +7,20 @@ type Matrix struct {
 	Action      MatrixAction
 	Arrangement *tensor.Arrangement
 	Product     tensor.Product
-	// These are for MultiplyAsync. Unfenced is the step, if any, that sets its sums after the last wgmma.fence.
-	AInRegisters, TransposesA, TransposesB bool
-	Unfenced                               *Step
-	// Count is the groups that may stay pending, or the registers that a thread is to have.
+	Factors
+	// Unfenced is the step, if any, that sets the sums of a MultiplyAsync after the last wgmma.fence.
+	Unfenced *Step
+	// Count is the groups that may stay pending, the registers that a thread is to have,
+	// or the fewest commits since the Pending step.
 	Count int
 	// StartsWith is the registers that a thread has at first, for SetRegisters.
 	StartsWith int
-	// Pending is the wgmma whose sums a Touch is about to use.
+	// Pending is the wgmma whose registers a UseSums or a ReplaceFactor is about.
 	Pending *Step
 }
+
+// Factors says how a MultiplyAsync has its factors.
+type Factors struct{ AInRegisters, TransposesA, TransposesB bool }
 
 // MatrixAction says what a matrix step does. The comments give its destinations and sources.
 type MatrixAction uint8
@@ -29,7 +33,8 @@ const (
 	FenceSums                          //
 	CommitMultiply                     //
 	WaitMultiply                       //
-	Touch                              // comes before a step that may use sums that were not waited for
+	UseSums                            // comes before a step that may read the sums of a wgmma that was not waited for
+	ReplaceFactor                      // likewise, before one that may write its A
 	SetRegisters                       //
 )
 

@@ -13,8 +13,8 @@ type lineUse struct {
 }
 
 // SpreadUndefined takes the undefined bits of the sums, and makes each sum wholly undefined if any of its own are,
-// or any in its row of A or its column of B.
-func (p *Product) SpreadUndefined(sums []Tile, a, b Operand) {
+// or any in its row of A or its column of B. It counts the sums that were defined, and that each factor spoils.
+func (p *Product) SpreadUndefined(sums []Tile, a, b Operand) (byA, byB int) {
 	const mostColumns = 256
 	var rows [2 * Lines]lineUse
 	var columns [mostColumns]lineUse
@@ -30,12 +30,17 @@ func (p *Product) SpreadUndefined(sums []Tile, a, b Operand) {
 		if p.Sum == F16 {
 			mask = math.MaxUint16 << (tile % 2 * 16)
 		}
-		x, y := rows[row], columns[column]
-		if x.undefined&y.counts|y.undefined&x.counts|(own[0][lane]|own[len(own)-1][lane])&mask != 0 {
-			own[0][lane] |= mask
-			own[len(own)-1][lane] |= mask
+		low, high := &own[0][lane], &own[len(own)-1][lane]
+		if (*low|*high)&mask == 0 {
+			inRow := min(rows[row].undefined&columns[column].counts, 1)
+			inColumn := min(columns[column].undefined&rows[row].counts, 1)
+			byA, byB = byA+int(inRow), byB+int(inColumn)
+			mask *= inRow | inColumn
 		}
+		*low |= mask
+		*high |= mask
 	})
+	return byA, byB
 }
 
 func (p *Product) noteTile(lines []lineUse, o Operand, tile, depth int) {

@@ -12,8 +12,8 @@ KERNEL(warp_product) {
     const int lane = threadIdx.x, row = lane / 4, column = lane % 4 * 2;
     for (int i = lane; i < n - (FAULT == 1); i += 32) a[i / 8][i % 8] = x[i];
     for (int i = lane; i < n && FAULT != 2; i += 32) a[i / 8][8 + i % 8] = 0.f;
-    for (int i = lane; i < 8 * 16 - (FAULT == 3); i += 32) b[i / 16][i % 16] = i / 16 == i % 16 ? 1.f : 0.f;
-    for (int i = lane; i < 4 * 16 && FAULT == 3; i += 32) a[12 + i / 16][i % 16] = 0.f;
+    for (int i = lane; i < 8 * 16; i += 32)
+        if (FAULT != 3 || i % 16 < 8) b[i / 16][i % 16] = i / 16 == i % 16 ? 1.f : 0.f;
     __syncwarp();
     unsigned p[4], q[2];
     float d[4] = {};
@@ -100,6 +100,27 @@ KERNEL(warpgroup_product) {
         }
         if (FAULT != 3 && FAULT != 4 && thread < releasers) ARRIVE(&empty);
     }
+}
+
+// Each round takes A from registers, and B from another group of eight rows, of which only the last is not zeros.
+// run: grid=1 block=128 n=512 y=copy
+KERNEL(factor_in_registers) {
+    __shared__ __align__(128) float b[4][64];
+    const int thread = threadIdx.x, row = thread / 32 * 16 + thread % 32 / 4, rounds = n / 128;
+    for (int i = thread; i < 256; i += 128) b[i / 64][place(i % 64)] = i / 8 == 24 + i % 8;
+    asm volatile("fence.proxy.async;" ::: "memory");
+    __syncthreads();
+    float d[4] = {}, a[4];
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++) {
+        for (int i = 0; i < 4; i++) a[i] = x[(row + i % 2 * 8) * 8 + thread % 4 + i / 2 * 4] * (round - 2);  // fault 1: race warns
+        asm volatile("wgmma.fence.sync.aligned;" : SUMS::"memory");
+        asm volatile("wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, %8, 1, 1, 1;"
+                     : SUMS : "f"(a[0]), "f"(a[1]), "f"(a[2]), "f"(a[3]), "l"(descriptor(b[round])) : "memory");
+        asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned %4;" : SUMS : "n"(FAULT) : "memory");
+    }
+    asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS::"memory");
+    for (int i = 0; i < 4; i++) y[(row + i / 2 * 8) * 8 + thread % 4 * 2 + i % 2] = d[i];
 }
 
 // Each thread starts with 168 registers.

@@ -5,12 +5,13 @@ import (
 	"slices"
 )
 
-// The sums of a wgmma are not ready until it is waited for, and need a wgmma.fence after anything else sets them.
-// Where either is missing, ptxas mends it. This finds those places. It follows copies, which ptxas drops.
+// The registers of a wgmma are its own until it is waited for, and its sums need a wgmma.fence after anything else sets
+// them. This finds the places that may break those rules. It follows copies of the sums, since ptxas drops them.
 
-// pendingSum is a register that a wgmma may still be writing.
-type pendingSum struct {
-	writer *Step
+// pendingRegister is one that a wgmma may still be using.
+type pendingRegister struct {
+	wgmma *Step
+	isSum bool
 	// commits counts those since, up to mostCommits.
 	commits int
 }
@@ -18,10 +19,10 @@ type pendingSum struct {
 // mostCommits is more than a wait can leave pending.
 const mostCommits = 64
 
-type pendingSums map[Reg]pendingSum
+type pendingRegisters map[Reg]pendingRegister
 
-// guardSums puts a Touch before each step that may read sums too early, and sets Matrix.Unfenced.
-func (g *flowGraph) guardSums() {
+// guardProducts puts a UseSums or a ReplaceFactor before each step that needs one, and sets Matrix.Unfenced.
+func (g *flowGraph) guardProducts() {
 	hasProducts := false
 	g.eachStep(func(s *Step) { hasProducts = hasProducts || s.does(MultiplyAsync) })
 	if !hasProducts {
@@ -38,8 +39,7 @@ func (g *flowGraph) guardSums() {
 		var steps []Step
 		for i := range b.steps {
 			s := &b.steps[i]
-			if writer := pending.pass(s); writer != nil {
-				touch := &Matrix{Action: Touch, Pending: writer}
+			if touch := pending.pass(s); touch != nil {
 				steps = append(steps, Step{Op: MatrixOp, Matrix: touch, At: s.At, Instruction: s.Instruction})
 			}
 			steps = append(steps, *s)
@@ -48,10 +48,10 @@ func (g *flowGraph) guardSums() {
 	}
 }
 
-func (g *flowGraph) pendingAtStarts() map[*block]pendingSums {
-	starts := map[*block]pendingSums{}
+func (g *flowGraph) pendingAtStarts() map[*block]pendingRegisters {
+	starts := map[*block]pendingRegisters{}
 	for _, b := range g.blocks {
-		starts[b] = pendingSums{}
+		starts[b] = pendingRegisters{}
 	}
 	for changed := true; changed; {
 		changed = false
@@ -69,53 +69,60 @@ func (g *flowGraph) pendingAtStarts() map[*block]pendingSums {
 }
 
 // include reports whether it has changed.
-func (p pendingSums) include(other pendingSums) (changed bool) {
-	for r, sum := range other {
-		if own, known := p[r]; !known || sum.commits < own.commits {
-			p[r], changed = sum, true
+func (p pendingRegisters) include(other pendingRegisters) (changed bool) {
+	for r, use := range other {
+		if own, known := p[r]; !known || use.commits < own.commits {
+			p[r], changed = use, true
 		}
 	}
 	return changed
 }
 
-// pass takes a step into account. If that reads a pending sum, it returns the wgmma that writes it.
-func (p pendingSums) pass(s *Step) (writer *Step) {
+// pass takes a step into account. If that touches a pending register, it returns what must come before it.
+func (p pendingRegisters) pass(s *Step) (touch *Matrix) {
 	switch {
 	case len(p) == 0:
 	case s.does(CommitMultiply):
-		for r, sum := range p {
-			p[r] = pendingSum{sum.writer, min(sum.commits+1, mostCommits)}
+		for r, use := range p {
+			use.commits = min(use.commits+1, mostCommits)
+			p[r] = use
 		}
 	case s.does(WaitMultiply):
-		maps.DeleteFunc(p, func(_ Reg, sum pendingSum) bool { return sum.commits > s.Matrix.Count })
-	case s.Arith == moveOp && p[s.Sources[0].Lo].writer != nil:
+		maps.DeleteFunc(p, func(_ Reg, use pendingRegister) bool { return use.commits > s.Matrix.Count })
+	case s.Arith != moveOp:
+		touch = p.touchBy(s)
+	case p[s.Sources[0].Lo].isSum:
 		p[s.Dests[0].Lo] = p[s.Sources[0].Lo]
 	default:
-		writer = p.firstWriter(s)
-		s.EachDest(func(r *Reg) { delete(p, *r) })
-	}
-	if writer != nil {
-		// The wait that ptxas adds is for all.
-		clear(p)
+		delete(p, s.Dests[0].Lo)
 	}
 	if s.does(MultiplyAsync) {
-		s.EachDest(func(r *Reg) { p[*r] = pendingSum{writer: s} })
+		eachRegister(s.Sources[FirstSum+len(s.Dests):], func(r *Reg) { p[*r] = pendingRegister{wgmma: s} })
+		s.EachDest(func(r *Reg) { p[*r] = pendingRegister{wgmma: s, isSum: true} })
 	}
-	return writer
+	return touch
 }
 
-func (p pendingSums) firstWriter(s *Step) (writer *Step) {
+func (p pendingRegisters) touchBy(s *Step) (touch *Matrix) {
 	sources := s.Sources
 	if s.does(MultiplyAsync) {
 		// One wgmma may add to the sums of another.
 		sources = sources[FirstSum+len(s.Dests):]
 	}
 	eachRegister(sources, func(r *Reg) {
-		if writer == nil {
-			writer = p[*r].writer
+		if use := p[*r]; use.isSum {
+			touch = &Matrix{Action: UseSums, Pending: use.wgmma, Count: use.commits}
+			// The wait that ptxas adds is for all.
+			clear(p)
 		}
 	})
-	return writer
+	s.EachDest(func(r *Reg) {
+		if use, isPending := p[*r]; isPending && !use.isSum {
+			touch = &Matrix{Action: ReplaceFactor, Pending: use.wgmma, Count: use.commits}
+		}
+		delete(p, *r)
+	})
+	return touch
 }
 
 // unfencedSetter looks back through the steps before a wgmma for one that computes any of its sums.
