@@ -70,7 +70,13 @@ func (n *namedBarriers) arrive(w *warp) {
 	}
 	if bar.arrived>>w.index&1 != 0 {
 		const twice = "the warp arrives at barrier %d again before the other warps have arrived once"
-		w.log.fatal(w.finding(result.DivergentSync, s, lane, twice, name))
+		f := w.finding(result.DivergentSync, s, lane, twice, name)
+		for _, first := range bar.arrivals {
+			if first.stamp.Thread()/simd.Lanes == w.index {
+				f.Details = append(f.Details, fmt.Sprintf("it arrived at %v, and has not waited since", first.step.At))
+			}
+		}
+		w.log.fatal(f)
 	}
 	checkLanesAgree(w, here, name, threads)
 	bar.checkWarpsAgree(w, here, name, threads)

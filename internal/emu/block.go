@@ -77,14 +77,26 @@ func (b *block) retire(w *warp) {
 	b.checkVisits()
 }
 
-func (b *block) visitOf(w *warp) *visit { return &b.visits[w.block.rank*len(b.warps)+w.index] }
-
 // checkVisits makes sure, as a block ends, that it has waited for those that use its shared memory.
 func (b *block) checkVisits() {
+	check := func(access race.Stamp) {
+		follows := func(w *warp) bool { return w.order.AnyFollows(access) }
+		if access != 0 && !slices.ContainsFunc(b.warps, follows) {
+			b.reportEarlyExit(access)
+		}
+	}
 	for _, v := range b.visits {
-		follows := func(w *warp) bool { return w.order.AnyFollows(v.access) }
-		if v.access != 0 && b.clusterPhase < v.phase && !slices.ContainsFunc(b.warps, follows) {
-			b.reportEarlyExit(v.access)
+		if b.clusterPhase < v.phase {
+			check(v.access)
+		}
+	}
+	for _, other := range b.cluster.blocks {
+		for _, c := range other.channels {
+			if other == b {
+				check(c.lastSent)
+			} else if c.bar.block == b {
+				check(c.last)
+			}
 		}
 	}
 }
@@ -92,8 +104,8 @@ func (b *block) checkVisits() {
 func (b *block) reportEarlyExit(access race.Stamp) {
 	const tooLate = "accesses the shared memory of block %d of the cluster, which may have exited: " +
 		"synchronise the cluster before it ends"
-	const inFlight = "copies to the shared memory of block %d of the cluster, which may exit first: " +
-		"it must wait for the copy before it ends"
+	const inFlight = "a bulk copy uses the shared memory of block %d of the cluster, which may exit first: " +
+		"it must wait for the copy's mbarrier, or for a thread that has, before it ends"
 	a, message := b.worker.attempt, tooLate
 	if access.IsAsync() {
 		message = inFlight

@@ -2,6 +2,7 @@ package emu
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
@@ -32,11 +33,11 @@ type boxes map[[tensormap.Size]byte]*box
 
 func newBox(m *tensormap.Map) *box {
 	b := &box{Map: m, rows: 1}
-	for i, side := range m.Box {
-		b.counts[i] = int((side + m.ElementStrides[i] - 1) / m.ElementStrides[i])
-		if i > 0 {
-			b.rows *= b.counts[i]
-		}
+	// Rows are dense whatever their element stride says.
+	b.counts[0] = int(m.Box[0])
+	for i := 1; i < len(m.Box); i++ {
+		b.counts[i] = int((m.Box[i] + m.ElementStrides[i] - 1) / m.ElementStrides[i])
+		b.rows *= b.counts[i]
 	}
 	b.rowBytes = b.counts[0] * m.Type.Bytes()
 	b.pitch = max(b.rowBytes, m.Swizzle.Bytes())
@@ -104,26 +105,61 @@ func (c *bulkCopy) corner(stores bool) (corner [tensormap.MaxRank]int64) {
 	return corner
 }
 
-// eachRow visits the global side of a tensor copy. Elements outside the tensor are left out, and load as the fill.
-func (c *bulkCopy) eachRow(a *program.Access, visit func(at *span, place, size int)) {
-	b, corner := c.box, c.corner(a.Writes)
-	if a.Writes {
-		c.swizzle(c.address(program.BulkFrom, a.From))
-	} else if b.Fill == tensormap.NaNFill {
+// loadBox reads the global side of a tensor copy. The elements outside the tensor are the fill.
+func (c *bulkCopy) loadBox(a *program.Access) {
+	b := c.box
+	if b.Fill == tensormap.NaNFill {
 		for i := 0; i < c.size; i += 2 {
 			binary.LittleEndian.PutUint16(c.carried.data[i:], nanFill)
 		}
 	}
-	width := int64(c.elementBytes)
+	c.eachRow(a, func(address uint64, place, size int) {
+		c.eachRun(a, address, place, size, c.read)
+		if b.Type == tensormap.TFloat32 || b.Type == tensormap.TFloat32FTZ {
+			roundToTF32(c.carried.data[place : place+size])
+		}
+	})
+	c.swizzle(c.address(program.BulkTo, c.step.Access))
+}
+
+// roundToTF32 rounds float32 values to nearest even.
+func roundToTF32(data []byte) {
+	const dropped, infinity, magnitude = 1<<13 - 1, 0x7f800000, 1<<31 - 1
+	for element := range slices.Chunk(data, 4) {
+		bits := binary.LittleEndian.Uint32(element)
+		if bits&magnitude > infinity {
+			bits = magnitude
+		} else {
+			bits += dropped/2 + bits>>13&1
+		}
+		binary.LittleEndian.PutUint32(element, bits&^dropped)
+	}
+}
+
+// storeBox writes the global side of a tensor copy. A GPU stores whole pieces, even past the end of a row.
+func (c *bulkCopy) storeBox(a *program.Access) {
+	w := c.warp
+	c.swizzle(c.address(program.BulkFrom, a.From))
+	c.eachRow(a, func(address uint64, place, size int) {
+		whole := (size + pieceBytes - 1) &^ (pieceBytes - 1)
+		r, offset := w.memory.locate(c.step, a, address, c.lane)
+		if r.Holds(offset, int64(size)) && !r.Holds(offset, int64(whole)) {
+			const spills = "writes %s: a tensor copy stores pieces of %d bytes, and the rows of its map end within one"
+			w.log.fault(w.finding(result.OutOfBounds, c.step, c.lane, spills, r.DescribeOverrun(offset, int64(whole)), pieceBytes))
+			whole = size
+		}
+		c.eachRun(a, address, place, whole, c.deposit)
+	})
+}
+
+// eachRow visits the parts of the box's rows that lie in the tensor.
+func (c *bulkCopy) eachRow(a *program.Access, visit func(address uint64, place, size int)) {
+	b, corner, width := c.box, c.corner(a.Writes), int64(c.elementBytes)
 	first, end := max(corner[0], 0), min(corner[0]+int64(b.counts[0]), int64(b.Extents[0]))
 	for row := 0; row < b.rows && first < end; row++ {
 		if start, inside := b.rowStart(&corner, row); inside {
-			place := row*b.pitch + int((first-corner[0])*width)
-			c.eachRun(a, start+uint64(first*width), place, int((end-first)*width), visit)
+			visit(start+uint64(first*width), row*b.pitch+int((first-corner[0])*width), int((end-first)*width))
 		}
-	}
-	if !a.Writes {
-		c.swizzle(c.address(program.BulkTo, c.step.Access))
 	}
 }
 

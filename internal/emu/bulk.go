@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/device/tensormap"
 	"github.com/kspec-go/kspec/internal/emu/arith"
 	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
@@ -44,9 +43,9 @@ func (t *transfer) copyBulk(lanes uint32) {
 			continue
 		}
 		c.start(&c.reader, s.Access.From, 0)
-		c.eachRunOf(s.Access.From, c.address(program.BulkFrom, s.Access.From), c.read)
+		c.move(s.Access.From, c.address(program.BulkFrom, s.Access.From))
 		c.start(&c.writer, s.Access, 0)
-		c.eachRunOf(s.Access, c.address(program.BulkTo, s.Access), c.deposit)
+		c.move(s.Access, c.address(program.BulkTo, s.Access))
 	}
 }
 
@@ -70,7 +69,7 @@ func (c *bulkCopy) measure() {
 	case c.size > memory.MaxSharedPerBlock:
 		c.fatal(result.OutOfBounds, "copies %d bytes in bulk, which is more than shared memory holds", c.size)
 	}
-	c.reduction, c.elementBytes = c.Reductions[element], tensormap.Type.Bytes(element)
+	c.reduction, c.elementBytes = c.Reductions[element], element.Bytes()
 	if c.Reductions != nil && c.reduction == nil {
 		c.fatal(result.DeviceFault, "this reduction does not exist for the data type of its tensor map")
 	}
@@ -93,28 +92,35 @@ func (c *bulkCopy) copyToShared() {
 	} else if count := len(w.block.cluster.blocks); blocks>>count != 0 {
 		c.fatal(result.OutOfBounds, "multicasts to the blocks of mask %#x, in a cluster of %d", blocks, count)
 	}
+	if to.From.Space == ptx.Shared && len(w.block.cluster.blocks) == 1 {
+		c.fatal(result.DeviceFault, "a bulk copy from shared to shared memory needs a launch with clusters")
+	}
 	source := -1
 	for rank := range simd.EachLane(blocks) {
 		bar := w.block.cluster.mbarriers.signalledBy(c, inBlock(c.address(program.BulkMbarrier, c.Mbarrier), rank))
-		channel := channels.number(channel{bar: bar})
+		channel := channels.number(bar, 0)
 		if source < 0 {
-			source = channels.number(channelOfSource(bar, blocks))
+			source = channel
+			if c.Multicast {
+				source = channels.number(bar, blocks)
+			}
 			c.start(&c.reader, to.From, source)
-			c.eachRunOf(to.From, c.address(program.BulkFrom, to.From), c.read)
+			c.move(to.From, c.address(program.BulkFrom, to.From))
 		}
 		address := inBlock(c.address(program.BulkTo, to), rank)
 		c.start(&c.writer, to, channel)
-		c.eachRunOf(to, address, c.deposit)
+		c.move(to, address)
 		c.checkReceiver(address, bar)
 		released := w.order.ReleaseQueue(race.MapReads, 1<<c.lane)
 		if w.attempt.checksRaces {
+			(*channels)[channel].note(c.writer.Stamp(), to.From.Space)
 			released = w.block.order.EndChannel(w.block.order.EndChannel(released, source), channel)
 		}
 		bar.deliver(w, c.step, c.lane, int64(c.counted), released)
 	}
 }
 
-// checkReceiver makes sure that the block of a destination has the mbarrier, and stays until the copy has landed.
+// checkReceiver makes sure that the block of a destination has the mbarrier.
 func (c *bulkCopy) checkReceiver(address uint64, bar *mbarrier) {
 	w := c.warp
 	rank, _ := memory.SplitShared(uint32(address))
@@ -125,22 +131,25 @@ func (c *bulkCopy) checkReceiver(address uint64, bar *mbarrier) {
 		const apart = "copies to block %d of the cluster, but signals an mbarrier of block %d: they must be the same"
 		c.fatal(result.DeviceFault, apart, rank, bar.block.rank)
 	}
-	if bar.block != w.block && w.attempt.checksRaces {
-		*bar.block.visitOf(w) = visit{access: c.writer.Stamp(), phase: noBarrierSuffices}
-	}
 }
 
-// eachRunOf visits one side of the copy, in runs of bytes that each lie in one page and have a place in the payload.
-func (c *bulkCopy) eachRunOf(a *program.Access, address uint64, visit func(at *span, place, size int)) {
+// move reads the source of the copy into the payload, or writes that to a destination.
+func (c *bulkCopy) move(a *program.Access, address uint64) {
+	visit := c.read
+	if a.Writes {
+		visit = c.deposit
+	}
 	switch {
 	case c.box == nil:
 		c.checkAlignment(a, address, pieceBytes)
 		c.eachRun(a, address, 0, c.size, visit)
-	case a.Space == ptx.Global:
-		c.eachRow(a, visit)
-	default:
+	case a.Space == ptx.Shared:
 		c.checkAlignment(a, address, tileAlignment)
 		c.eachTileRun(a, address, visit)
+	case a.Writes:
+		c.storeBox(a)
+	default:
+		c.loadBox(a)
 	}
 }
 
@@ -154,6 +163,7 @@ func (c *bulkCopy) checkAlignment(a *program.Access, address uint64, alignment i
 }
 
 // eachRun visits size bytes from an address on, but for those that are out of bounds.
+// Each run of them lies in one page, and has a place in the payload.
 func (t *transfer) eachRun(a *program.Access, address uint64, place, size int, visit func(at *span, place, size int)) {
 	if size == 0 {
 		return

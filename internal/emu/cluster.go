@@ -1,7 +1,6 @@
 package emu
 
 import (
-	"math"
 	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -125,9 +124,6 @@ type visit struct {
 	phase int
 }
 
-// noBarrierSuffices is the phase of a visit by a bulk copy, which only a wait for it ends.
-const noBarrierSuffices = math.MaxInt
-
 // ownerOf returns the block that has a shared variable.
 func (c *cluster) ownerOf(r *memory.Region) *block {
 	return c.blocks[max(slices.IndexFunc(c.blocks, func(b *block) bool { return slices.Contains(b.shared, r) }), 0)]
@@ -147,9 +143,11 @@ func (c *cluster) peer(w *warp, s *program.Step, lane, rank int) *block {
 		w.log.report(w.finding(result.Race, s, lane, tooEarly, rank))
 	case peer.liveWarps == 0:
 		peer.reportEarlyExit(w.order.Stamp(s.Access.Site, lane))
+	case s.Op == program.BulkCopy:
+		// Its channel stands for its visit.
 	case s.Op != program.Mbarrier || s.Order.Release:
 		phase := c.barrier.phase + 1 + int(w.ticket.arrived>>lane&1)
-		*peer.visitOf(w) = visit{w.order.Stamp(s.Access.Site, lane), phase}
+		peer.visits[w.block.rank*len(peer.warps)+w.index] = visit{w.order.Stamp(s.Access.Site, lane), phase}
 	}
 	return peer
 }

@@ -72,7 +72,7 @@ func eachVariant(t *testing.T, test func(*testing.T, variant)) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		variants, request := readVariants(string(source)), compile.Request{Name: file, Source: string(source), Arch: 90}
+		variants, request := readVariants(string(source)), compile.Request{Name: file, Source: string(source), Arch: 90, ArchSuffix: "a"}
 		for _, v := range variants {
 			request.Kernels = append(request.Kernels, v.name)
 		}

@@ -118,6 +118,7 @@ func (l *loopWatcher) finding(loop *program.Loop, lanes uint32, why string) resu
 
 // reportDeadlock explains why no thread of the cluster can go on, while some clusters have not started.
 func (c *cluster) reportDeadlock(unstarted int64) {
+	c.eachWarp(func(w *warp) { w.matrices.group.explainDeadlock() })
 	var spinning, waiting *warp
 	var others []string
 	c.eachWarp(func(w *warp) {
@@ -144,7 +145,7 @@ func (c *cluster) reportDeadlock(unstarted int64) {
 	loops := &spinning.loops
 	why := "it waits for a change to memory that no running thread makes"
 	if spinning.awaited != nil {
-		why = spinning.awaited.describeWait()
+		why = spinning.awaited.describeWait(spinning, loops.idle)
 	}
 	f := loops.finding(loops.idleLoop, loops.idle, why)
 	if waiting != nil {

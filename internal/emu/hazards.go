@@ -25,9 +25,9 @@ var agents = [...]struct{ name, wait string }{
 	race.Copies:      {"a cp.async", "cp.async.wait_group"},
 	race.BulkReads:   {"a bulk copy", "cp.async.bulk.wait_group.read"},
 	race.BulkWrites:  {"a bulk copy", "cp.async.bulk.wait_group, without .read,"},
-	race.MapReads:    {"a bulk copy", "the copy's mbarrier or cp.async.bulk.wait_group.read"},
+	race.MapReads:    {"a bulk copy", "mbarrier wait or cp.async.bulk.wait_group.read"},
 	race.MatrixReads: {"a wgmma", "wgmma.wait_group"},
-	race.Signalled:   {"a bulk copy", "the phase of its mbarrier"},
+	race.Signalled:   {"a bulk copy", "wait for its mbarrier"},
 }
 
 var missingFences = map[race.Kind]string{
@@ -50,7 +50,7 @@ func (c raceChecker) describeHazard(conflict race.Conflict, place string) result
 	case conflict.Kind.LacksFence():
 		rest = fmt.Sprintf("%s %s at %v, with no %s between", other, theirs.Verb(), theirs.At, missingFences[conflict.Kind])
 	case theirs.Queue == race.Synchronous:
-		const unordered = "%s %s at %v: no %s puts that before it, and no wait for %s puts that after it"
+		const unordered = "%s %s at %v: no %s puts that before it, and no %s puts that after it"
 		remedy := distances[max(conflict.Distance, race.SameWarp)].remedy
 		rest = fmt.Sprintf(unordered, other, theirs.Verb(), theirs.At, remedy, agents[mine.Queue].wait)
 	default:
@@ -71,7 +71,7 @@ func missingWait(conflict race.Conflict, agent *race.Site) string {
 	wait := agents[agent.Queue].wait
 	switch {
 	case agent.Queue == race.Signalled:
-		return "wait for " + wait + " first"
+		return wait + " first"
 	case agent.Queue == race.MatrixReads:
 		return wait + " must cover it before the barrier or arrival that frees the memory"
 	case conflict.Distance <= race.SameBlock && conflict.Current.Thread() == conflict.Earlier.Thread():

@@ -2,10 +2,8 @@ package emu
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/race/clock"
@@ -87,7 +85,7 @@ func (bar *mbarrier) deliver(w *warp, s *program.Step, lane int, bytes int64, re
 		all := last.bytes
 		all.delivered += bar.bytes.delivered + bytes
 		const early = "a phase of %v %v with this copy: expect them all, or wait for the phase before copying for the next"
-		w.log.report(w.finding(result.DivergentSync, s, lane, early, bar, all))
+		w.log.fault(w.finding(result.DivergentSync, s, lane, early, bar, all))
 	}
 	bar.bytes.delivered += bytes
 	bar.settle(w, s, lane, released)
@@ -156,37 +154,14 @@ func (bar *mbarrier) observe(w *warp, s *program.Step, lanes uint32) {
 // lacksBytes reports whether its phase waits for nothing else.
 func (bar *mbarrier) lacksBytes() bool { return bar != nil && bar.pending == 0 }
 
-// describeWait says why its phase does not end.
-func (bar *mbarrier) describeWait() string {
-	if bar.lacksBytes() {
+// describeWait says why a wait for it does not end.
+func (bar *mbarrier) describeWait(w *warp, lanes uint32) string {
+	switch {
+	case bar.lacksBytes():
 		return fmt.Sprintf("phase %d of %v %v", bar.phase, bar, bar.bytes)
+	case w.attempt.checksRaces && bar.phase > 0 && !bar.ended[0].isKnown(w, lanes):
+		const missed = "%v is already in phase %d, which never ends: the parity is wrong, or others ran ahead without a wait"
+		return fmt.Sprintf(missed, bar, bar.phase)
 	}
 	return fmt.Sprintf("phase %d of %v gets %d of its %d arrivals", bar.phase, bar, bar.expected-bar.pending, bar.expected)
-}
-
-// channel is the copies of a block that end on one mbarrier, or the reads of its multicasts to some blocks.
-type channel struct {
-	bar       *mbarrier
-	receivers uint32
-}
-
-func channelOfSource(first *mbarrier, receivers uint32) channel {
-	if receivers&(receivers-1) == 0 {
-		return channel{bar: first}
-	}
-	return channel{first, receivers}
-}
-
-// channels are those of a block, by their numbers in the race checker.
-type channels []channel
-
-func (c *channels) number(wanted channel) int {
-	if number := slices.Index(*c, wanted); number >= 0 {
-		return number
-	}
-	if len(*c) == race.MaxChannels {
-		panic(&device.UnsupportedError{What: fmt.Sprintf("a block that copies to more than %d mbarriers", race.MaxChannels)})
-	}
-	*c = append(*c, wanted)
-	return len(*c) - 1
 }

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -136,9 +137,9 @@ func (d *decoder) tensorOperand(o *ptx.Operand, access *Access) (address Value, 
 	return d.address(&alone, access), coordinates
 }
 
-// reducible has the types of each reduction of a tensor.
+// reducible has the types of each reduction of a tensor, but for the sums of wider floats.
 var reducible = map[string][]ptx.Type{
-	"add": {"u32", "s32", "u64", "f32", "f16", "bf16", "f64"},
+	"add": {"u32", "s32", "u64", "f16", "bf16"},
 	"min": {"u32", "s32", "u64", "s64", "f16", "bf16"},
 	"max": {"u32", "s32", "u64", "s64", "f16", "bf16"},
 	"inc": {"u32"}, "dec": {"u32"},
@@ -163,8 +164,10 @@ func (d *decoder) takeReduction(bulk *Bulk) {
 		bulk.Reductions[elementTypes[t]] = d.atomicOperation(name, operandType)
 	}
 	if name == "add" {
-		bulk.Reductions[tensormap.Float32] = d.lookup("add.rn.f32", 2)
-		bulk.Reductions[tensormap.Float32FTZ] = d.lookup("add.rn.ftz.f32", 2)
+		exact, flushing := d.lookup("add.rn.f32", 2), d.lookup("add.rn.ftz.f32", 2)
+		bulk.Reductions[tensormap.Float32], bulk.Reductions[tensormap.TFloat32] = exact, exact
+		bulk.Reductions[tensormap.Float32FTZ], bulk.Reductions[tensormap.TFloat32FTZ] = flushing, flushing
+		bulk.Reductions[tensormap.Float64] = keepingNaNs(d.lookup("add.f64", 2))
 	}
 	if bulk.Map == nil {
 		bulk.Type = elementTypes[d.takeType()]
@@ -172,4 +175,17 @@ func (d *decoder) takeReduction(bulk *Bulk) {
 			d.unsupportedInstruction()
 		}
 	}
+}
+
+// keepingNaNs returns a float64 operation that passes a NaN on as it is, without making it quiet.
+func keepingNaNs(op *arith.Op) *arith.Op {
+	return function(op.Form, "f64", []ptx.Type{"f64", "f64"}, func(old, given, _ uint64) uint64 {
+		for _, operand := range [...]uint64{given, old} {
+			if math.IsNaN(math.Float64frombits(operand)) {
+				return operand
+			}
+		}
+		result, _ := op.Eval(old, given, 0, 0)
+		return result
+	})
 }

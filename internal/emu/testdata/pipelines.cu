@@ -1,8 +1,4 @@
-#include "common.cuh"
-
-__device__ inline unsigned shared_address(const void* p) { return __cvta_generic_to_shared(p); }
-
-#define COPY(to, from, bytes) asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes) : "memory")
+#include "async.cuh"
 
 // Two stages of 256 values; the last copy is cut short.
 // run: grid=1 block=64 n=1022 y=copy
@@ -21,17 +17,13 @@ KERNEL(double_buffer) {
     }
 }
 
-__device__ inline void init(unsigned long long* bar, int count) { asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(shared_address(bar)), "r"(count) : "memory"); }
-#define ARRIVE(bar) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(bar)) : "memory")
-#define WAIT(bar, parity) asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }" ::"r"(shared_address(bar)), "r"(parity) : "memory")
-
 // run: grid=2 block=64 n=256 y=copy
 KERNEL(producer_consumer) {
     __shared__ float row[32];
     __shared__ unsigned long long full, empty;
     if (threadIdx.x == 0) {
-        init(&full, FAULT == 2 ? 33 : 32);
-        init(&empty, 32);
+        INIT(&full, FAULT == 2 ? 33 : 32);
+        INIT(&empty, 32);
     }
     if (FAULT != 3) __syncthreads();
     for (int k = 0, lane = threadIdx.x % 32, i = blockIdx.x * 128 + lane; k < 4; k++, i += 32) {
@@ -46,11 +38,6 @@ KERNEL(producer_consumer) {
             if (FAULT != 1) ARRIVE(&empty);
         }
     }
-}
-
-__device__ inline void cluster_sync() {
-    __cluster_barrier_arrive();
-    __cluster_barrier_wait();
 }
 
 // run: grid=4 block=64 cluster=4 y=reverse
@@ -77,15 +64,15 @@ KERNEL(cluster_async_store) {
     __shared__ float v[32];
     __shared__ unsigned long long landed;
     if (threadIdx.x == 0) {
-        init(&landed, 1);
+        INIT(&landed, 1);
         asm volatile("fence.mbarrier_init.release.cluster;");
     }
     __cluster_barrier_arrive_relaxed();
     __cluster_barrier_wait();
-    if (threadIdx.x == 0) asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(&landed)), "n"(FAULT == 2 ? 132 : 128) : "memory");
+    if (threadIdx.x == 0) asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::SHARED(&landed), "n"(FAULT == 2 ? 132 : 128) : "memory");
     unsigned to, bar;
-    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(to) : "r"(shared_address(v + 31 - threadIdx.x)), "r"(1 - blockIdx.x));
-    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(bar) : "r"(shared_address(&landed)), "r"(1 - blockIdx.x));
+    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(to) : SHARED(v + 31 - threadIdx.x), "r"(1 - blockIdx.x));
+    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(bar) : SHARED(&landed), "r"(1 - blockIdx.x));
     asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.f32 [%0], %1, [%2];" ::"r"(to), "f"(x[rank()]), "r"(bar) : "memory");  // fault 1: race
     if (FAULT != 1) WAIT(&landed, 0);  // fault 2: hang
     y[rank()] = v[threadIdx.x];
