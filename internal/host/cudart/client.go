@@ -1,0 +1,142 @@
+// Package cudart serves the CUDA runtime, a little of the driver and cuBLAS's GEMMs to the programs of `kspec run`.
+//
+// A stand-in for NVIDIA's libraries sends each call's name and raw arguments. functions.go finds its handler, and
+// call.go gives that typed arguments. The handlers keep CUDA's handles and errors, and leave the rest to the machine.
+package cudart
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kspec-go/kspec/internal/compile/toolkit"
+	"github.com/kspec-go/kspec/internal/host"
+	"github.com/kspec-go/kspec/internal/host/cudart/fatbin"
+	"github.com/kspec-go/kspec/internal/host/cudart/nvcc"
+	"github.com/kspec-go/kspec/internal/host/cudart/standin"
+)
+
+// client is what the processes of one run share.
+type client struct {
+	ctx    context.Context
+	target nvcc.Target
+	reader *fatbin.Reader
+	layout func() (*standin.Layout, error)
+}
+
+// New returns the client for one run.
+func New() host.Client { return &client{} }
+
+func (*client) Name() string { return "cudart" }
+
+func (c *client) Serve(p *host.Process) host.Handler { return newProcess(c, p).answer }
+
+func (c *client) Prepare(ctx context.Context, s *host.Setup) (err error) {
+	c.ctx = ctx
+	if c.target, err = nvcc.ParseTarget(s.Options.Arch); err != nil {
+		return err
+	}
+	isSource := strings.EqualFold(filepath.Ext(s.Command[0]), ".cu")
+	kit, err := c.findTools(s.Temp)
+	switch {
+	case err != nil && isSource:
+		return err
+	case err != nil:
+		s.Advise("CUDA programs in C++ could not reach kspec: " + err.Error())
+		return nil
+	case isSource:
+		err = c.build(kit, s)
+	default:
+		err = c.steerBuilds(kit, s)
+	}
+	if err != nil {
+		return err
+	}
+	return c.preload(kit, s)
+}
+
+func (c *client) findTools(temp string) (*toolkit.Toolkit, error) {
+	kit, err := toolkit.Find()
+	if err != nil {
+		return nil, err
+	}
+	c.reader = &fatbin.Reader{Temp: temp, Arch: c.target.Arch}
+	c.reader.Cuobjdump, err = kit.Tool("cuobjdump")
+	if err != nil {
+		return nil, err
+	}
+	_, err = exec.LookPath(standin.Compiler)
+	return kit, err
+}
+
+func (c *client) build(kit *toolkit.Toolkit, s *host.Setup) error {
+	flags := append(c.target.Flags(), preprocessorFlags(s)...)
+	program, err := nvcc.Build(c.ctx, kit, nvcc.Request{File: s.Command[0], Dir: s.Dir, Flags: flags, Log: s.Stderr})
+	s.Command = append([]string{program}, s.Command[1:]...)
+	return err
+}
+
+func preprocessorFlags(s *host.Setup) (flags []string) {
+	// nvcc takes a comma for the start of another value.
+	escape := strings.NewReplacer(",", `\,`).Replace
+	for _, folder := range s.Options.Includes {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(s.Dir, folder)
+		}
+		flags = append(flags, "-I"+escape(folder))
+	}
+	for _, define := range s.Options.Defines {
+		flags = append(flags, "-D"+escape(define))
+	}
+	return flags
+}
+
+// steerBuilds has any nvcc that the command starts, by itself or under CMake, build what kspec can run.
+func (c *client) steerBuilds(kit *toolkit.Toolkit, s *host.Setup) error {
+	flags := slices.Concat([]string{s.Getenv("NVCC_APPEND_FLAGS")}, c.target.Flags())
+	if own := preprocessorFlags(s); len(own) > 0 {
+		// The variable has no way to quote.
+		path := filepath.Join(s.Temp, "nvcc-flags")
+		if err := os.WriteFile(path, []byte(strings.Trim(fmt.Sprintf("%q", own), "[]")), 0o600); err != nil {
+			return err
+		}
+		flags = append(flags, "--options-file", path)
+	}
+	s.Setenv("NVCC_APPEND_FLAGS", strings.TrimSpace(strings.Join(flags, " ")))
+	if s.Getenv("CUDAARCHS") == "" {
+		s.Setenv("CUDAARCHS", c.target.String()+"-virtual")
+	}
+	s.Setenv("PATH", s.Getenv("PATH")+string(os.PathListSeparator)+filepath.Join(kit.Root, "bin"))
+	return nil
+}
+
+func (c *client) preload(kit *toolkit.Toolkit, s *host.Setup) error {
+	built, err := standin.Build(c.ctx, kit, argumentWords)
+	if err != nil {
+		return err
+	}
+	c.layout = sync.OnceValues(built.Layout)
+	// LD_PRELOAD has no way to quote a space in the cache's path.
+	link := filepath.Join(s.Temp, "cudart")
+	if err := os.Symlink(built.Folder, link); err != nil {
+		return err
+	}
+	for _, library := range slices.Backward(built.Libraries) {
+		s.Prepend("LD_PRELOAD", filepath.Join(link, library), ":")
+	}
+	// AddressSanitizer otherwise insists on being loaded first.
+	s.Prepend("ASAN_OPTIONS", "verify_asan_link_order=0", ":")
+	return nil
+}
+
+// rebuild adds to a reason what to do about it.
+func (c *client) rebuild(format string, args ...any) error {
+	return errors.New(fmt.Sprintf(format, args...) + ". Build it again with `nvcc " + strings.Join(c.target.Flags(), " ") +
+		"`. kspec adds those flags itself to a clean build under it, as in `kspec run -- make -B test`")
+}
