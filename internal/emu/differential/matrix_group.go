@@ -110,6 +110,16 @@ func (f groupForm) layouts(aligned bool) *matrixProbe {
 	return p
 }
 
+func groupTieProbe() *matrixProbe {
+	p := groupForm{n: 8, types: "f16.f16.f16", aInRegisters: true, immediates: ", 1, 1, 0", remark: " at ties"}.probe()
+	p.image, p.trials = groupSize, 4
+	p.trial = func(r *rand.Rand) []uint32 {
+		a, b := tieFactors(r, tieOfA, groupSize, (4+p.results)*groupSize), tieFactors(r, tieOfB, warpSize, p.image)
+		return slices.Concat(descriptor(0, 0, 0, 0, 0), descriptor(0, 128, 256, 0, 0), everyThread(1), a, b)
+	}
+	return p
+}
+
 func wgmmaProbes() (probes []*matrixProbe) {
 	add := func(types, modifier, inShared, inRegisters string) {
 		f := groupForm{n: 16, types: types, modifier: modifier, immediates: inShared}
@@ -136,5 +146,5 @@ func wgmmaProbes() (probes []*matrixProbe) {
 		f.types = "f32.f16.f16"
 		probes = append(probes, f.layouts(true), f.layouts(false))
 	}
-	return probes
+	return append(probes, groupTieProbe())
 }

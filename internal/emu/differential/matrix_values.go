@@ -99,3 +99,16 @@ func populations(r *rand.Rand, a, b, sum element) [3]population {
 func randomWords(r *rand.Rand, count int) []uint32 {
 	return population{}.words(r, count, 1)
 }
+
+// tieFactors returns count words of float16 factors, with zeros after those that are filled. In the product of two such,
+// a sum is half the least subnormal and one far smaller term, so its rounding shows whether that term was kept.
+func tieFactors(r *rand.Rand, first uint32, filled, count int) []uint32 {
+	words := make([]uint32, count)
+	for i := 0; i < filled; i += 4 {
+		words[i] = first | 1<<(16+r.IntN(4))
+	}
+	return words
+}
+
+// The float16 values 2^-12 and 2^-13.
+const tieOfA, tieOfB = 0x0c00, 0x0800

@@ -101,7 +101,18 @@ func mmaProbes() (probes []*matrixProbe) {
 	add([]extents{{8, 8, 16}, {16, 8, 16}, {16, 8, 32}}, clamping, "s32.s8.s8.s32", "s32.u8.s8.s32", "s32.s8.u8.s32", "s32.u8.u8.s32")
 	add([]extents{{8, 8, 32}, {16, 8, 32}, {16, 8, 64}}, clamping, "s32.s4.s4.s32", "s32.u4.s4.s32", "s32.s4.u4.s32", "s32.u4.u4.s32")
 	add([]extents{{8, 8, 128}, {16, 8, 128}, {16, 8, 256}}, []string{".xor.popc", ".and.popc"}, "s32.b1.b1.s32")
-	return probes
+	return append(probes, tieProbe(8), tieProbe(16))
+}
+
+func tieProbe(k int) *matrixProbe {
+	const types = "f16.f16.f16.f16"
+	p := productProbe(fmt.Sprintf("mma.sync.aligned.m16n8k%d.row.col.%s", k, types), typesOf(types), [4]int{2, k / 4, k / 8, 2})
+	p.name, p.trials = p.name+" at ties", 4
+	p.trial = func(r *rand.Rand) []uint32 {
+		a, b := tieFactors(r, tieOfA, warpSize, k/4*warpSize), tieFactors(r, tieOfB, warpSize, k/8*warpSize)
+		return slices.Concat(a, b, make([]uint32, 2*warpSize))
+	}
+	return p
 }
 
 // wmmaKinds has, for some shapes, the types of their factors and of their sums.

@@ -29,9 +29,12 @@ func (g *flowGraph) guardProducts() {
 		return
 	}
 	for _, b := range g.blocks {
+		fenced := 0
 		for i := range b.steps {
 			if s := &b.steps[i]; s.does(MultiplyAsync) {
-				s.Matrix.Unfenced = unfencedSetter(b.steps[:i], s.Sources[FirstSum:][:len(s.Dests)])
+				s.Matrix.Unfenced = setterOf(b.steps[fenced:i], s.Sources[FirstSum:][:len(s.Dests)])
+			} else if s.does(FenceSums) {
+				fenced = i
 			}
 		}
 	}
@@ -39,7 +42,7 @@ func (g *flowGraph) guardProducts() {
 		var steps []Step
 		for i := range b.steps {
 			s := &b.steps[i]
-			if touch := pending.pass(s); touch != nil {
+			if touch := pending.pass(b.steps[:i], s); touch != nil {
 				steps = append(steps, Step{Op: MatrixOp, Matrix: touch, At: s.At, Instruction: s.Instruction})
 			}
 			steps = append(steps, *s)
@@ -58,7 +61,7 @@ func (g *flowGraph) pendingAtStarts() map[*block]pendingRegisters {
 		for _, b := range g.blocks {
 			pending := maps.Clone(starts[b])
 			for i := range b.steps {
-				pending.pass(&b.steps[i])
+				pending.pass(b.steps[:i], &b.steps[i])
 			}
 			for _, next := range b.successors() {
 				changed = starts[next].include(pending) || changed
@@ -79,7 +82,7 @@ func (p pendingRegisters) include(other pendingRegisters) (changed bool) {
 }
 
 // pass takes a step into account. If that touches a pending register, it returns what must come before it.
-func (p pendingRegisters) pass(s *Step) (touch *Matrix) {
+func (p pendingRegisters) pass(before []Step, s *Step) (touch *Matrix) {
 	switch {
 	case len(p) == 0:
 	case s.does(CommitMultiply):
@@ -93,6 +96,9 @@ func (p pendingRegisters) pass(s *Step) (touch *Matrix) {
 		touch = p.touchBy(s)
 	case p[s.Sources[0].Lo].isSum:
 		p[s.Dests[0].Lo] = p[s.Sources[0].Lo]
+	case p.isFactor(s.Dests[0].Lo) && setterOf(before, s.Sources) != nil:
+		// A copy of what was computed long before may be the value that the register has already.
+		touch = p.touchBy(s)
 	default:
 		delete(p, s.Dests[0].Lo)
 	}
@@ -102,6 +108,8 @@ func (p pendingRegisters) pass(s *Step) (touch *Matrix) {
 	}
 	return touch
 }
+
+func (p pendingRegisters) isFactor(r Reg) bool { return p[r].wgmma != nil && !p[r].isSum }
 
 func (p pendingRegisters) touchBy(s *Step) (touch *Matrix) {
 	sources := s.Sources
@@ -117,7 +125,7 @@ func (p pendingRegisters) touchBy(s *Step) (touch *Matrix) {
 		}
 	})
 	s.EachDest(func(r *Reg) {
-		if use, isPending := p[*r]; isPending && !use.isSum {
+		if use := p[*r]; p.isFactor(*r) {
 			touch = &Matrix{Action: ReplaceFactor, Pending: use.wgmma, Count: use.commits}
 		}
 		delete(p, *r)
@@ -125,13 +133,13 @@ func (p pendingRegisters) touchBy(s *Step) (touch *Matrix) {
 	return touch
 }
 
-// unfencedSetter looks back through the steps before a wgmma for one that computes any of its sums.
-func unfencedSetter(steps []Step, sums []Value) *Step {
+// setterOf looks back through some steps for one, other than a copy or a wgmma, that gives any of the values.
+func setterOf(steps []Step, values []Value) *Step {
 	followed := map[Reg]bool{}
-	eachRegister(sums, func(r *Reg) { followed[*r] = true })
+	eachRegister(values, func(r *Reg) { followed[*r] = true })
 	for i := range slices.Backward(steps) {
 		s, sets := &steps[i], false
-		if s.does(FenceSums) || len(followed) == 0 {
+		if len(followed) == 0 {
 			break
 		}
 		s.EachDest(func(r *Reg) {

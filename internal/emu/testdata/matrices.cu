@@ -110,13 +110,14 @@ KERNEL(factor_in_registers) {
     for (int i = thread; i < 256; i += 128) b[i / 64][place(i % 64)] = i / 8 == 24 + i % 8;
     asm volatile("fence.proxy.async;" ::: "memory");
     __syncthreads();
-    float d[4] = {}, a[4];
+    float d[4] = {};
+    unsigned a[4];
 #pragma unroll 1
     for (int round = 0; round < rounds; round++) {
-        for (int i = 0; i < 4; i++) a[i] = x[(row + i % 2 * 8) * 8 + thread % 4 + i / 2 * 4] * (round - 2);  // fault 1: race warns
+        for (int i = 0; i < 4; i++) a[i] = __float_as_uint(x[(row + i % 2 * 8) * 8 + thread % 4 + i / 2 * 4] * (round - 2));  // fault 1: race warns
         asm volatile("wgmma.fence.sync.aligned;" : SUMS::"memory");
         asm volatile("wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, %8, 1, 1, 1;"
-                     : SUMS : "f"(a[0]), "f"(a[1]), "f"(a[2]), "f"(a[3]), "l"(descriptor(b[round])) : "memory");
+                     : SUMS : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b[round])) : "memory");
         asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned %4;" : SUMS : "n"(FAULT) : "memory");
     }
     asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS::"memory");
