@@ -7,6 +7,7 @@ import (
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
+	"github.com/kspec-go/kspec/internal/device"
 )
 
 // twoOutputs copies x to y and to z.
@@ -78,10 +79,36 @@ __global__ void k(const float* x, float* y, int n) { y[blockIdx.x] = sqrtf(fabsf
 	expect(t, run(t, source, options), result.Fail, "mismatch")
 }
 
+func TestPackedIntegersHoldAnyBits(t *testing.T) {
+	source := `// kspec: args=w,scale,y,n grid=n block=8 dtypes=float32 w[n]:int32 scale[n] y[n,8]
+//   y[i,j] = scale[i] * ((w[i] >> 4*j & 0xF) - 8)
+__global__ void k(const unsigned* w, const float* scale, float* y, int n) {
+    int i = blockIdx.x, j = threadIdx.x;
+    y[8 * i + j] = scale[i] * (int(w[i] >> 4 * j & 15) - 8);
+}`
+	options := check.Options{Shapes: []fixtures.Shape{{9}}, Inputs: []fixtures.Family{fixtures.Normal}}
+	expect(t, run(t, source, options), result.Pass)
+	expect(t, run(t, strings.Replace(source, "4 * j &", "4 * min(j, 6) &", 1), options), result.Fail, "mismatch")
+}
+
+func TestSymbolsAreJudgedOnTheEmulatorAlone(t *testing.T) {
+	source := `// kspec: args=x,y symbols=gain gain=3 grid=n block=1 dtypes=float32 x[n] y[i]=gain*x[i]
+__constant__ float gain;
+__global__ void k(const float* x, float* y) { y[blockIdx.x] = gain * x[blockIdx.x]; }`
+	gpu, options := newStandIn("cuda:0"), check.Options{Shapes: []fixtures.Shape{{5}}}
+	gpu.after = func(*device.Launch, int) error { return &device.UnsupportedError{What: "variables"} }
+	results := runOn(t, source, options, newStandIn("emu"), gpu)
+	expect(t, results[0], result.Pass)
+	expect(t, results[1], result.Skip, "judged on the emulator alone")
+	expect(t, runOn(t, source, options, gpu)[0], result.Error, "variables")
+}
+
 func TestShortsAndNamesThatOtherHeadersBring(t *testing.T) {
 	source := `// kspec: args=x,y,n grid=n block=1 dtypes=int16 x[n] y[i]:int32=3*x[i]
+#include <c10/macros/Macros.h>
+template <class V> C10_HOST_DEVICE static constexpr V three = 3;
 __global__ void k(const short* x, __int32_t* y, __int64_t n) {
-    y[blockIdx.x] = cuda::std::isfinite(1.f * n) * 3 * x[blockIdx.x];
+    y[blockIdx.x] = cuda::std::isfinite(1.f * n) * three<int> * x[blockIdx.x];
 }`
 	options := check.Options{Shapes: []fixtures.Shape{{70}}}
 	expect(t, run(t, source, options), result.Pass)

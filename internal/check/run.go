@@ -36,7 +36,7 @@ type attempt struct {
 // it the compiler or ctx, is a result with the status Error and a Reason. It uses every core, so run one case at a time.
 //
 // The emulator goes first. A GPU is spared a kernel that may hang it, and where a GPU judges what the emulator refuses,
-// the emulator's result is a Skip.
+// the emulator's result is a Skip. So is the GPU's where it is the other way round.
 func (c *Case) Run(ctx context.Context, opened []device.Device) []result.Case {
 	results := make([]result.Case, len(opened))
 	var ahead sync.WaitGroup
@@ -140,6 +140,8 @@ func (c *Case) attemptAfter(ctx context.Context, dev device.Device, emulated att
 	a := c.attempt(ctx, dev, emulated)
 	if emulated.failure() != nil && a.failure() == nil {
 		a.err = errNoFaultGPU
+	} else if _, refused := errors.AsType[*device.UnsupportedError](a.err); refused && emulated.log != nil && emulated.err == nil {
+		a.err = judge.Skip(fmt.Errorf("judged on the emulator alone: %w", a.err))
 	}
 	return a
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/kspec-go/kspec/internal/cuda"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/device/conformance"
+	"github.com/kspec-go/kspec/internal/ptx"
 	"github.com/kspec-go/kspec/internal/testenv"
 )
 
@@ -164,7 +165,10 @@ func TestLoadingDoesNotCountAgainstTheKernel(t *testing.T) {
 
 func TestMalformedLaunchesNeverReachTheWorker(t *testing.T) {
 	dev := openFake(t)
+	withSymbol := conformance.Launch(t, "poke", uint64(0))
+	withSymbol.Symbols = map[*ptx.Variable][]byte{{}: {1}}
 	for want, l := range map[string]*device.Launch{
+		"only the emulator":  withSymbol,
 		"has 0 arguments":    conformance.Launch(t, "poke"),
 		"its argument has 4": conformance.Launch(t, "poke", uint32(0)),
 		"to no buffer":       conformance.Launch(t, "poke", device.Arg{Bytes: make([]byte, 8), Pointers: []device.Pointer{{Buffer: 1}}}),

@@ -4,7 +4,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#define C10_HOST_DEVICE __host__ __device__
+// NVRTC refuses __host__ on a variable, where nvcc only warns.
+#define C10_HOST_DEVICE __device__
 #define C10_DEVICE __device__
 #define C10_HOST __host__
 #define C10_ALWAYS_INLINE __forceinline__

@@ -99,6 +99,14 @@ __global__ void flip(const float* x, float* y, int n) { y[blockIdx.x] = x[n - 1 
 	n.run("", "%check flip --set 'y[i] = x[n-1-i]'", "", "passed: flip", "Elements by error in ULPs")
 	n.run("k", strings.Replace(cell, "outputs=y", "\n// y[i] = x[i]", 1), Failed, "mismatch")
 	n.run("k", strings.Replace(cell, "y[n]", "y[m]", 1), NotJudged, "In[4]:2: y[m]")
+
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("plain.cu", []byte(cell), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	referring := strings.Replace(cell, "outputs=y", "outputs=y ref=plain.cu:flip", 1)
+	n.run("k", quickly+referring, "", "passed: flip", "Elements by error in ULPs")
+	n.run("k", quickly+strings.Replace(referring, "n - 1 - ", "", 1), Failed, "mismatch")
 }
 
 func TestErrorsHaveTheCellsOwnLines(t *testing.T) {

@@ -26,6 +26,8 @@ var examples = map[string]string{
 	"x[n] len[m]:int32<=n; y[b] = sum(j<len[b]+2, x[j]+1)":        "3 6",
 	"x[n,m] t[m]:int32<m; y[c<m] = x[2,t[1-c]]":                   "5 4",
 	"x[n]; y[i] = x[i] + (i+1 < n ? x[i+1] : 10)":                 "1 3 12",
+	"x[n]; y[i] = x[i] + (0xB4 >> 2*i & 3 | 1<<2)":                "4 6 9",
+	"w[n]:int32; y[i<2*n] = w[i/2]>>i%2 & 1":                      "0 0 1 0 0 1",
 	"x[n]; y[i<n] = x[(i-1)%n]":                                   "2 0 1",
 	"x[n]; y[i<2*n] = x[i/2] + i/2 + floor(i/2)*10 + (i/2==1)":    "0 0.5 13 13.5 24 24.5",
 	"x[n] y[TILES]; y[b] = sum(i, i/TILE==b ? x[i] : 0)":          "1 2",

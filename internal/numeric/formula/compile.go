@@ -37,7 +37,7 @@ func (c *compiler) real(e *expr) node {
 		return c.general(e)
 	}
 	isCondition := comparisons[e.text] != nil || e.is("&&", "||", "floor")
-	needsWhole := e.is("%", "cdiv", "pow2ceil")
+	needsWhole := e.is("%", "cdiv", "pow2ceil") || e.isBitwise()
 	if !needsWhole && !isWhole(e, noScalar, false) && (!isCondition || !isWhole(e, c.isWholeScalar, false)) {
 		return c.general(e)
 	}

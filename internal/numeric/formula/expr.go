@@ -64,6 +64,8 @@ func (e *expr) is(texts ...string) bool {
 	return (e.kind == operatorExpr || e.kind == callExpr) && slices.Contains(texts, e.text)
 }
 
+func (e *expr) isBitwise() bool { return e.is("&", "|", "<<", ">>") }
+
 func (e *expr) contains(found func(*expr) bool) bool {
 	return found(e) || slices.ContainsFunc(e.operands, func(operand *expr) bool { return operand.contains(found) })
 }

@@ -32,8 +32,8 @@ type Tensor struct {
 	// Least, Sorted and Distinct describe the values of an index tensor.
 	Least            int
 	Sorted, Distinct bool
-	// Positive marks an input whose root or logarithm is taken.
-	Positive bool
+	// Positive marks an input whose root or logarithm is taken, and Packed one whose bits are taken apart.
+	Positive, Packed bool
 	// Source computes an input, and Result gives an output or an intermediate. Either may be nil.
 	Source, Result *Step
 

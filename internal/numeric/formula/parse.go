@@ -11,15 +11,17 @@ import (
 const maxLength = 8192
 
 var (
-	tokenPattern = regexp.MustCompile(`(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[fF]?|[A-Za-z_]\w*|\*\*|[<>=!+:]=|&&|\|\||\S`)
+	tokenPattern = regexp.MustCompile(`0[xX][[:xdigit:]]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[fF]?|[A-Za-z_]\w*|\*\*|<<|>>|[<>=!+:]=|&&|\|\||\S`)
 	namePattern  = regexp.MustCompile(`^[A-Za-z_]`)
 
 	// levels holds the binary operators, the loosest first.
-	levels = [][]string{{"||"}, {"&&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"+", "-"}, {"*", "/", "%"}}
+	levels = [][]string{
+		{"||"}, {"&&"}, {"|"}, {"&"}, {"==", "!="}, {"<", "<=", ">", ">="}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"},
+	}
 )
 
 // additive is the level of + and -.
-const additive = 4
+const additive = 7
 
 type token struct {
 	text string
@@ -140,6 +142,14 @@ func number(x float64, at position) *expr {
 	return &expr{kind: numberExpr, text: strconv.FormatFloat(x, 'g', -1, 64), value: x, at: at}
 }
 
+// parseNumber takes C's suffix for a float, and hexadecimal integers.
+func parseNumber(text string) (float64, error) {
+	if strings.HasPrefix(strings.ToLower(text), "0x") {
+		return strconv.ParseFloat(text+"p0", 64)
+	}
+	return strconv.ParseFloat(strings.TrimRight(text, "fF"), 64)
+}
+
 func (p *parser) primary() *expr {
 	if p.accept("(") {
 		e := p.conditional()
@@ -147,7 +157,7 @@ func (p *parser) primary() *expr {
 		return e
 	}
 	if !namePattern.MatchString(p.peek()) {
-		x, err := strconv.ParseFloat(strings.TrimRight(p.peek(), "fF"), 64)
+		x, err := parseNumber(p.peek())
 		if err != nil {
 			p.missing("a name or a number")
 		}

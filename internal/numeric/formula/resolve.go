@@ -80,7 +80,10 @@ func (r *resolver) operator(text string, at position, operands ...*expr) *expr {
 	if e.is("*", "/") && e.traits&Sums != 0 {
 		r.scalesSums = true
 	}
-	if e.is("%") {
+	if e.isBitwise() {
+		e.contains(markPacked)
+	}
+	if e.is("%") || e.isBitwise() {
 		needWhole(e)
 	}
 	if e.is("?") {
@@ -89,9 +92,17 @@ func (r *resolver) operator(text string, at position, operands ...*expr) *expr {
 	return e
 }
 
+// markPacked marks an input of integers with no range. It returns false, so that a walk goes on.
+func markPacked(e *expr) bool {
+	if e.kind == inputExpr && e.tensor.integer && !e.tensor.IsIndex() {
+		e.tensor.Packed = true
+	}
+	return false
+}
+
 func needWhole(e *expr) {
 	if !isWhole(e, anyScalar, true) {
-		e.at.fail("%v needs whole numbers: indices, sizes and index tensors", e)
+		e.at.fail("%v needs whole numbers: indices, sizes and index tensors, or for bits a tensor such as w[n]:uint8", e)
 	}
 }
 

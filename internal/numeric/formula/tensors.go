@@ -184,7 +184,7 @@ func (r *resolver) chooseOutputs(last *Tensor) {
 	assigned := slices.ContainsFunc(*outputs, func(t *Tensor) bool { return t.Result != nil })
 	for _, t := range *outputs {
 		if t.Result == nil && assigned {
-			t.at.fail("no step gives the output %s; give one for every output, or for none", t.Name)
+			t.at.fail("no step gives the output %s; give one for every output or for none, or pass scratch(BYTES) in its place", t.Name)
 		}
 	}
 }

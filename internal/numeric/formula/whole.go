@@ -26,7 +26,7 @@ func isWhole(e *expr, scalar func(number int) bool, divides bool) bool {
 	case e.kind == sizeExpr, e.kind == indexExpr, e.kind == constantExpr:
 		return true
 	case e.kind == inputExpr:
-		return e.tensor.IsIndex() || e.tensor.integer && e.tensor.Source != nil
+		return e.tensor.IsIndex() || e.tensor.Packed || e.tensor.integer && e.tensor.Source != nil
 	case e.kind == stepExpr:
 		return e.tensor.Result.whole
 	case e.is("/"):
@@ -35,7 +35,7 @@ func isWhole(e *expr, scalar func(number int) bool, divides bool) bool {
 	case e.is("floor"):
 		x := e.operands[0]
 		return x.is("/") && isWhole(x.operands[0], scalar, false) && isWhole(x.operands[1], scalar, false)
-	case e.is("%", "cdiv", "pow2ceil"), comparisons[e.text] != nil:
+	case e.is("%", "cdiv", "pow2ceil"), e.isBitwise(), comparisons[e.text] != nil:
 		return all(scalar, true)
 	}
 	return e.is("+", "-", "*", "neg", "?", "&&", "||", "min", "max", "abs") && all(scalar, divides)
@@ -63,6 +63,10 @@ var wholeOperators = map[string]func(x, y int) int{
 	"+":   func(x, y int) int { return x + y },
 	"-":   func(x, y int) int { return x - y },
 	"*":   func(x, y int) int { return x * y },
+	"&":   func(x, y int) int { return x & y },
+	"|":   func(x, y int) int { return x | y },
+	"<<":  func(x, y int) int { return x << uint(y) },
+	">>":  func(x, y int) int { return x >> uint(y) },
 	"min": func(x, y int) int { return min(x, y) },
 	"max": func(x, y int) int { return max(x, y) },
 }
@@ -121,7 +125,8 @@ func (c *compiler) wholeNode(e *expr) whole {
 		}
 	case e.is("neg", "abs", "pow2ceil"):
 		return wholeFunction(e.text, c.whole(e.operands[0]))
-	case e.is("+", "-", "*", "/", "%", "cdiv", "min", "max"), e.kind == operatorExpr && isWhole(e, c.isWholeScalar, true):
+	case e.is("+", "-", "*", "/", "%", "cdiv", "min", "max"), e.isBitwise(),
+		e.kind == operatorExpr && isWhole(e, c.isWholeScalar, true):
 		return wholeOperator(e, c.whole(e.operands[0]), c.whole(e.operands[1]))
 	}
 	return c.rounded(e)
