@@ -13,7 +13,7 @@ from safetensors.numpy import save_file
 
 FLOATS = ["float16", "bfloat16", "float32", "float64", "float8_e4m3fn", "float8_e5m2"]
 DTYPES: dict[str, Any] = {
-    name: getattr(ml_dtypes, name, name) for name in [*FLOATS, "bool", "int8", "uint8", "int32", "int64"]
+    name: getattr(ml_dtypes, name, name) for name in [*FLOATS, "bool", "int8", "uint8", "int16", "int32", "int64"]
 }
 
 
