@@ -6,7 +6,6 @@ package cudart
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -50,15 +49,21 @@ func (c *client) Prepare(ctx context.Context, s *host.Setup) (err error) {
 	case err != nil:
 		s.Advise("CUDA programs in C++ could not reach kspec: " + err.Error())
 		return nil
-	case isSource:
+	}
+	built, err := standin.Build(ctx, kit, argumentWords)
+	if err != nil {
+		return err
+	}
+	c.layout = sync.OnceValues(built.Layout)
+	if isSource {
 		err = c.build(kit, s)
-	default:
-		err = c.steerBuilds(kit, s)
+	} else {
+		err = c.steerBuilds(kit, built, s)
 	}
 	if err != nil {
 		return err
 	}
-	return c.preload(kit, s)
+	return preload(built, s)
 }
 
 func (c *client) findTools(temp string) (*toolkit.Toolkit, error) {
@@ -98,7 +103,7 @@ func preprocessorFlags(s *host.Setup) (flags []string) {
 }
 
 // steerBuilds has any nvcc that the command starts, by itself or under CMake, build what kspec can run.
-func (c *client) steerBuilds(kit *toolkit.Toolkit, s *host.Setup) error {
+func (c *client) steerBuilds(kit *toolkit.Toolkit, built *standin.StandIn, s *host.Setup) error {
 	flags := slices.Concat([]string{s.Getenv("NVCC_APPEND_FLAGS")}, c.target.Flags())
 	if own := preprocessorFlags(s); len(own) > 0 {
 		// The variable has no way to quote.
@@ -109,6 +114,9 @@ func (c *client) steerBuilds(kit *toolkit.Toolkit, s *host.Setup) error {
 		flags = append(flags, "--options-file", path)
 	}
 	s.Setenv("NVCC_APPEND_FLAGS", strings.TrimSpace(strings.Join(flags, " ")))
+	// CMake links with the host's compiler, in the folders that it has seen nvcc use or that it searches itself.
+	s.Prepend("NVCC_PREPEND_FLAGS", `-L"`+built.LinkFolder()+`"`, " ")
+	s.Prepend("CMAKE_LIBRARY_PATH", built.LinkFolder(), ":")
 	if s.Getenv("CUDAARCHS") == "" {
 		s.Setenv("CUDAARCHS", c.target.String()+"-virtual")
 	}
@@ -116,12 +124,7 @@ func (c *client) steerBuilds(kit *toolkit.Toolkit, s *host.Setup) error {
 	return nil
 }
 
-func (c *client) preload(kit *toolkit.Toolkit, s *host.Setup) error {
-	built, err := standin.Build(c.ctx, kit, argumentWords)
-	if err != nil {
-		return err
-	}
-	c.layout = sync.OnceValues(built.Layout)
+func preload(built *standin.StandIn, s *host.Setup) error {
 	// LD_PRELOAD has no way to quote a space in the cache's path.
 	link := filepath.Join(s.Temp, "cudart")
 	if err := os.Symlink(built.Folder, link); err != nil {
@@ -137,6 +140,7 @@ func (c *client) preload(kit *toolkit.Toolkit, s *host.Setup) error {
 
 // rebuild adds to a reason what to do about it.
 func (c *client) rebuild(format string, args ...any) error {
-	return errors.New(fmt.Sprintf(format, args...) + ". Build it again with `nvcc " + strings.Join(c.target.Flags(), " ") +
-		"`. kspec adds those flags itself to a clean build under it, as in `kspec run -- make -B test`")
+	return fmt.Errorf("%s\nbuild it again with `nvcc %s`\n"+
+		"or let kspec add those flags: `kspec run -- make -B test`, or with CMake `kspec run -- cmake --fresh ...` and a build",
+		fmt.Sprintf(format, args...), strings.Join(c.target.Flags(), " "))
 }

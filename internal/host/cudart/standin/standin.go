@@ -32,6 +32,11 @@ type StandIn struct {
 	Libraries []string
 }
 
+const linkFolder = "link"
+
+// LinkFolder has a static runtime that is really the shared one, for the linker to find before the toolkit's.
+func (s *StandIn) LinkFolder() string { return filepath.Join(s.Folder, linkFolder) }
+
 // library is one of them.
 type library struct {
 	soname    string
@@ -48,6 +53,8 @@ func Build(ctx context.Context, kit *toolkit.Toolkit, words func(function string
 		return nil, err
 	}
 	sources := ownSources()
+	// The linker takes a text file for a script.
+	sources[linkFolder+"/libcudart_static.a"] = fmt.Sprintf("INPUT(\"%s\")\n", kit.Library("cudart"))
 	built := &StandIn{}
 	for _, l := range libraries {
 		sources[l.soname+".c"] = l.source
