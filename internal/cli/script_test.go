@@ -31,11 +31,12 @@ func TestMain(m *testing.M) {
 // needs skip a test, with a reason that CI accepts, where the machine lacks something.
 var needs = map[string]func(testing.TB){
 	"nvrtc": func(t testing.TB) { testenv.Compiler(t) },
+	"nvcc":  func(t testing.TB) { testenv.Nvcc(t) },
 	"gpu":   func(t testing.TB) { testenv.GPU(t) },
 }
 
 // TestScripts runs testdata/*.txtar on the emulator. Each starts with a copy of testdata/kernels.
-// A script that starts with `[!nvrtc] skip` or `[!gpu] skip` is skipped with the reason where that is lacking.
+// A script that starts with `[!nvrtc] skip`, `[!nvcc] skip` or `[!gpu] skip` is skipped with the reason where that is lacking.
 func TestScripts(t *testing.T) {
 	scripts, _ := filepath.Glob("testdata/*.txtar")
 	for _, script := range scripts {
@@ -63,6 +64,9 @@ func condition(name string) (bool, error) {
 	case "nvrtc":
 		_, err := toolkit.Find()
 		return err == nil, nil
+	case "nvcc":
+		kit, err := toolkit.Find()
+		return err == nil && kit.CheckPrograms() == nil, nil
 	case "gpu":
 		_, err := cuda.Count()
 		return err == nil, nil

@@ -123,3 +123,13 @@ func TestAModulesVariablesLastAndAnUnfinishedLaunchChangesNothing(t *testing.T) 
 		t.Errorf("got %v", values)
 	}
 }
+
+func TestALaunchMayTouchOnlySoMuch(t *testing.T) {
+	s := newSession(t, prologue+copyBody)
+	x, y := s.alloc("x", 1), s.alloc("y", 2)
+	s.space.MostTouched = device.PageSize
+	if _, err := s.launch(1, x, y); !errors.Is(err, memory.ErrTouchedTooMuch) {
+		t.Errorf("got %v", err)
+	}
+	s.findings(1, x, x)
+}

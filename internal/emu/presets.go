@@ -57,6 +57,7 @@ func (l *launch) addressOf(v *ptx.Variable) (uint64, error) {
 	case param >= 0:
 		err = l.space.Write(address, l.request.Args[param].Bytes)
 	case v == gridBarrier:
+		l.space.Find(address).PerLaunch = true
 		err = l.space.Write(address, make([]byte, v.Size))
 	}
 	return address, err

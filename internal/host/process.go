@@ -43,6 +43,8 @@ func (s *server) serve(ctx context.Context, connection io.ReadWriter) error {
 	p.Machine = machine.New(ctx, s.ledger, p, filepath.Base(hello.Text(0)))
 	defer p.Machine.Close()
 	s.served.Store(true)
+	s.connected.Add(1)
+	defer s.connected.Add(-1)
 	handle := s.clients[at].Serve(p)
 	for answer := (wire.Message{Name: "ok"}); p.Send(answer) == nil; {
 		request, err := p.Receive()

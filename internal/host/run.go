@@ -118,7 +118,7 @@ func (s *server) run(ctx context.Context, c Command, setup *Setup) (failure, err
 	case <-ctx.Done():
 	case <-time.After(grace):
 		cancel(errOutlived)
-		if failure == nil {
+		if failure == nil && s.connected.Load() > 0 {
 			err = errOutlived
 		}
 	}

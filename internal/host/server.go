@@ -24,6 +24,8 @@ type server struct {
 	connections sync.WaitGroup
 	// served is true once a process has connected.
 	served atomic.Bool
+	// connected counts the processes that are connected now.
+	connected atomic.Int64
 	// malformed is the first error of the protocol.
 	malformed atomic.Pointer[error]
 }
@@ -34,6 +36,7 @@ func (s *server) listen(ctx context.Context, path string) (err error) {
 		return err
 	}
 	s.accepting.Go(func() {
+		defer s.listener.Close()
 		for {
 			connection, err := s.listener.Accept()
 			if err != nil {

@@ -8,10 +8,14 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/race"
 )
 
+func (s *Space) lasting() []*Region {
+	return slices.DeleteFunc(slices.Clone(s.touchedInOrder()), func(r *Region) bool { return r.PerLaunch })
+}
+
 // EachAccess visits, in order, the bytes that the running launch has accessed. A run's places count from the offset
 // of its page. It changes memory if it leaves anything else there than the launch found.
 func (s *Space) EachAccess(visit func(r *Region, offset int64, run race.Run, changes bool)) {
-	for _, r := range s.touchedInOrder() {
+	for _, r := range s.lasting() {
 		a := r.allocation
 		a.eachPage(func(offset int64, p *Page) {
 			before, taint := a.data[offset:], a.taintOf(offset/device.PageSize)
@@ -64,7 +68,7 @@ func (s *Space) Effect(most int64) *Effect {
 		p.data, p.taint.bits = slices.Clone(p.data), slices.Clone(p.taint.bits)
 		return append(states, p)
 	}
-	for _, r := range s.touched {
+	for _, r := range s.lasting() {
 		a := r.allocation
 		own := regionEffect{region: r, allocation: a}
 		a.eachPage(func(offset int64, p *Page) {

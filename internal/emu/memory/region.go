@@ -19,6 +19,8 @@ type Region struct {
 	Start, End int64
 	// ReadOnly memory cannot change. An Input must not.
 	ReadOnly, Input bool
+	// PerLaunch memory is set before each launch, so what one does to it concerns no other.
+	PerLaunch bool
 
 	size int64
 	// gaps has a bit for each item from Start on that is no element of the view.

@@ -31,6 +31,8 @@ const (
 type Space struct {
 	// Launch is given to the origins of undefined bits, so that the caller can tell which launch made them.
 	Launch any
+	// MostTouched bounds the bytes of the pages that one launch works on, unless it is 0.
+	MostTouched int64
 
 	// Its addresses go from first up to end. The guard is 0 where it narrows as allocations are made.
 	first, end, guard uint64
@@ -43,6 +45,7 @@ type Space struct {
 	followsUndefined bool
 	mu               sync.Mutex
 	touched          []*Region
+	touchedPages     atomic.Int64
 }
 
 // allocation is the lasting contents of a region of a Space, and the running launch's copies of them.

@@ -18,6 +18,9 @@ const (
 	pagesPerCopier = 256
 )
 
+// ErrTouchedTooMuch is the error of a launch that passes Space.MostTouched.
+var ErrTouchedTooMuch = fmt.Errorf("%w to check", device.ErrTooLarge)
+
 // Begin starts a launch's work on the space, which Commit or Discard must end.
 // Unless it follows undefined bits, all that it touches counts as defined.
 func (s *Space) Begin(followsUndefined bool) { s.followsUndefined = followsUndefined }
@@ -34,6 +37,9 @@ func (r *Region) Page(index int64) (*Page, error) {
 	}
 	slot := &a.pages[index]
 	if slot.Load() == nil {
+		if most := a.space.MostTouched; most != 0 && a.space.touchedPages.Add(1) > pagesFor(most) {
+			return nil, fmt.Errorf("%w: it touched more than %d MiB", ErrTouchedTooMuch, most>>20)
+		}
 		slot.CompareAndSwap(nil, r.copyPage(index, a.data[index*device.PageSize:]))
 	}
 	return slot.Load(), nil
@@ -185,4 +191,5 @@ func (s *Space) Discard() {
 		a.touched.Store(false)
 	}
 	s.touched = nil
+	s.touchedPages.Store(0)
 }

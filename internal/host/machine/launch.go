@@ -107,6 +107,9 @@ func (m *Machine) run(w *work, module *Module, launch *device.Launch, keepsEffec
 		}
 	}
 	ran, err := loaded.Launch(m.ctx, launch)
+	if errors.Is(err, memory.ErrTouchedTooMuch) {
+		err = fmt.Errorf("%w; use smaller sizes, or raise --memory", err)
+	}
 	if ran == nil {
 		return run, err
 	}

@@ -25,6 +25,13 @@ const (
 	ArenaEnd   = 0x4000_0000_0000
 )
 
+const (
+	// checkingCost is about how many bytes the checks need for each that a launch touches.
+	checkingCost = 8
+	// leastTouched is how many a launch may touch, however low the limit of memory is.
+	leastTouched = 64 << 20
+)
+
 // The errors that a GPU also gives. Any other means that the call was not judged.
 var (
 	// ErrInvalid is the program's fault, and its finding has been recorded.
@@ -95,6 +102,7 @@ func New(ctx context.Context, ledger *Ledger, host Host, program string) *Machin
 		inFlight: map[*Allocation]bool{},
 		legacy:   &Stream{},
 	}
+	m.space.MostTouched = max(ledger.limit/checkingCost, leastTouched)
 	m.emulator = emu.NewContext(m.config, m.space)
 	return m
 }
