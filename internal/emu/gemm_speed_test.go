@@ -45,6 +45,9 @@ func gemmLaunch(module *ptx.Module, kernel string, a, b *device.Buffer) *device.
 		Args:    []device.Arg{pointerTo(0), pointerTo(1), pointerTo(2), int32Arg(gemmSide)},
 		Buffers: []*device.Buffer{a, b, floatBuffer("c", device.Output, make([]float32, gemmSide*gemmSide))},
 	}
+	if kernel == "by_plain_wmma" {
+		l.Grid, l.Block[0] = device.Dim3{gemmSide / 64, gemmSide / 64, 1}, 128
+	}
 	if kernel != "by_wgmma" {
 		return l
 	}
@@ -100,7 +103,7 @@ func BenchmarkGEMM(b *testing.B) {
 	x, xValues := randomFactor("a", random)
 	y, yValues := randomFactor("b", random)
 	scalar := scalarGEMM(b, slices.Concat(xValues, yValues))
-	for _, kernel := range []string{"by_wmma", "by_mma", "by_wgmma"} {
+	for _, kernel := range []string{"by_plain_wmma", "by_wmma", "by_mma", "by_wgmma"} {
 		b.Run(kernel, func(b *testing.B) {
 			var emulated, plain float64
 			for b.Loop() {

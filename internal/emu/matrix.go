@@ -9,6 +9,9 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/tensor"
 )
 
+// workPerTile is about how many ordinary instructions take as long as moving the eight rows of a tile does.
+const workPerTile = 4
+
 // matrixUnit performs the steps in which a whole warp works on matrices.
 type matrixUnit struct {
 	warp *warp
@@ -90,6 +93,7 @@ func (u *matrixUnit) rearrange(s *program.Step) {
 		s.Matrix.Arrangement.Apply(to.Undefined, from.Undefined)
 	}
 	to.write(u.warp, s.Dests)
+	u.warp.worker.pendingWork += workPerTile * int64(len(s.Dests))
 }
 
 func (u *matrixUnit) multiply(s *program.Step) {
@@ -99,5 +103,6 @@ func (u *matrixUnit) multiply(s *program.Step) {
 	room.a.read(u.warp, s.Sources[sumSize:][:aSize])
 	room.b.read(u.warp, s.Sources[sumSize+aSize:])
 	room.multiply(p)
+	u.warp.worker.pendingWork += p.Work()
 	room.sums.write(u.warp, s.Dests)
 }

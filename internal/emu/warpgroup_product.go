@@ -47,6 +47,7 @@ func (g groupProduct) perform() {
 			room.sums.undefineAll(adds.origin)
 		}
 		room.multiply(&s.Matrix.Product)
+		w.worker.pendingWork += s.Matrix.Product.Work()
 		room.sums.write(w, s.Dests)
 	}
 }

@@ -137,7 +137,7 @@ func (d *decoder) lowerMatrixMove() {
 	}
 	d.takeSpace()
 	operands := d.alignedOperands(2, 2)
-	t := transfer{pieces: count * tensor.Lines, elementSize: 4}
+	t := transfer{pieces: count * tensor.Lines, elementSize: 2}
 	t.access = Access{Space: ptx.Shared, Size: tensor.LineBytes, PartSize: 4, Use: race.Use{Reads: !stores, Writes: stores}}
 	var fragment []Value
 	var base Value
@@ -158,9 +158,6 @@ func (d *decoder) lowerMatrixMove() {
 		}
 		line, offset := p.Position()
 		return p.Register*tensor.Lines + line ^ 1, offset
-	}
-	if transposed {
-		t.elementSize = 2
 	}
 	d.unguarded(func() { d.lowerTransfer(t, fragment) })
 }

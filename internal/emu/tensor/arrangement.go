@@ -1,5 +1,7 @@
 package tensor
 
+import "unsafe"
+
 // Place is a byte among some registers of a warp.
 type Place struct{ Register, Lane, Byte int }
 
@@ -20,7 +22,21 @@ func Arrange(registers, size int, source func(Place) Place) *Arrangement {
 	for at := 0; at < registers*tileBits/8; at += size {
 		a.from = append(a.from, source(Place{at / (tileBits / 8), at / 4 % len(Tile{}), at % 4}).bit())
 	}
-	return a
+	return a.widened()
+}
+
+// widened moves whole words where neighbours stay together, which is faster.
+func (a *Arrangement) widened() *Arrangement {
+	wide, perWord := &Arrangement{bits: 32}, 32/a.bits
+	for i, from := range a.from {
+		if i%perWord == 0 {
+			wide.from = append(wide.from, from&^31)
+		}
+		if int(from) != int(wide.from[i/perWord])+i%perWord*a.bits {
+			return a
+		}
+	}
+	return wide
 }
 
 // Inverse returns the arrangement that puts the elements back into so many registers. The rest of those mean nothing.
@@ -34,21 +50,27 @@ func (a *Arrangement) Inverse(registers int) *Arrangement {
 
 // Apply fills to, which must not overlap from.
 func (a *Arrangement) Apply(to, from []Tile) {
-	rest := a.from
-	next := func(i int) uint32 { return from[rest[i]/tileBits][rest[i]/32%32] >> (rest[i] % 32) }
-	for i := range to {
-		for lane := range &to[i] {
-			switch a.bits {
-			case 32:
-				to[i][lane], rest = next(0), rest[1:]
-			case 16:
-				to[i][lane], rest = next(0)&0xffff|next(1)<<16, rest[2:]
-			default:
-				to[i][lane], rest = next(0)&0xff|next(1)&0xff<<8|next(2)&0xff<<16|next(3)<<24, rest[4:]
-			}
+	sources, words := wordsOf(from), wordsOf(to)
+	at := func(bit uint16) uint32 { return sources[bit/32] >> (bit % 32) }
+	switch a.bits {
+	case 32:
+		for i, bit := range a.from[:len(words)] {
+			words[i] = sources[bit/32]
+		}
+	case 16:
+		for i := range words {
+			pair := (*[2]uint16)(a.from[2*i:])
+			words[i] = at(pair[0])&0xffff | at(pair[1])<<16
+		}
+	default:
+		for i := range words {
+			four := (*[4]uint16)(a.from[4*i:])
+			words[i] = at(four[0])&0xff | at(four[1])&0xff<<8 | at(four[2])&0xff<<16 | at(four[3])<<24
 		}
 	}
 }
+
+func wordsOf(tiles []Tile) []uint32 { return unsafe.Slice(&tiles[0][0], len(tiles)*len(Tile{})) }
 
 // Position returns where a byte of a register lies in its tile: in which line, and at which byte of that.
 func (p Place) Position() (line, offset int) { return p.Lane / lineWords, p.Lane%lineWords*4 + p.Byte }

@@ -90,6 +90,15 @@ func (p *Product) Sizes() (a, b, sums int) {
 	return p.Rows * perGroup, p.Columns * perGroup, p.Rows * p.Columns * p.squareSize()
 }
 
+// Work is about how many ordinary warp instructions take as long to emulate.
+func (p *Product) Work() int64 {
+	perTilePair := 2
+	if p.A == F64 || !p.A.IsFloat() {
+		perTilePair = 16
+	}
+	return int64(p.Rows * p.Columns * p.Depth * perTilePair)
+}
+
 // squareSize is how many registers hold a square of sums.
 func (p *Product) squareSize() int { return p.Sum.Bits / 16 }
 

@@ -1,10 +1,37 @@
-// c = a b^T for square matrices of float16, in the three usual ways. A block computes a tile of 128 by 128.
+// c = a b^T for square matrices of float16, in the usual ways. But for the first, a block computes 128 by 128 sums.
 #include <cuda_fp16.h>
 #include <mma.h>
 
 constexpr int TILE = 128;
 
 __device__ inline unsigned in_shared(const void* p) { return __cvta_generic_to_shared(p); }
+
+// As in a tutorial: four warps have 64 by 64 sums, and move one value at a time.
+extern "C" __global__ void by_plain_wmma(const half* a, const half* b, float* c, int n) {
+    using namespace nvcuda::wmma;
+    __shared__ __align__(32) half as[64][40], bs[64][40];
+    const int row = threadIdx.x / 64 * 32, column = threadIdx.x / 32 % 2 * 32;
+    fragment<accumulator, 16, 16, 16, float> sums[4];
+    for (int i = 0; i < 4; i++) fill_fragment(sums[i], 0.f);
+    for (int k = 0; k < n; k += 32) {
+        for (int i = threadIdx.x; i < 64 * 32; i += 128) {
+            const int r = i / 32, at = i % 32, in_a = blockIdx.y * 64 + r, in_b = blockIdx.x * 64 + r;
+            as[r][at] = in_a < n && k + at < n ? a[in_a * n + k + at] : half(0.f);
+            bs[r][at] = in_b < n && k + at < n ? b[in_b * n + k + at] : half(0.f);
+        }
+        __syncthreads();
+        for (int i = 0; i < 8; i++) {
+            fragment<matrix_a, 16, 16, 16, half, row_major> p;
+            fragment<matrix_b, 16, 16, 16, half, col_major> q;
+            load_matrix_sync(p, &as[row + i % 4 / 2 * 16][i / 4 * 16], 40);
+            load_matrix_sync(q, &bs[column + i % 2 * 16][i / 4 * 16], 40);
+            mma_sync(sums[i % 4], p, q, sums[i % 4]);
+        }
+        __syncthreads();
+    }
+    c += (blockIdx.y * 64 + row) * n + blockIdx.x * 64 + column;
+    for (int i = 0; i < 4; i++) store_matrix_sync(c + i / 2 * 16 * n + i % 2 * 16, sums[i], n, mem_row_major);
+}
 
 // Each of eight warps has 64 by 32 sums, and the block reads through registers.
 extern "C" __global__ void by_wmma(const half* a, const half* b, float* c, int n) {
