@@ -25,6 +25,10 @@ func precisionOf(kernel *launch.Kernel, d *directive.Directive) precision.Precis
 	if d.NoTF32 && p.Arithmetic.Operands == fixtures.Float32 {
 		p.Arithmetic.Operands = 0
 	}
+	if operands := p.Arithmetic.Operands; p.Arithmetic.Wide && operands != fixtures.Float32 && strings.HasPrefix(op.Name, "matmul") {
+		// There is only one product. Its rounded result merely passes through the memory that held its operands.
+		p.Arithmetic.Operands = 0
+	}
 	return p
 }
 
@@ -36,7 +40,7 @@ func (k *Kernel) Allowance() string {
 	case fixtures.Float32:
 		losses = append(losses, "cut their operands to TF32")
 	default:
-		losses = append(losses, fmt.Sprintf("take operands that were rounded to %v", operands))
+		losses = append(losses, fmt.Sprintf("may take operands that were rounded to %v", operands))
 	}
 	if k.Arithmetic.HalfSums {
 		losses = append(losses, "sum in float16")

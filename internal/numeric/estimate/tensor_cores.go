@@ -89,19 +89,22 @@ func (c *TensorCores) ShortUnit() float64 {
 	return 0
 }
 
-// ShortError is what short sums lose of length terms, of which count are not 0 and whose sizes add up to size.
-func (c *TensorCores) ShortError(length, count, size float64) (cost float64) {
+// Reach is the greatest partial sum, in any order, of terms whose sizes add up to size: all those of one sign.
+func Reach(sum, size float64) float64 { return (size + math.Abs(sum)) / 2 }
+
+// ShortError is what short sums lose of length terms, of which count are not 0, if no partial sum exceeds reach.
+func (c *TensorCores) ShortError(length, count, reach float64) (cost float64) {
 	if c.HalfSums {
 		roundings := min(count, length/shortestBlock) + 2
-		if size*(1+roundings*halfUnit) > floats.Half.Max {
+		if reach*(1+roundings*halfUnit) > floats.Half.Max {
 			// A partial sum may overflow.
 			return math.Inf(1)
 		}
-		cost = roundings * (halfUnit*size + min(size, floats.Half.MinStep/2))
+		cost = roundings * (halfUnit*reach + min(reach, floats.Half.MinStep/2))
 	}
 	if c.FP8Sums {
 		// Each term is cut, and so is the sum, before and after each block of 16 or more.
-		cost += (count + 2*min(count, length/16+1)) * fp8Unit * size
+		cost += (count + 2*min(count, length/16+1)) * fp8Unit * reach
 	}
 	return cost
 }

@@ -98,17 +98,17 @@ func (t *Terms) Total(a *Arithmetic, roundings float64) Estimate {
 
 // onTensorCores adds what a matrix product loses there.
 func (t *Terms) onTensorCores(c *TensorCores, sum Estimate) Estimate {
-	size := t.size + t.error
 	if t.how.Scaled && c.ScalesOperands {
-		sum.Error += c.OperandUnit() * size
+		sum.Error += c.OperandUnit() * (t.size + t.error)
 	}
+	reach := Reach(sum.Value, t.size)
 	switch unit := c.ShortUnit(); {
 	case unit == 0:
-	case t.step >= floats.Half.MinStep && unit*t.size <= t.step && t.size <= floats.Half.Max:
+	case t.step >= floats.Half.MinStep && unit*reach <= t.step && reach <= floats.Half.Max:
 		// The terms add exactly, but not to a value that the sum starts from.
-		sum.Error += 2 * unit * t.size
+		sum.Error += 2 * unit * reach
 	default:
-		sum.Error, sum.Exact = sum.Error+c.ShortError(t.length, t.count, size), false
+		sum.Error, sum.Exact = sum.Error+c.ShortError(t.length, t.count, reach+t.error), false
 	}
 	return sum
 }
