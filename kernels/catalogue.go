@@ -77,6 +77,12 @@ func calls() []Entry {
 		entry("matmul", func(ctx context.Context, device *gpu.Device, in tensors, _ map[string]float64) (*fixtures.Tensor, error) {
 			return Matmul(ctx, device, in[0], in[1])
 		}),
+		entry("matmul_nt", func(ctx context.Context, device *gpu.Device, in tensors, _ map[string]float64) (*fixtures.Tensor, error) {
+			return MatmulNT(ctx, device, in[0], in[1])
+		}),
+		entry("attention", func(ctx context.Context, device *gpu.Device, in tensors, s map[string]float64) (*fixtures.Tensor, error) {
+			return Attention(ctx, device, in[0], in[1], in[2], s["scale"], false)
+		}),
 	}
 }
 
@@ -91,8 +97,8 @@ func (e Entry) Sample(dtype fixtures.DType, sizes fixtures.Shape, seed uint64) (
 	}
 	inputs := make(tensors, len(op.Inputs))
 	for i, name := range op.Inputs {
-		// No shipped kernel takes an addend, such as matmul's c.
-		if operand := op.Operands[name]; operand.ScaledBy == "" {
+		// No shipped kernel takes an addend, such as matmul's c, or indices, such as attention's lengths.
+		if operand := op.Operands[name]; operand.ScaledBy == "" && operand.Limit == nil {
 			family := cmp.Or(operand.Family, op.Families[0])
 			inputs[i] = fixtures.MakeTensor(dtype, op.ShapeOf(name, sizes), fixtures.Seed(seed), fixtures.Position(i), fixtures.From(family))
 		}

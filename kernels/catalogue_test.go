@@ -36,7 +36,14 @@ func TestEachEntryComputesItsOperation(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			inputs, want, err := e.Sample(e.DType, fixtures.Shape{19, 5, 40}[:len(op.Sizes)], 1)
+			sizes := fixtures.Shape{19, 5, 40, 3, 64, 7}[:len(op.Sizes)]
+			if op.Name == "attention" {
+				copy(sizes, []int{2, 2, 1})
+			}
+			if op.Name == "matmul_nt" && device.Info().Arch != 90 {
+				continue
+			}
+			inputs, want, err := e.Sample(e.DType, sizes, 1)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -3,7 +3,7 @@
 //	y, err := kernels.Fast().Forward(ctx, device, x)
 //
 // The sources are in cuda/. Their PTX is generated with CUDA 12.2 and embedded, so they need no
-// toolkit. A GPU must be sm_70 or later, with driver 535 or later.
+// toolkit. A GPU must be sm_70 or later, with driver 535 or later. Those for tensor cores need a later one.
 package kernels
 
 //go:generate go run ./internal/generate -root ..

@@ -10,6 +10,9 @@ import torch
 MAX_DYNAMIC_SHARED = 8  # CUfunction_attribute
 NON_PORTABLE_CLUSTER = 14  # CUfunction_attribute
 CLUSTER_DIMENSION = 4  # CUlaunchAttributeID
+MAP_TYPES = {torch.float16: 6, torch.bfloat16: 9}  # CUtensorMapDataType
+SWIZZLE_128 = 3  # CUtensorMapSwizzle
+MAP_BYTES = 128
 
 
 class LaunchAttribute(ctypes.Structure):
@@ -60,13 +63,33 @@ def load(image: bytes, entry: str) -> ctypes.c_void_p:
     return function
 
 
+def tensor_map(matrix: torch.Tensor, box_rows: int, box_cols: int) -> bytes:
+    """Encodes a CUtensorMap with the 128-byte swizzle."""
+    room = ctypes.create_string_buffer(2 * MAP_BYTES)
+    aligned = ctypes.addressof(room) + -ctypes.addressof(room) % MAP_BYTES
+    extents = (ctypes.c_uint64 * 2)(matrix.shape[1], matrix.shape[0])
+    strides = (ctypes.c_uint64 * 1)(matrix.stride(0) * matrix.itemsize)
+    box, steps = (ctypes.c_uint32 * 2)(box_cols, box_rows), (ctypes.c_uint32 * 2)(1, 1)
+    tensor = (MAP_TYPES[matrix.dtype], 2, ctypes.c_void_p(matrix.data_ptr()), extents, strides)
+    call("cuTensorMapEncodeTiled", ctypes.c_void_p(aligned), *tensor, box, steps, 0, SWIZZLE_128, 0, 0)
+    return ctypes.string_at(aligned, MAP_BYTES)
+
+
+def parameter(arg: torch.Tensor | int | float | bytes) -> Any:
+    if isinstance(arg, torch.Tensor):
+        return ctypes.c_void_p(arg.data_ptr())
+    if isinstance(arg, bytes):
+        return ctypes.create_string_buffer(arg)
+    return ctypes.c_int64(arg) if isinstance(arg, int) else ctypes.c_float(arg)
+
+
 def bind(
     function: ctypes.c_void_p,
     grid: Sequence[int],
     block: Sequence[int],
     cluster: int,
     shared: int,
-    args: Sequence[torch.Tensor | int],
+    args: Sequence[torch.Tensor | int | float | bytes],
 ) -> Callable[[], None]:
     """Returns a function that queues one launch. The driver cuts an integer to its parameter's width."""
     config = LaunchConfig(tuple(grid), tuple(block), shared, torch.cuda.current_stream().cuda_stream)
@@ -74,7 +97,7 @@ def bind(
         config.attributes = ctypes.pointer(LaunchAttribute(CLUSTER_DIMENSION, (cluster, 1, 1)))
         config.attribute_count = 1
         call("cuFuncSetAttribute", function, NON_PORTABLE_CLUSTER, 1)
-    values = [ctypes.c_int64(a) if isinstance(a, int) else ctypes.c_void_p(a.data_ptr()) for a in args]
+    values = [parameter(arg) for arg in args]
     pointers = (ctypes.c_void_p * len(values))(*(ctypes.cast(ctypes.pointer(v), ctypes.c_void_p) for v in values))
 
     def launch() -> None:

@@ -136,7 +136,7 @@ def is_right(provider: Provider, problem: Problem, x: torch.Tensor, y: torch.Ten
 def measurement(name: str, provider: Provider, samples: Samples, right: bool) -> dict[str, Any]:
     entry = {"provider": name, "status": "pass", "detail": provider.detail, "source_hash": provider.source_hash}
     if not right:
-        return entry | {"status": "fail", "reason": "its output differs from a float64 softmax"}
+        return entry | {"status": "fail", "reason": "its output differs from the reference"}
     if not samples.nanoseconds:
         return entry | {"status": "error", "reason": "the GPU was throttled during every sample"}
     return entry | {"samples_ns": samples.nanoseconds, "throttled": samples.throttled}
@@ -159,26 +159,33 @@ def measure(args: argparse.Namespace, watch: Stopwatch, problem: Problem) -> dic
         measurement(name, provider, samples[name], right[name] and is_right(provider, problem, x, y))
         for name, provider in providers.items()
     ]
-    spoilt = sorted((m for m in measured if m["status"] != "pass"), key=lambda m: m["status"] != "fail")
-    axes = {"dtype": problem.dtype, "shape": problem.shape}
+    benchmark = {
+        "bytes": x.nbytes + y.nbytes,
+        "bandwidth": 2000 * cuda_launch.attribute(MEMORY_CLOCK_RATE) * cuda_launch.attribute(MEMORY_BUS_WIDTH) // 8,
+        "copy_ns": samples["copy"].nanoseconds,
+        "providers": measured,
+    }
+    return case_of("softmax", {"dtype": problem.dtype, "shape": problem.shape}, benchmark)
+
+
+def case_of(op: str, axes: dict[str, str], benchmark: dict[str, Any]) -> dict[str, Any]:
+    spoilt = sorted((m for m in benchmark["providers"] if m["status"] != "pass"), key=lambda m: m["status"] != "fail")
+    point = " ".join(f"{axis}={value}" for axis, value in axes.items())
     return {
-        "name": f"softmax [dtype={problem.dtype} shape={problem.shape}]",
+        "name": f"{op} [{point}]",
         "device": "cuda:0",
         "status": spoilt[0]["status"] if spoilt else "pass",
         "reason": "\n".join(f"{m['provider']}: {m['reason']}" for m in spoilt),
-        "kernel": "softmax",
+        "kernel": op,
         "axes": axes,
         "findings": [],
-        "benchmark": {
-            "op": "softmax",
-            **axes,
-            "cache": "cold",
-            "bytes": x.nbytes + y.nbytes,
-            "bandwidth": 2000 * cuda_launch.attribute(MEMORY_CLOCK_RATE) * cuda_launch.attribute(MEMORY_BUS_WIDTH) // 8,
-            "copy_ns": samples["copy"].nanoseconds,
-            "providers": measured,
-        },
+        "benchmark": {"op": op, "dtype": axes["dtype"], "shape": axes["shape"], "cache": "cold", **benchmark},
     }
+
+
+def exit_status(cases: list[dict[str, Any]]) -> int:
+    statuses = {case["status"] for case in cases}
+    return 1 if "fail" in statuses else 2 if "error" in statuses else 0
 
 
 def save(path: Path, cases: list[dict[str, Any]]) -> None:
@@ -224,8 +231,7 @@ def main() -> None:
         print(cases[-1]["name"], cases[-1]["status"], cases[-1]["reason"], file=sys.stderr)
         save(args.json, cases)
         torch.cuda.empty_cache()
-    statuses = {case["status"] for case in cases}
-    sys.exit(1 if "fail" in statuses else 2 if "error" in statuses else 0)
+    sys.exit(exit_status(cases))
 
 
 if __name__ == "__main__":

@@ -130,14 +130,3 @@ func TestWrongKernelsAreFound(t *testing.T) {
 		})
 	}
 }
-
-func TestTensorCoresPassOnAGPU(t *testing.T) {
-	dev := testenv.GPU(t)
-	for _, k := range []kernel{k("tensor_cores", f16, "mma"), k("tensor_cores", bf16, "mma", ".f16.f16 => .bf16.bf16")} {
-		r := k.check(t, dev, []fixtures.Shape{{16, 16, 16}, {64, 48, 512}, {16, 16, 65536}})
-		if r.Status != result.Pass {
-			t.Errorf("%v: %s: %s %v", k, r.Status, r.Reason, r.Findings)
-		}
-		t.Log(k, r.Accuracy)
-	}
-}

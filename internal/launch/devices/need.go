@@ -15,23 +15,29 @@ type Need struct {
 	text   string
 	arch   int
 	memory float64
+	// exact rules out later architectures too.
+	exact bool
 }
 
 // bfloat16Arch is the first architecture with arithmetic in that type.
 const bfloat16Arch = 80
 
 var (
-	archPattern   = regexp.MustCompile(`^sm_?(\d{2,3})$`)
+	archPattern   = regexp.MustCompile(`^sm_?(\d{2,3})(a?)$`)
 	memoryPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([mg]i?b)$`)
 	memoryUnits   = map[string]float64{"mb": 1e6, "gb": 1e9, "mib": 1 << 20, "gib": 1 << 30}
 )
 
-// ParseNeed reads a least architecture such as sm_90, bfloat16, or an amount of memory such as 16GiB.
+// ParseNeed reads a least architecture such as sm_90, an exact one such as sm_90a, bfloat16, or an amount
+// of memory such as 16GiB.
 func ParseNeed(text string) (Need, error) {
 	text = strings.TrimSpace(text)
 	lower := strings.ToLower(text)
 	if match := archPattern.FindStringSubmatch(lower); match != nil {
 		arch, _ := strconv.Atoi(match[1])
+		if match[2] != "" {
+			return Need{text: fmt.Sprintf("sm_%da", arch), arch: arch, exact: true}, nil
+		}
 		return Need{text: fmt.Sprintf("sm_%d or later", arch), arch: arch}, nil
 	}
 	if match := memoryPattern.FindStringSubmatch(lower); match != nil {
@@ -48,7 +54,7 @@ func ParseNeed(text string) (Need, error) {
 func (n Need) Lack(d result.Device) string {
 	var has string
 	switch {
-	case d.Arch < n.arch:
+	case d.Arch < n.arch, n.exact && d.Arch > n.arch:
 		has = fmt.Sprintf("%s is sm_%d", d.ID, d.Arch)
 	case float64(d.Memory) >= n.memory:
 		return ""

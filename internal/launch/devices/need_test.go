@@ -11,6 +11,8 @@ func TestNeeds(t *testing.T) {
 	t4 := result.Device{ID: "cuda:0", Arch: 75, Memory: 15 << 30}
 	for text, want := range map[string]string{
 		"sm_75": "", " SM70\r": "", "15GiB": "", "16 gb": "", "512MiB": "",
+		"sm_75a":   "",
+		"sm_70a":   "needs a GPU with sm_70a: cuda:0 is sm_75",
 		"sm_90":    "needs a GPU with sm_90 or later: cuda:0 is sm_75",
 		"bfloat16": "needs a GPU with bfloat16 (sm_80 or later): cuda:0 is sm_75",
 		"15.5GiB":  "needs a GPU with 15.5GiB of memory: cuda:0 has 15.0 GiB",

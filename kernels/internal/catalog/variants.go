@@ -12,11 +12,15 @@ const (
 // ClusterOfLaunch is the value of CLUSTER that leaves the size of a cluster to the launch.
 const ClusterOfLaunch = 0
 
+// MatmulCluster is the number of blocks that share the loads of matmul_hopper.
+const MatmulCluster = 2
+
 // Shipped is the folder of package kernels.
 func Shipped() Folder {
 	var (
 		floats  = fixtures.Floats
 		single  = []fixtures.DType{fixtures.Float32}
+		narrow  = []fixtures.DType{fixtures.Float16, fixtures.BFloat16}
 		wide    = []fixtures.DType{fixtures.Float32, fixtures.Float64}
 		addable = append([]fixtures.DType{fixtures.Float64, fixtures.Int32}, floats...)
 
@@ -54,6 +58,8 @@ func Shipped() Folder {
 	for _, source := range []string{"scaled_softmax", "log_softmax", "layernorm", "rmsnorm", "row_sum", "row_max", "transpose", "matmul"} {
 		f.add(source, ArchBase, floats)
 	}
+	f.add("matmul_hopper", ArchClusters, narrow, Constants{"CLUSTER": MatmulCluster})
+	f.add("attention", ArchAsyncCopy, narrow, Constants{"DIM": 64}, Constants{"DIM": 128})
 	return f
 }
 
