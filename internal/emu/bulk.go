@@ -12,7 +12,11 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-const pieceBytes = race.PieceBytes
+const (
+	pieceBytes = race.PieceBytes
+	// bytesPerInstruction counts a copy as the work of a warp that loads and stores its words.
+	bytesPerInstruction = 64
+)
 
 // bulkCopy is a transfer by cp.async.bulk or cp.reduce.async.bulk.
 type bulkCopy struct {
@@ -74,6 +78,7 @@ func (c *bulkCopy) measure() {
 		c.fatal(result.DeviceFault, "this reduction does not exist for the data type of its tensor map")
 	}
 	c.carried.reset(c.size)
+	c.warp.worker.pendingWork += int64(c.size / bytesPerInstruction)
 }
 
 // copyToShared gives the payload to each block that is to have it, and tells their mbarriers.

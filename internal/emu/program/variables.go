@@ -3,6 +3,7 @@ package program
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
@@ -21,7 +22,7 @@ func (d *decoder) placeShared() {
 	p.Shared = memory.SharedLayout{ReservedShared: {Name: "reserved shared memory", Size: reservedBytes}}
 	dynamic := memory.SharedVariable{Name: "dynamic shared memory", Size: memory.MaxSharedPerBlock}
 	var aliases []*ptx.Variable
-	offsets := d.hardwareOffsets()
+	offsets, period := d.hardwareOffsets(), d.sharedPeriod()
 	for _, v := range d.module.VariablesOf(d.entry) {
 		switch {
 		case v.Space != ptx.Shared:
@@ -31,7 +32,7 @@ func (d *decoder) placeShared() {
 		default:
 			d.shared[v] = len(p.Shared)
 			p.Shared = append(p.Shared, memory.SharedVariable{
-				Name: v.Name, Size: v.Size, Align: int64(v.Align), Skew: offsets[v] % race.MaxAccessBytes,
+				Name: v.Name, Size: v.Size, Align: int64(v.Align), Skew: offsets[v] % period,
 			})
 			dynamic.Size = max(dynamic.Size-v.Size, 0)
 		}
@@ -40,11 +41,38 @@ func (d *decoder) placeShared() {
 		d.shared[v] = len(p.Shared)
 	}
 	if len(aliases) > 0 {
+		dynamic.Skew = d.dynamicOffset(offsets) % period
 		p.Shared, p.HasDynamicShared = append(p.Shared, dynamic), true
 	}
 	if !p.Shared.Place() {
 		panic(failure{&device.UnsupportedError{What: "so many shared variables, or so widely aligned"}})
 	}
+}
+
+// sharedPeriod is the widest alignment that the kernel can depend on: that of a swizzle if it has tensor copies.
+func (d *decoder) sharedPeriod() int64 {
+	const swizzlePeriod = 1024
+	copiesTiles := func(in ptx.Instruction) bool { return strings.Contains(in.Mnemonic, ".bulk.tensor.") }
+	for _, f := range d.module.Functions {
+		if (f == d.entry || !f.IsEntry) && slices.ContainsFunc(f.Body, copiesTiles) {
+			return swizzlePeriod
+		}
+	}
+	return race.MaxAccessBytes
+}
+
+// dynamicOffset says where ptxas puts the dynamic shared memory, which follows the static variables.
+func (d *decoder) dynamicOffset(static map[*ptx.Variable]int64) int64 {
+	end, alignment := int64(0), int64(race.MaxAccessBytes)
+	for v, offset := range static {
+		end = max(end, offset+v.Size)
+	}
+	for _, v := range d.module.Variables {
+		if v.Space == ptx.Shared && v.Size == 0 {
+			alignment = max(alignment, int64(v.Align))
+		}
+	}
+	return (end + alignment - 1) &^ (alignment - 1)
 }
 
 // hardwareOffsets says where ptxas puts the static shared variables that the kernel uses: in the order of their

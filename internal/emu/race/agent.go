@@ -176,6 +176,10 @@ func (a *Agent) startsAfter(other Stamp) bool {
 
 // meet looks into an earlier access to a cell, where one of the two writes.
 func (a *Agent) meet(other Stamp, cell int, sameValue bool) {
+	// What another warp did before a fence that this one follows is in order too.
+	if other.OfWarp() == a.fencedWarp && (other^a.me)&a.who > laneMask {
+		return
+	}
 	if !a.startsAfter(other) {
 		a.conflict(other, cell, sameValue)
 		return

@@ -102,9 +102,10 @@ func split[T any](coarse []T, count, finer int) []T {
 	if len(coarse) == 0 {
 		return coarse
 	}
-	fine := make([]T, count)
-	for cell := range fine {
-		fine[cell] = coarse[cell>>finer]
+	// Working backwards lets it keep the storage that the block before had.
+	fine := slices.Grow(coarse, count-len(coarse))[:count]
+	for cell := count - 1; cell > 0; cell-- {
+		fine[cell] = fine[cell>>finer]
 	}
 	return fine
 }

@@ -40,3 +40,18 @@ func TestJoinSharesAClockThatKnowsAll(t *testing.T) {
 		t.Error("the join was copied")
 	}
 }
+
+func TestSavedClocksAreJoinedSlotBySlot(t *testing.T) {
+	var empty *Clock
+	first := empty.With(1, 5).With(2, 1)
+	first = first.Join(Saving(7, first))
+	second := empty.With(2, 9)
+	second = second.Join(Saving(7, second)).Join(Saving(8, first.With(3, 3)))
+	both := first.Join(second)
+	if saved := both.Saved(7); saved.Time(1) != 5 || saved.Time(2) != 9 || saved.Time(3) != 0 {
+		t.Errorf("slot 7 has %d, %d and %d", saved.Time(1), saved.Time(2), saved.Time(3))
+	}
+	if both.Time(3) != 0 || both.Saved(8).Time(3) != 3 || both.Saved(8).Saved(7) != nil || both.Saved(9) != nil {
+		t.Error("a saved clock must keep to its slot, and save none itself")
+	}
+}
