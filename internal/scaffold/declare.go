@@ -94,8 +94,11 @@ func (c *declarer) addArgumentsByName() {
 		switch {
 		case p.kind == structure:
 			args, open = append(args, "{"+unknown+"}"), append(open, p.arg)
+		case p.kind == float && !canBeScalar(p.arg):
+			value, _ := c.valueOf(p)
+			args, open = append(args, value), append(open, p.arg)
 		case p.kind == integer && isStride(p.name):
-			args = append(args, c.stride(p))
+			args = append(args, c.stride(p, args))
 		case p.kind == integer && isWhole && !c.isSize(p.arg):
 			args, open = append(args, cmp.Or(c.host.numbers[p.arg], unknown)), append(open, p.arg)
 		default:
@@ -109,26 +112,54 @@ func (c *declarer) addArgumentsByName() {
 	c.add("args", cmp.Or(strings.Join(args, ","), unknown), guess)
 }
 
-// stride is the outermost one of the tensor that a parameter is named after.
-func (c *declarer) stride(p *param) string {
-	for _, tensor := range c.params {
-		if tensor.isPointer() && mentions(p, tensor) {
-			return directive.Stride(tensor.arg, 0)
-		}
+// stride is the outermost one, not yet among args, of the tensor whose name has most in common with a parameter's.
+func (c *declarer) stride(p *param, args []string) string {
+	tensors := slices.DeleteFunc(slices.Clone(c.params), func(tensor *param) bool { return !tensor.isPointer() || !mentions(p, tensor) })
+	if len(tensors) == 0 {
+		return unknown
 	}
-	return unknown
+	likeness := func(tensor *param) (score int) {
+		for _, word := range words(tensor.name) {
+			if hasWord(p.name, word) {
+				score += 2
+			} else {
+				score--
+			}
+		}
+		return score
+	}
+	tensor := slices.MaxFunc(tensors, func(a, b *param) int { return likeness(a) - likeness(b) }).arg
+	shape, axis := c.shapes[tensor], 0
+	for slices.Contains(args, directive.Stride(tensor, axis)) {
+		axis++
+	}
+	if axis >= len(shape) && !slices.Contains(shape, unknown) {
+		return unknown
+	}
+	return directive.Stride(tensor, axis)
+}
+
+// canBeScalar is false for a name that a directive would read as one of its keys, or as a constant.
+func canBeScalar(name string) bool {
+	return !slices.Contains(directive.Keys(), strings.ToLower(name)) && name != strings.ToUpper(name)
+}
+
+// valueOf is that of a float parameter, with the reason for it.
+func (c *declarer) valueOf(p *param) (value, reason string) {
+	switch number := c.host.numbers[p.arg]; {
+	case number != "":
+		return number, c.host.place
+	case called("eps")(p):
+		return "1e-5", "a usual value"
+	}
+	return "0.5", "any value"
 }
 
 func (c *declarer) addScalars() {
 	for _, p := range c.params {
-		switch number := c.host.numbers[p.arg]; {
-		case p.kind != float:
-		case number != "":
-			c.add(p.arg, number, c.host.place)
-		case called("eps")(p):
-			c.add(p.arg, "1e-5", "a usual value")
-		default:
-			c.add(p.arg, "0.5", "any value")
+		if p.kind == float && canBeScalar(p.arg) {
+			value, reason := c.valueOf(p)
+			c.add(p.arg, value, reason)
 		}
 	}
 }

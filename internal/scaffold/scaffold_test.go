@@ -63,6 +63,8 @@ var sources = map[string]string{
 		"args=dx,dy,x,mean,rstd,rows,cols grid=? block=? dtypes=float32 outputs=? dx[?] dy[?] x[?] mean[?] rstd[?]",
 	`__global__ void softmax_backward(const float* x, float* y, Sizes sizes) {}`: "" +
 		"args=x,y,{?} grid=? block=? dtypes=float32 outputs=? x[?] y[?]",
+	`__global__ void join(const float* k_nope, const float* k_pe, float* y, int k_pe_row_stride, int k_pe_head_stride, float tol) {}`: "" +
+		"args=k_nope,k_pe,y,k_pe.stride0,k_pe.stride1,0.5 grid=? block=? dtypes=float32 outputs=? k_nope[?] k_pe[?] y[?]",
 	`__global__ void saxpy(int n, float a, const float* x, float* y) {
 	int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = a * x[i] + y[i]; }
 	void run(int count) { saxpy<<<(count + 127) / 128, 128>>>(count, 2.0f, p, q); }`: "" +
