@@ -117,10 +117,12 @@ template <class = void> __device__ void cudaTriggerProgrammaticLaunchCompletion(
 #define DBL_MANT_DIG 53
 
 // These are constant expressions, which __int_as_float is not, and CUDA 12.2 has no bit cast.
-#define INFINITY (1.0f / 0.0f)
-#define NAN (0.0f / 0.0f)
+// The quotients have names, since in a macro they would be computed at run time.
+constexpr float kspec_infinity = 1.0f / 0.0f, kspec_nan = 0.0f / 0.0f;
+#define INFINITY (+kspec_infinity)
+#define NAN (+kspec_nan)
 #define HUGE_VALF INFINITY
-#define HUGE_VAL (1.0 / 0.0)
+#define HUGE_VAL (double(kspec_infinity))
 
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
