@@ -55,15 +55,14 @@ func (c *client) Prepare(ctx context.Context, s *host.Setup) (err error) {
 		return err
 	}
 	c.layout = sync.OnceValues(built.Layout)
-	if isSource {
-		err = c.build(kit, s)
-	} else {
-		err = c.steerBuilds(kit, built, s)
-	}
-	if err != nil {
+	if err := preload(built, s); err != nil {
 		return err
 	}
-	return preload(built, s)
+	if isSource {
+		return c.build(kit, s)
+	}
+	c.steerBuilds(kit, built, s)
+	return nil
 }
 
 func (c *client) findTools(temp string) (*toolkit.Toolkit, error) {
@@ -102,16 +101,23 @@ func preprocessorFlags(s *host.Setup) (flags []string) {
 	return flags
 }
 
+// asWord keeps a flag whole in one of nvcc's variables, which it splits at each space outside quotes. Those stay.
+func asWord(flag string) string {
+	if folder, isInclude := strings.CutPrefix(flag, "-I"); isInclude {
+		return `-I"` + folder + `"`
+	}
+	pieces := strings.Split(flag, `"`)
+	for i := 0; i < len(pieces); i += 2 {
+		pieces[i] = strings.ReplaceAll(pieces[i], " ", "/**/")
+	}
+	return strings.Join(pieces, `"`)
+}
+
 // steerBuilds has any nvcc that the command starts, by itself or under CMake, build what kspec can run.
-func (c *client) steerBuilds(kit *toolkit.Toolkit, built *standin.StandIn, s *host.Setup) error {
+func (c *client) steerBuilds(kit *toolkit.Toolkit, built *standin.StandIn, s *host.Setup) {
 	flags := slices.Concat([]string{s.Getenv("NVCC_APPEND_FLAGS")}, c.target.Flags())
-	if own := preprocessorFlags(s); len(own) > 0 {
-		// The variable has no way to quote.
-		path := filepath.Join(s.Temp, "nvcc-flags")
-		if err := os.WriteFile(path, []byte(strings.Trim(fmt.Sprintf("%q", own), "[]")), 0o600); err != nil {
-			return err
-		}
-		flags = append(flags, "--options-file", path)
+	for _, flag := range preprocessorFlags(s) {
+		flags = append(flags, asWord(flag))
 	}
 	s.Setenv("NVCC_APPEND_FLAGS", strings.TrimSpace(strings.Join(flags, " ")))
 	// CMake links with the host's compiler, in the folders that it has seen nvcc use or that it searches itself.
@@ -121,7 +127,6 @@ func (c *client) steerBuilds(kit *toolkit.Toolkit, built *standin.StandIn, s *ho
 		s.Setenv("CUDAARCHS", c.target.String()+"-virtual")
 	}
 	s.Setenv("PATH", s.Getenv("PATH")+string(os.PathListSeparator)+filepath.Join(kit.Root, "bin"))
-	return nil
 }
 
 func preload(built *standin.StandIn, s *host.Setup) error {

@@ -38,11 +38,22 @@ func link(units []string) string {
 	if len(units) == 1 {
 		return units[0]
 	}
-	var all []statement
+	parts, users := make([][]statement, len(units)), map[string][]int{}
 	for i, unit := range units {
-		for _, s := range split(makeDistinct(unit, i)) {
+		parts[i] = split(unit)
+		for _, s := range parts[i] {
+			users[s.name] = slices.Compact(append(users[s.name], i))
+		}
+	}
+	var all []statement
+	for i, statements := range parts {
+		clashes := map[string]bool{}
+		for _, s := range statements {
+			clashes[s.name] = s.isLocal() && len(users[s.name]) > 1
+		}
+		for _, s := range statements {
 			if s.part != header || i == 0 {
-				all = append(all, s)
+				all = append(all, s.distinct(i, clashes))
 			}
 		}
 	}
@@ -69,32 +80,24 @@ var (
 	variablePattern   = regexp.MustCompile(`^[^=;]*?([\w$]+)\s*(?:\[\d*\])*\s*[=;]`)
 )
 
-// makeDistinct gives a unit file numbers and private names that no other has.
-func makeDistinct(unit string, index int) string {
+// distinct gives a unit's statement file numbers that no other unit has, and new names for those that clash.
+func (s statement) distinct(unit int, clashes map[string]bool) statement {
 	const filesPerUnit = 100_000
-	private := map[string]bool{}
-	for _, s := range split(unit) {
-		// nvcc has already made distinct those that the host can name.
-		private[s.name] = s.isLocal() && !strings.Contains(s.name, "__nv_static_") && !s.has(".entry")
-	}
-	var distinct strings.Builder
-	for line := range strings.Lines(unit) {
-		line = fileNumberPattern.ReplaceAllStringFunc(line, func(text string) string {
-			fields := strings.Fields(text)
-			number, _ := strconv.Atoi(fields[len(fields)-1])
-			return fmt.Sprint(fields[0], " ", number+index*filesPerUnit)
-		})
-		if !strings.Contains(line, `"`) {
-			line = namePattern.ReplaceAllStringFunc(line, func(name string) string {
-				if private[name] && index > 0 {
-					return fmt.Sprint(name, "$", index)
-				}
-				return name
-			})
+	rename := func(name string) string {
+		if clashes[name] {
+			return fmt.Sprint(name, "$", unit)
 		}
-		distinct.WriteString(line)
+		return name
 	}
-	return distinct.String()
+	if !s.has(".file") {
+		s.name, s.text = rename(s.name), namePattern.ReplaceAllStringFunc(s.text, rename)
+	}
+	s.text = fileNumberPattern.ReplaceAllStringFunc(s.text, func(text string) string {
+		fields := strings.Fields(text)
+		number, _ := strconv.Atoi(fields[1])
+		return fmt.Sprint(fields[0], " ", number+unit*filesPerUnit)
+	})
+	return s
 }
 
 func split(unit string) (statements []statement) {

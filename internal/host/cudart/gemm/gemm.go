@@ -33,8 +33,10 @@ const (
 
 // Size is in bytes. It is 0 for a type that is not served.
 func (t Type) Size() int64 {
-	return map[Type]int64{Float32: 4, Float64: 8, Float16: 2, Int8: 1, Int32: 4, BFloat16: 2}[t]
+	return sizes[t]
 }
+
+var sizes = map[Type]int64{Float32: 4, Float64: 8, Float16: 2, Int8: 1, Int32: 4, BFloat16: 2}
 
 // Decode returns the value of the first element.
 func (t Type) Decode(data []byte) float64 {

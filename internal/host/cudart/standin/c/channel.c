@@ -46,15 +46,17 @@ static void end(const char *why) {
   _exit(NOT_JUDGED);
 }
 
+static void crash(void) {
+  signal(SIGSEGV, SIG_DFL);
+  raise(SIGSEGV);
+}
+
 static void transfer(int sending, void *bytes, size_t size) {
   for (char *at = bytes; size > 0;) {
     ssize_t done = sending ? send(channel, at, size, MSG_NOSIGNAL) : recv(channel, at, size, 0);
     if (done < 0 && errno == EINTR) continue;
-    if (done < 0 && errno == EFAULT) {
-      // The program passed a bad pointer, on which NVIDIA's runtime crashes too.
-      signal(SIGSEGV, SIG_DFL);
-      raise(SIGSEGV);
-    }
+    // The program passed a bad pointer, on which NVIDIA's runtime crashes too.
+    if (done < 0 && errno == EFAULT) crash();
     if (done <= 0) end("lost its connection to `kspec run`");
     at += done;
     size -= done;
@@ -162,19 +164,23 @@ static uint64_t request(const char *name, int count, const uint64_t *arguments, 
 static void on_fault(int number, siginfo_t *info, void *context) {
   uint64_t address = (uint64_t)info->si_addr;
   if (address >= KSPEC_ARENA_START && address < KSPEC_ARENA_END && kspec_call("fault", 1, &address)) return;
-  if (earlier_action.sa_handler == SIG_DFL || earlier_action.sa_handler == SIG_IGN) {
-    sigaction(number, &earlier_action, NULL);
-    raise(number);
+  // The earlier handler may in turn pass it back to this one.
+  static __thread int is_passed_on;
+  if (is_passed_on++ || earlier_action.sa_handler == SIG_DFL || earlier_action.sa_handler == SIG_IGN) {
+    crash();
   } else if (earlier_action.sa_flags & SA_SIGINFO) {
     earlier_action.sa_sigaction(number, info, context);
   } else {
     earlier_action.sa_handler(number);
   }
+  is_passed_on = 0;
 }
 
+// Test frameworks set handlers of their own around each test, so every call puts this one first again.
 static void watch_faults(void) {
-  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
-  sigaction(SIGSEGV, &action, &earlier_action);
+  struct sigaction own = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER}, replaced;
+  sigaction(SIGSEGV, &own, &replaced);
+  if (replaced.sa_sigaction != on_fault) earlier_action = replaced;
 }
 
 static void open_channel(void) {
@@ -186,8 +192,6 @@ static void open_channel(void) {
   uint64_t pid = getpid();
   send_message("cudart", 1, &pid, program_invocation_name, strlen(program_invocation_name));
   await_answer();
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_faults);
 }
 
 static void after_fork(void) {
@@ -208,6 +212,7 @@ uint64_t kspec_call(const char *name, int count, const uint64_t *arguments) {
   pthread_mutex_lock(&lock);
   if (!thread) thread = ++threads;
   if (channel < 0) open_channel();
+  watch_faults();
   for (struct deferred *d; (d = *unsent); unsent = &d->next) request(d->name, d->count, d->arguments, stack, 0);
   uint64_t result = request(name, count, arguments, stack, frames);
   pthread_mutex_unlock(&lock);

@@ -1,0 +1,144 @@
+// Scenarios whose verdicts TestVerdicts knows. It is built with a default stream for each thread.
+#include <cublas_v2.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstring>
+#include <thread>
+#include <vector>
+
+static __managed__ int unused;
+namespace {
+__device__ int total;
+}
+
+__global__ void fill(int* p, int value) { p[threadIdx.x] = value; }
+__global__ void sum(const int* p) { atomicAdd(&total, p[threadIdx.x]); }
+__global__ void greet() { printf("kernel\n"); }
+
+struct Large {
+  int values[2000];
+};
+__global__ void pick(char first, Large large, int* out) { *out = first + large.values[1999]; }
+
+template <class T = int>
+T* allocate(int count = 32) {
+  T* p;
+  cudaMalloc(&p, count * sizeof(T));
+  return p;
+}
+
+void printTotal() {
+  int value;
+  cudaMemcpyFromSymbol(&value, total, sizeof value);
+  printf("%d\n", value);
+}
+
+void threads() {
+  std::vector<std::thread> all;
+  for (int i = 1; i <= 8; i++) {
+    all.emplace_back([i] {
+      if (i % 2) cudaSetDevice(99);
+      for (int round = 0; round < 10; round++) {
+        int* p = allocate();
+        fill<<<1, 32>>>(p, i);
+        sum<<<1, 32>>>(p);
+      }
+      cudaStreamSynchronize(0);
+      if (cudaGetLastError() != (i % 2 ? cudaErrorInvalidDevice : cudaSuccess)) puts("another thread's error");
+    });
+  }
+  for (auto& thread : all) thread.join();
+  printTotal();
+}
+
+void defaultStreams() {
+  int* p = allocate();
+  std::thread([p] { fill<<<1, 32>>>(p, 1); }).join();
+  sum<<<1, 32>>>(p);
+}
+
+void branches() {
+  int *p = allocate(), value = 1;
+  void* arguments[] = {&p, &value};
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  cudaGraphNode_t root, node;
+  cudaGraphCreate(&graph, 0);
+  cudaGraphAddEmptyNode(&root, graph, nullptr, 0);
+  for (void* kernel : {(void*)fill, (void*)sum}) {
+    cudaKernelNodeParams launch = {kernel, 1, 32, 0, arguments};
+    cudaGraphAddKernelNode(&node, graph, &root, 1, &launch);
+  }
+  cudaGraphInstantiate(&exec, graph, 0);
+  cudaGraphLaunch(exec, 0);
+}
+
+void arguments() {
+  static Large large;
+  large.values[1999] = 40;
+  int* p;
+  cudaGetSymbolAddress((void**)&p, total);
+  pick<<<1, 1>>>((greet<<<1, 1>>>(), 2), large, p);
+  puts("host");
+  printTotal();
+}
+
+void hostReadsDevice() {
+  int* p = allocate();
+  fill<<<1, 32>>>(p, 1);
+  printf("%d\n", *p);
+}
+
+void hostReadsEarly() {
+  int* p;
+  cudaMallocManaged(&p, 32 * sizeof *p);
+  signal(SIGSEGV, [](int) { _exit(9); });
+  fill<<<1, 32>>>(p, 5);
+  printf("%d\n", *p);
+}
+
+void ownHandler() {
+  signal(SIGSEGV, [](int) { _exit(0); });
+  fill<<<1, 32>>>(allocate(), 1);
+  *(volatile int*)nullptr = 1;
+}
+
+void noOptIn() { fill<<<1, 32, 50000>>>(allocate(), 1); }
+
+void destroyedStream() {
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
+  cudaStreamDestroy(stream);
+  fill<<<1, 32, 0, stream>>>(allocate(), 1);
+}
+
+void array() {
+  fill<<<1, 32>>>(allocate(), 1);
+  puts("before");
+  cudaArray_t array;
+  cudaMallocArray(&array, nullptr, 1);
+  puts("after");
+}
+
+void multiply(int k, float beta) {
+  float *a = allocate<float>(), *c = allocate<float>(), one = 1, host[16];
+  fill<<<1, 32>>>((int*)a, 0);
+  cublasHandle_t handle;
+  cublasCreate(&handle);
+  cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, 4, 4, k, &one, a, 4, a, 4, &beta, c, 4);
+  cudaMemcpy(host, c, sizeof host, cudaMemcpyDeviceToHost);
+}
+
+void product() { multiply(8, 0); }
+void productOverruns() { multiply(9, 0); }
+void productAddsGarbage() { multiply(8, 1); }
+
+int main(int, char** argv) {
+#define SCENARIO(name) \
+  if (!strcmp(argv[1], #name)) name();
+  SCENARIO(threads) SCENARIO(defaultStreams) SCENARIO(branches) SCENARIO(arguments) SCENARIO(hostReadsDevice)
+  SCENARIO(hostReadsEarly) SCENARIO(ownHandler) SCENARIO(noOptIn) SCENARIO(destroyedStream) SCENARIO(array)
+  SCENARIO(product) SCENARIO(productOverruns) SCENARIO(productAddsGarbage)
+}
