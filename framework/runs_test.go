@@ -18,7 +18,7 @@ func TestItRuns(t *testing.T) {
 	}
 	c := r.find(t, "fail runs: ")
 	if c.Findings[0].Kind != result.Race || c.Findings[0].File != "examples/streams.cu" || len(c.Search.Lines) == 0 ||
-		c.File != "framework/testdata/runs/runs_test.go" {
+		!strings.HasSuffix(c.File, "runs/runs_test.go") {
 		t.Errorf("got %+v", c)
 	}
 }
