@@ -76,6 +76,14 @@ func (u *memoryUnit) load(s *program.Step, lanes uint32) {
 
 func (u *memoryUnit) toRegisters(s *program.Step, at *span) {
 	a := s.Access
+	if at.lanes == 1 && a.PartSize == 4 {
+		// This is the way of every row of ldmatrix and wmma.
+		data, registers := at.page.Data[at.at:], u.warp.registers
+		for i, dest := range s.Dests {
+			registers[dest.Lo][at.lane] = binary.LittleEndian.Uint32(data[4*i:])
+		}
+		return
+	}
 	for i, dest := range s.Dests {
 		register, data := &u.warp.registers[dest.Lo], at.page.Data[at.at+i*a.PartSize:]
 		if at.stride == 0 {
