@@ -62,7 +62,8 @@ func (g groupProduct) descriptor(source int) tensor.Descriptor {
 		w.undefined.checkAddress(s, v, simd.AllLanes)
 		others := simd.Differing(&w.registers[v.Lo], uint32(want)) | simd.Differing(&w.registers[v.Hi], uint32(want>>32))
 		if others != 0 {
-			const unlike = "all threads of a warpgroup must give wgmma the same descriptor, but this one has %#x, and the first %#x"
+			const unlike = "all threads of a warpgroup must give wgmma the same descriptor, " +
+				"but this one has %#x, and the first %#x"
 			lane := simd.FirstLane(others)
 			w.log.fault(w.finding(result.DivergentSync, s, lane, unlike, w.registers.get(v, lane), want))
 		}

@@ -9,7 +9,8 @@ import (
 
 const groupSize = 4 * warpSize
 
-// The registers of a probe of wgmma: the descriptors, as from the start of the image, whether to add the sums, A, and the sums.
+// The registers of a probe of wgmma: the descriptors, as from the start of the image, whether to add the sums,
+// A, and the sums.
 const (
 	firstOfA = 5
 	firstSum = firstOfA + 4
@@ -71,8 +72,10 @@ func (f groupForm) arithmetic() *matrixProbe {
 	p.trial = func(r *rand.Rand) []uint32 {
 		of := populations(r, t[1], t[2], t[0])
 		return slices.Concat(
-			descriptor(0, 128, 256, 0, 0), descriptor(4*aWords, 128, 256, 0, 0), everyThread(pick[uint32](r, 1, 1, 1, 1, 1, 0)),
-			of[0].words(r, 4, groupSize), of[2].words(r, p.results, groupSize), of[0].words(r, aWords, 1), of[1].words(r, 8*f.n, 1),
+			descriptor(0, 128, 256, 0, 0), descriptor(4*aWords, 128, 256, 0, 0),
+			everyThread(pick[uint32](r, 1, 1, 1, 1, 1, 0)),
+			of[0].words(r, 4, groupSize), of[2].words(r, p.results, groupSize),
+			of[0].words(r, aWords, 1), of[1].words(r, 8*f.n, 1),
 		)
 	}
 	return p
@@ -131,7 +134,8 @@ func wgmmaProbes() (probes []*matrixProbe) {
 		add(types, "", ", 1, 1, 0, 0", ", -1, 1, 1")
 		add(types, "", ", 1, -1, 1, 0", ", -1, -1, 0")
 	}
-	for _, types := range []string{"f32.tf32.tf32", "f32.e4m3.e4m3", "f32.e5m2.e5m2", "f32.e4m3.e5m2", "f16.e4m3.e4m3", "f16.e5m2.e4m3"} {
+	const signedOnly = "f32.tf32.tf32 f32.e4m3.e4m3 f32.e5m2.e5m2 f32.e4m3.e5m2 f16.e4m3.e4m3 f16.e5m2.e4m3"
+	for types := range strings.FieldsSeq(signedOnly) {
 		add(types, "", ", 1, 1", ", 1, -1")
 	}
 	for _, types := range []string{"s32.s8.s8", "s32.u8.s8", "s32.s8.u8", "s32.u8.u8"} {

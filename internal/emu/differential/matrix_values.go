@@ -15,7 +15,8 @@ type element struct {
 var elements = map[string]element{
 	"f64": {"f64", 64, 11}, "f32": {"f32", 32, 8}, "tf32": {"tf32", 32, 8}, "f16": {"f16", 16, 5}, "bf16": {"bf16", 16, 8},
 	"e4m3": {"e4m3", 8, 4}, "e5m2": {"e5m2", 8, 5},
-	"s32": {"s32", 32, 0}, "s8": {"s8", 8, 0}, "u8": {"u8", 8, 0}, "s4": {"s4", 4, 0}, "u4": {"u4", 4, 0}, "b1": {"b1", 1, 0},
+	"s32": {"s32", 32, 0}, "s8": {"s8", 8, 0}, "u8": {"u8", 8, 0},
+	"s4": {"s4", 4, 0}, "u4": {"u4", 4, 0}, "b1": {"b1", 1, 0},
 }
 
 func (e element) bias() int { return 1<<(e.exponentBits-1) - 1 }
@@ -56,7 +57,8 @@ func (p population) words(r *rand.Rand, registers, threads int) []uint32 {
 	for i := range words {
 		switch {
 		case p.name == "s32":
-			words[i] = pick(r, r.Uint32(), uint32(around(r, math.MaxInt32-1<<16, 1<<16)), uint32(around(r, 0, 99)), 1<<31+r.Uint32N(999))
+			anything, large := r.Uint32(), uint32(around(r, math.MaxInt32-1<<16, 1<<16))
+			words[i] = pick(r, anything, large, uint32(around(r, 0, 99)), 1<<31+r.Uint32N(999))
 		case p.exponentBits == 0:
 			words[i] = r.Uint32()
 		case p.bits < 64:
@@ -79,7 +81,8 @@ func populations(r *rand.Rand, a, b, sum element) [3]population {
 	}
 	const all = math.MaxUint64
 	least, subnormal := 1-sum.bias(), sum.bits-1-sum.exponentBits
-	product := pick(r, around(r, 0, 8), around(r, 0, sum.bias()), least-r.IntN(subnormal+8), least-r.IntN(12), sum.bias()-r.IntN(6))
+	ordinary, anywhere := around(r, 0, 8), around(r, 0, sum.bias())
+	product := pick(r, ordinary, anywhere, least-r.IntN(subnormal+8), least-r.IntN(12), sum.bias()-r.IntN(6))
 	common := population{
 		spread: pick(r, 0, 1, 2, 4, 12), negative: pick(r, 0.5, 0.5, 0.5, 0, 1),
 		zero: pick(r, 0, 0, 0, 0.2, 0.7, 0.9), special: pick(r, 0, 0, 0, 0, 0, 0.03),
@@ -90,7 +93,8 @@ func populations(r *rand.Rand, a, b, sum element) [3]population {
 	three[0].element, three[1].element, three[2].element = a, b, sum
 	three[0].exponent = pick(r, product/2, around(r, product/2, a.bias()), -a.bias())
 	three[0].exponent = min(max(three[0].exponent, -a.bias()), a.bias())
-	three[1].exponent, three[1].negative = min(max(product-three[0].exponent, -b.bias()), b.bias()), pick(r, common.negative, 0)
+	three[1].exponent = min(max(product-three[0].exponent, -b.bias()), b.bias())
+	three[1].negative = pick(r, common.negative, 0)
 	three[2].exponent = three[0].exponent + three[1].exponent + pick(r, 0, 3, around(r, 0, 28))
 	three[2].zero = pick(r, common.zero, common.zero, 1)
 	return three

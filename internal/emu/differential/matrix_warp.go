@@ -85,9 +85,11 @@ func mmaProbes() (probes []*matrixProbe) {
 		for _, s := range shapes {
 			for _, names := range typeLists {
 				t := typesOf(names)
-				words := [4]int{wordsOf(s.m*s.n, t[0]), wordsOf(s.m*s.k, t[1]), wordsOf(s.k*s.n, t[2]), wordsOf(s.m*s.n, t[3])}
+				sums := wordsOf(s.m*s.n, t[0])
+				words := [4]int{sums, wordsOf(s.m*s.k, t[1]), wordsOf(s.k*s.n, t[2]), sums}
 				for _, modifier := range modifiers {
-					probes = append(probes, productProbe(fmt.Sprintf("mma.sync.aligned.%v.row.col.%s%s", s, names, modifier), t, words))
+					form := fmt.Sprintf("mma.sync.aligned.%v.row.col.%s%s", s, names, modifier)
+					probes = append(probes, productProbe(form, t, words))
 				}
 			}
 		}
@@ -95,18 +97,22 @@ func mmaProbes() (probes []*matrixProbe) {
 	plain, clamping := []string{""}, []string{"", ".satfinite"}
 	add([]extents{{16, 8, 8}, {16, 8, 16}}, plain, "f32.f16.f16.f32", "f16.f16.f16.f16", "f32.bf16.bf16.f32")
 	add([]extents{{16, 8, 4}, {16, 8, 8}}, plain, "f32.tf32.tf32.f32")
-	add([]extents{{16, 8, 16}, {16, 8, 32}}, plain, "f32.e4m3.e4m3.f32", "f32.e5m2.e4m3.f32", "f16.e4m3.e5m2.f16", "f16.e5m2.e5m2.f16")
+	add([]extents{{16, 8, 16}, {16, 8, 32}}, plain,
+		"f32.e4m3.e4m3.f32", "f32.e5m2.e4m3.f32", "f16.e4m3.e5m2.f16", "f16.e5m2.e5m2.f16")
 	add([]extents{{8, 8, 4}, {16, 8, 4}, {16, 8, 8}, {16, 8, 16}}, plain, "f64.f64.f64.f64")
 	add([]extents{{8, 8, 4}}, []string{".rz", ".rm", ".rp"}, "f64.f64.f64.f64")
-	add([]extents{{8, 8, 16}, {16, 8, 16}, {16, 8, 32}}, clamping, "s32.s8.s8.s32", "s32.u8.s8.s32", "s32.s8.u8.s32", "s32.u8.u8.s32")
-	add([]extents{{8, 8, 32}, {16, 8, 32}, {16, 8, 64}}, clamping, "s32.s4.s4.s32", "s32.u4.s4.s32", "s32.s4.u4.s32", "s32.u4.u4.s32")
+	add([]extents{{8, 8, 16}, {16, 8, 16}, {16, 8, 32}}, clamping,
+		"s32.s8.s8.s32", "s32.u8.s8.s32", "s32.s8.u8.s32", "s32.u8.u8.s32")
+	add([]extents{{8, 8, 32}, {16, 8, 32}, {16, 8, 64}}, clamping,
+		"s32.s4.s4.s32", "s32.u4.s4.s32", "s32.s4.u4.s32", "s32.u4.u4.s32")
 	add([]extents{{8, 8, 128}, {16, 8, 128}, {16, 8, 256}}, []string{".xor.popc", ".and.popc"}, "s32.b1.b1.s32")
 	return append(probes, tieProbe(8), tieProbe(16))
 }
 
 func tieProbe(k int) *matrixProbe {
 	const types = "f16.f16.f16.f16"
-	p := productProbe(fmt.Sprintf("mma.sync.aligned.m16n8k%d.row.col.%s", k, types), typesOf(types), [4]int{2, k / 4, k / 8, 2})
+	form := fmt.Sprintf("mma.sync.aligned.m16n8k%d.row.col.%s", k, types)
+	p := productProbe(form, typesOf(types), [4]int{2, k / 4, k / 8, 2})
 	p.name, p.trials = p.name+" at ties", 4
 	p.trial = func(r *rand.Rand) []uint32 {
 		a, b := tieFactors(r, tieOfA, warpSize, k/4*warpSize), tieFactors(r, tieOfB, warpSize, k/8*warpSize)
@@ -132,11 +138,13 @@ func wmmaProbes() (probes []*matrixProbe) {
 		for _, s := range kind.shapes {
 			for _, name := range kind.factors {
 				e := elements[name]
-				probes = slices.Concat(probes, fragmentProducts(s, e), fragmentMoves("load.a", s, s.m, s.k, e), fragmentMoves("load.b", s, s.k, s.n, e))
+				probes = slices.Concat(probes, fragmentProducts(s, e),
+					fragmentMoves("load.a", s, s.m, s.k, e), fragmentMoves("load.b", s, s.k, s.n, e))
 			}
 			for _, name := range kind.sums {
 				e := elements[name]
-				probes = slices.Concat(probes, fragmentMoves("load.c", s, s.m, s.n, e), fragmentMoves("store.d", s, s.m, s.n, e))
+				probes = slices.Concat(probes,
+					fragmentMoves("load.c", s, s.m, s.n, e), fragmentMoves("store.d", s, s.m, s.n, e))
 			}
 		}
 	}

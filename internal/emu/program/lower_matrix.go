@@ -10,13 +10,17 @@ import (
 )
 
 func matrixFamilies() []Family {
-	const types = "f16, bf16, tf32, 8-bit integers"
+	const (
+		mma   = "the dense shapes of sm_75 to sm_90, in f16, bf16, tf32, 8-bit integers, 4-bit integers, b1, fp8 and f64"
+		wmma  = "load, mma and store of every shape, in f16, bf16, tf32, 8-bit integers, 4-bit integers, b1 and f64"
+		wgmma = "dense mma_async in f16, bf16, tf32, 8-bit integers, b1 and fp8; fence, commit_group and wait_group"
+	)
 	return []Family{
 		{[]string{"ldmatrix", "stmatrix"}, "m8n8 in b16: x1, x2, x4 and trans", (*decoder).lowerMatrixMove},
 		{[]string{"movmatrix"}, "m8n8 in b16", (*decoder).lowerTranspose},
-		{[]string{"mma"}, "the dense shapes of sm_75 to sm_90, in " + types + ", 4-bit integers, b1, fp8 and f64", (*decoder).lowerMMA},
-		{[]string{"wmma"}, "load, mma and store of every shape, in " + types + ", 4-bit integers, b1 and f64", (*decoder).lowerWMMA},
-		{[]string{"wgmma"}, "dense mma_async in " + types + ", b1 and fp8; fence, commit_group and wait_group", (*decoder).lowerWGMMA},
+		{[]string{"mma"}, mma, (*decoder).lowerMMA},
+		{[]string{"wmma"}, wmma, (*decoder).lowerWMMA},
+		{[]string{"wgmma"}, wgmma, (*decoder).lowerWGMMA},
 		{[]string{"setmaxnreg"}, "inc and dec", (*decoder).lowerSetRegisters},
 		{[]string{"tcgen05"}, "none: Blackwell's tensor cores are refused by name", (*decoder).refuseBlackwell},
 	}

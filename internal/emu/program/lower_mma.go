@@ -40,13 +40,15 @@ func (d *decoder) takeElementTypes(counts ...int) (types []*tensor.Type) {
 var sumTypes = map[*tensor.Type][]*tensor.Type{
 	tensor.F16: {tensor.F32, tensor.F16}, tensor.E4M3: {tensor.F32, tensor.F16}, tensor.E5M2: {tensor.F32, tensor.F16},
 	tensor.BF16: {tensor.F32}, tensor.TF32: {tensor.F32}, tensor.F64: {tensor.F64},
-	tensor.S8: {tensor.S32}, tensor.U8: {tensor.S32}, tensor.S4: {tensor.S32}, tensor.U4: {tensor.S32}, tensor.B1: {tensor.S32},
+	tensor.S8: {tensor.S32}, tensor.U8: {tensor.S32}, tensor.S4: {tensor.S32}, tensor.U4: {tensor.S32},
+	tensor.B1: {tensor.S32},
 }
 
 // takeProduct reads the remaining modifiers of a product of up to 16 rows, and refuses one that no tensor core has.
 func (d *decoder) takeProduct(s shape, sum, a, b *tensor.Type) tensor.Product {
 	const mostColumns = 256
-	p := tensor.Product{A: a, B: b, Sum: sum, Rows: s.m / tensor.Lines, Columns: s.n / tensor.Lines, Depth: s.k / a.PerLine()}
+	p := tensor.Product{A: a, B: b, Sum: sum}
+	p.Rows, p.Columns, p.Depth = s.m/tensor.Lines, s.n/tensor.Lines, s.k/a.PerLine()
 	p.Saturate = sum == tensor.S32 && d.has("satfinite")
 	if a == tensor.B1 && d.has("popc") {
 		p.Xor = d.take("xor", "and") == "xor"

@@ -41,7 +41,8 @@ func (d *decoder) immediate(o *ptx.Operand) int {
 // lowerGroupProduct describes the part of one warp, which has a quarter of the rows.
 func (d *decoder) lowerGroupProduct() {
 	s, types := d.takeShape(), d.takeElementTypes(3)
-	m := &Matrix{Action: MultiplyAsync, Product: d.takeProduct(shape{s.m / GroupWarps, s.n, s.k}, types[0], types[1], types[2])}
+	s.m /= GroupWarps
+	m := &Matrix{Action: MultiplyAsync, Product: d.takeProduct(s, types[0], types[1], types[2])}
 	p := &m.Product
 	if p.Rows != 2 || p.Depth != 2 || p.A == tensor.F64 {
 		d.unsupportedInstruction()

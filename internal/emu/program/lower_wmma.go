@@ -204,7 +204,8 @@ func (d *decoder) fragmentTransfer(l fragmentLayout, t *tensor.Type, access Acce
 	access.Size = size
 	number := func(n int) Value { return d.constant(uint64(n)) }
 	lane := d.special("%laneid")
-	row, across := d.compute("and.b32", lane, number(l.rows-1)), d.compute("shr.u32", lane, number(bits.TrailingZeros(uint(l.rows))))
+	row := d.compute("and.b32", lane, number(l.rows-1))
+	across := d.compute("shr.u32", lane, number(bits.TrailingZeros(uint(l.rows))))
 	pitch := d.compute("shr.u64", d.compute("mul.wide.u32", stride, number(t.Bits)), number(3))
 	first := d.compute("mad.lo.s64", row, pitch, d.compute("mad.wide.u32", across, number(size), base))
 	return transfer{

@@ -60,7 +60,7 @@ func TestTheLargestTermsDoNotOverflow(t *testing.T) {
 	p := Product{A: F16, B: F16, Sum: F32, Rows: 1, Columns: 1, Depth: 2}
 	sums := filled(2, math.Float32bits(1.75))
 	new(Core).Multiply(&p, sums, filled(2, almostTwo), filled(2, almostTwo))
-	want := 16*math.Pow(2-0x1p-10, 2) + 1.75
+	want := 16*(2-0x1p-10)*(2-0x1p-10) + 1.75
 	if got := math.Float32frombits(sums[1][31]); float64(got) != want {
 		t.Errorf("the sum is %v, want %v", got, want)
 	}
