@@ -21,7 +21,7 @@ type attempt struct {
 	// followsUndefined is false in a survey, which follows other bits in their place.
 	checksRaces, followsUndefined bool
 	// unsetOrigins has one for each of the program's unset registers.
-	unsetOrigins []memory.Origin
+	unsetOrigins []*memory.Origin
 
 	queue   clusterQueue
 	work    atomic.Int64
@@ -35,7 +35,7 @@ func newAttempt(ctx context.Context, l *launch) *attempt {
 	a.detector = race.NewDetector(l.program.Races, l.grid.blocks(), int64(l.grid.clusterSize))
 	a.detector.Off, a.detector.Exhaustive = !a.checksRaces, l.survey.sites
 	for _, unset := range l.program.Unset {
-		origin := memory.Origin{Cause: memory.UnsetRegister, At: unset.At, Launch: l.space.Launch}
+		origin := &memory.Origin{Cause: memory.UnsetRegister, At: unset.At, Launch: l.space.Launch}
 		if l.request.Module.MaskedLoads[unset.At] {
 			origin.Cause = memory.MaskedLoad
 		}

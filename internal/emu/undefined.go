@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kspec-go/kspec/internal/emu/arith"
 	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
@@ -28,7 +27,7 @@ func (t *undefinedTracker) start() {
 	for i, unset := range w.program.Unset {
 		w.registers[unset.Reg] = simd.Vector{}
 		if w.attempt.followsUndefined {
-			w.taints.smear(unset.Reg, taint{lanes: w.present, origin: &w.attempt.unsetOrigins[i]})
+			w.taints.smear(unset.Reg, taint{lanes: w.present, origin: w.attempt.unsetOrigins[i]})
 		}
 	}
 }
@@ -82,10 +81,10 @@ func (t *undefinedTracker) carry(s *program.Step, lanes uint32) {
 		w.taints.define(s.Dests, lanes)
 		return
 	}
-	if !sum.origin.IsComputed && !onlyMoves(s.Arith) {
+	rule := w.worker.rules.flowOf(s.Arith)
+	if !sum.origin.IsComputed && !t.onlyMoves(s, simd.FirstLane(sum.lanes)) {
 		sum.origin = sum.origin.Computed()
 	}
-	rule := w.worker.rules.flowOf(s.Arith)
 	if rule == nil {
 		w.taints.define(s.Dests, lanes)
 		for _, v := range s.Dests {
@@ -110,13 +109,18 @@ func (t *undefinedTracker) carry(s *program.Step, lanes uint32) {
 	}
 }
 
-// onlyMoves reports whether an instruction is one with which compilers copy, pack and unpack a struct.
-func onlyMoves(op *arith.Op) bool {
-	switch opcode, types, _ := strings.Cut(op.Form, "."); opcode {
-	case "mov", "selp", "prmt", "bfi", "bfe", "shl", "shr", "shf", "and", "or":
+// onlyMoves reports whether a step does what compilers do to copy, pack and unpack a struct, going by one lane.
+func (t *undefinedTracker) onlyMoves(s *program.Step, lane int) bool {
+	w := t.warp
+	switch opcode, types, _ := strings.Cut(s.Arith.Form, "."); opcode {
+	case "mov", "selp", "prmt", "bfi", "bfe", "shf":
 		return true
 	case "cvt":
 		return !strings.Contains(types, "f")
+	case "shl", "shr":
+		return w.registers.get(s.Sources[1], lane)%8 == 0 && w.taints.bitsOf(s.Sources[1], lane) == 0
+	case "and", "or":
+		return w.taints.bitsOf(s.Sources[0], lane)&w.taints.bitsOf(s.Sources[1], lane) == 0
 	}
 	return false
 }

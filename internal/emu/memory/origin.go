@@ -2,6 +2,7 @@ package memory
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
@@ -33,6 +34,8 @@ type Origin struct {
 	Launch any
 	// IsComputed is true once arithmetic has worked on the bits. Until then they were only moved, as padding is.
 	IsComputed bool
+
+	computed atomic.Pointer[Origin]
 }
 
 // Computed is the origin of what arithmetic makes of the bits.
@@ -41,9 +44,13 @@ func (o *Origin) Computed() *Origin {
 	if o.IsComputed || o.Cause == Race || o.Cause == HarmlessRace {
 		return o
 	}
-	computed := *o
-	computed.IsComputed = true
-	return &computed
+	if o.computed.Load() == nil {
+		o.computed.CompareAndSwap(nil, &Origin{
+			Cause: o.Cause, At: o.At, Block: o.Block, Thread: o.Thread, Region: o.Region, Offset: o.Offset,
+			Launch: o.Launch, IsComputed: true,
+		})
+	}
+	return o.computed.Load()
 }
 
 // Yields reports whether another origin tells more, where the bits of both meet in one register.

@@ -62,7 +62,8 @@ func (m *Machine) Launch(s *Stream, module *Module, launch device.Launch) (*Outc
 	m.printed.WriteString(outcome.printed)
 	const instructionsPerNanosecond = 100
 	m.now += time.Duration(outcome.Work / instructionsPerNanosecond)
-	return outcome, m.publish(w, module, outcome.Accesses)
+	w.mayTalkToHost = module.hasSystemScope(launch.Entry)
+	return outcome, m.publish(w, outcome.Accesses)
 }
 
 func (m *Machine) runOrRepeat(w *work, module *Module, launch *device.Launch) (*Outcome, error) {
@@ -185,8 +186,7 @@ func (m *Machine) excuse(s *Stream, outcome *Outcome) (err error) {
 }
 
 // publish holds a launch's accesses against other streams, and passes on its writes to registered memory.
-func (m *Machine) publish(w *work, module *Module, accesses []Access) error {
-	w.mayTalkToHost = module.hasSystemScope
+func (m *Machine) publish(w *work, accesses []Access) error {
 	for _, access := range accesses {
 		if !access.strong && (len(m.registered) == 0 || inArena(access.Address)) {
 			continue

@@ -80,3 +80,15 @@ func TestALaunchIsNotSkippedAfterTheHostsOwnWrite(t *testing.T) {
 		t.Error("it was skipped")
 	}
 }
+
+func TestPagesStayOpenForAKernelThatSignalsTheHost(t *testing.T) {
+	for kernel, want := range map[string]machine.Protection{"count": machine.Closed, "announce": machine.Open} {
+		p := newProgram(t)
+		y := p.alloc(machine.Pinned, 1)
+		p.launch(p.Legacy(), kernel, 1, 0, y)
+		p.must(p.Settle())
+		if got := p.host.protection[pageOf(y)]; got != want {
+			t.Errorf("after %s the page is %v", kernel, got)
+		}
+	}
+}

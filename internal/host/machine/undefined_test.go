@@ -16,6 +16,8 @@ func TestUndefinedBytesAreFollowedToTheHost(t *testing.T) {
 	}{
 		"computed":          {"add", words, "uninitialised: reads byte 0 of allocation 1 before anything writes it, and the value reaches byte 0 of allocation 4, which is copied"},
 		"only moved":        {"copy", words, "warning: uninitialised: reads byte 0 of allocation 1"},
+		"doubled":           {"shift", 1, "uninitialised: "},
+		"moved by a byte":   {"shift", 8, "warning: uninitialised: "},
 		"from shared":       {"spill", words, "uninitialised: reads byte 0 of shared tile"},
 		"perhaps a padding": {"spill", 1, "warning: uninitialised: "},
 	} {
