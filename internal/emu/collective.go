@@ -160,6 +160,9 @@ func (u collectiveUnit) meet(m meeting) {
 		u.shuffle(s, m.members, x)
 	} else {
 		x.combine(s, m.members)
+		if x.undefined.lanes != 0 {
+			x.undefined.origin = x.undefined.origin.Computed()
+		}
 	}
 	for _, party := range m.parties {
 		own := &w.program.Steps[party.step]
