@@ -202,7 +202,8 @@ func (c *bulkCopy) deposit(to *span, place, size int) {
 		for i := 0; i < size; i += width {
 			old, given := memory.Uint(c.old.data[i:], width), memory.Uint(c.carried.data[place+i:], width)
 			combined, _ := c.reduction.Eval(old, given, 0, 0)
-			c.carried.setElement(place+i, width, combined, cmp.Or(c.old.origin(i, width), c.carried.origin(place+i, width)))
+			undefined := cmp.Or(c.old.origin(i, width), c.carried.origin(place+i, width))
+			c.carried.setElement(place+i, width, combined, undefined)
 		}
 	}
 	c.write(to, place, size)

@@ -95,12 +95,12 @@ func (p *payload) origin(place, size int) *memory.Origin {
 	return nil
 }
 
-// setElement replaces an element, all of which is undefined if it has an origin.
+// setElement replaces an element with a computed one, all of which is undefined if it has an origin.
 func (p *payload) setElement(place, size int, value uint64, from *memory.Origin) {
 	for i := range size {
 		p.data[place+i] = byte(value >> (8 * i))
 		if from != nil {
-			p.taint(place+i, byteTaint{0xff, from})
+			p.taint(place+i, byteTaint{0xff, from.Computed()})
 		}
 	}
 }
