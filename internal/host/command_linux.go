@@ -23,7 +23,11 @@ func execute(ctx context.Context, c Command, setup *Setup) (failure, err error) 
 	command := exec.CommandContext(ctx, setup.Command[0], setup.Command[1:]...)
 	command.Env, command.Stdin, command.Stdout, command.Stderr = setup.environment, c.Stdin, c.Stdout, c.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	command.Cancel = func() error {
+		// A program whose call is refused meanwhile ends by itself, and loses no buffered output.
+		time.AfterFunc(grace/4, func() { _ = command.Process.Signal(syscall.SIGTERM) })
+		return nil
+	}
 	command.WaitDelay = grace
 	if err := command.Run(); command.ProcessState == nil {
 		return nil, fmt.Errorf("cannot start the command: %w", err)

@@ -43,7 +43,7 @@ func (m *Machine) Launch(s *Stream, module *Module, launch device.Launch) (*Outc
 	w.name = fmt.Sprintf("launch %d", m.launches)
 	w.shape = fmt.Sprintf(", %s<<<%v, %v>>>,", shortName(w.id.name), launch.Grid, launch.Block)
 	id := m.caseOf(w.id)
-	defer m.ledger.running(shortName(w.id.name))()
+	defer m.ledger.running(id, shortName(w.id.name))()
 
 	outcome, err := m.runOrRepeat(w, module, &launch)
 	if outcome != nil {

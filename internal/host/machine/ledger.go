@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
@@ -142,24 +143,25 @@ func (l *Ledger) cover(id caseID, coverage *device.Coverage) {
 	l.update(id, func(e *entry) {
 		for _, line := range coverage.Lines {
 			at := ptx.Position{File: line.File, Line: line.Line}
+			hits := e.hits[at]
 			if line.Reached {
-				e.hits[at]++
-			} else {
-				e.hits[at] += 0
+				hits++
 			}
+			e.hits[at] = hits
 		}
 	})
 }
 
-// running notes that a kernel has started, and returns what to call when it has ended.
-func (l *Ledger) running(kernel string) (ended func()) {
-	set := func(kernel string) {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.progress.Running = kernel
+// running notes that a kernel has started in a case, and returns what to call when it has ended.
+func (l *Ledger) running(id caseID, kernel string) (ended func()) {
+	started := time.Now()
+	l.update(id, func(*entry) { l.progress.Running = kernel })
+	return func() {
+		l.update(id, func(e *entry) {
+			l.progress.Running = ""
+			e.Seconds += result.Number(time.Since(started).Seconds())
+		})
 	}
-	set(kernel)
-	return func() { set("") }
 }
 
 // Progress says how far the run has come.
