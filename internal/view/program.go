@@ -22,15 +22,22 @@ func (v CheckConsole) Program(w io.Writer, report *result.Report) error {
 	p := v.page()
 	p.line()
 	p.devices(report)
-	isQuiet := func(c result.Case) bool { return (c.Status == result.Pass || c.Status == result.Skip) && len(c.Findings) == 0 }
-	quiet := slices.DeleteFunc(slices.Clone(report.Cases), func(c result.Case) bool { return !isQuiet(c) || c.Status == result.Skip })
+	var quiet, notable []result.Case
+	for _, c := range report.Cases {
+		switch {
+		case len(c.Findings) > 0 || c.Status == result.Fail || c.Status == result.Error:
+			notable = append(notable, c)
+		case c.Status == result.Pass:
+			quiet = append(quiet, c)
+		}
+	}
 	for _, c := range quiet[:min(len(quiet), maxPasses)] {
 		writeProgramCase(p, c)
 	}
 	if more := len(quiet) - maxPasses; more > 0 {
 		p.line(statusWords[result.Pass], span{faint, fmt.Sprintf(" and %d more, which --json has", more)})
 	}
-	for _, c := range slices.DeleteFunc(slices.Clone(report.Cases), isQuiet) {
+	for _, c := range notable {
 		p.line()
 		writeProgramCase(p, c)
 	}
@@ -67,7 +74,8 @@ func launchesOf(s *result.Search) string {
 		return ""
 	}
 	text := "  " + strings.Join(s.Tried, ", ")
-	if missed := slices.DeleteFunc(slices.Clone(s.Lines), func(line result.Line) bool { return line.Hits > 0 }); len(missed) > 0 {
+	missed := slices.DeleteFunc(slices.Clone(s.Lines), func(line result.Line) bool { return line.Hits > 0 })
+	if len(missed) > 0 {
 		text += fmt.Sprintf("; %d of %s never ran", len(missed), plain.Count(len(s.Lines), "line"))
 	}
 	return text

@@ -22,6 +22,7 @@ var _ = Describe("streams", func() {
 
 var _ = Describe("fail", func() {
 	ItRuns(streams)
+	ItRuns("own.cu")
 })
 
 var _ = Describe("error", func() {
