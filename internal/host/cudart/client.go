@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ func (c *client) Prepare(ctx context.Context, s *host.Setup) (err error) {
 		return err
 	}
 	isSource := strings.EqualFold(filepath.Ext(s.Command[0]), ".cu")
-	kit, err := c.findTools(s.Temp)
+	kit, built, err := c.findTools(s.Temp)
 	switch {
 	case err != nil && isSource:
 		return err
@@ -50,38 +49,37 @@ func (c *client) Prepare(ctx context.Context, s *host.Setup) (err error) {
 		s.Advise("CUDA programs in C++ could not reach kspec: " + err.Error())
 		return nil
 	}
-	built, err := standin.Build(ctx, kit, argumentWords)
-	if err != nil {
-		return err
-	}
-	c.layout = sync.OnceValues(built.Layout)
 	if err := preload(built, s); err != nil {
 		return err
 	}
 	if isSource {
 		return c.build(kit, s)
 	}
+	s.Advise(fmt.Sprintf("A program in C++ must use %s, as in %s; name another toolkit with KSPEC_CUDA.",
+		built.Libraries[0], kit.Root))
 	c.steerBuilds(kit, built, s)
 	return nil
 }
 
-func (c *client) findTools(temp string) (*toolkit.Toolkit, error) {
+func (c *client) findTools(temp string) (*toolkit.Toolkit, *standin.StandIn, error) {
 	kit, err := toolkit.Find()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	c.reader = &fatbin.Reader{Temp: temp, Arch: c.target.Arch}
-	c.reader.Cuobjdump, err = kit.Tool("cuobjdump")
+	cuobjdump, err := kit.Tool("cuobjdump")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	_, err = exec.LookPath(standin.Compiler)
-	return kit, err
+	built, err := standin.Build(c.ctx, kit, argumentWords)
+	c.reader = &fatbin.Reader{Cuobjdump: cuobjdump, Temp: temp, Arch: c.target.Arch}
+	c.layout = sync.OnceValues(built.Layout)
+	return kit, built, err
 }
 
 func (c *client) build(kit *toolkit.Toolkit, s *host.Setup) error {
 	flags := append(c.target.Flags(), preprocessorFlags(s)...)
-	program, err := nvcc.Build(c.ctx, kit, nvcc.Request{File: s.Command[0], Dir: s.Dir, Flags: flags, Log: s.Stderr})
+	request := nvcc.Request{File: s.Command[0], Dir: s.Dir, Temp: s.Temp, Flags: flags, Log: s.Stderr}
+	program, err := nvcc.Build(c.ctx, kit, request)
 	s.Command = append([]string{program}, s.Command[1:]...)
 	return err
 }

@@ -55,7 +55,8 @@ func build(t *testing.T, file string, flags ...string) string {
 	t.Helper()
 	target, _ := nvcc.ParseTarget("")
 	dir, _ := filepath.Abs("testdata")
-	request := nvcc.Request{File: file, Dir: dir, Flags: append(target.Flags(), flags...), Log: io.Discard}
+	flags = append(target.Flags(), flags...)
+	request := nvcc.Request{File: file, Dir: dir, Temp: t.TempDir(), Flags: flags, Log: io.Discard}
 	program, err := nvcc.Build(t.Context(), testenv.Nvcc(t), request)
 	if err != nil {
 		t.Fatal(err)

@@ -43,9 +43,9 @@ func (t Target) Flags() []string {
 
 // Request asks for a program from one file.
 type Request struct {
-	// File is relative to Dir.
-	File, Dir string
-	Flags     []string
+	// File is relative to Dir. Temp is a folder for the files that a cancelled nvcc leaves.
+	File, Dir, Temp string
+	Flags           []string
 	// Log gets a word that a build has begun, and nvcc's warnings.
 	Log io.Writer
 }
@@ -102,9 +102,8 @@ func (r Request) run(ctx context.Context, nvcc string, warnings io.Writer, args 
 	var log bytes.Buffer
 	command := exec.CommandContext(ctx, nvcc, args...)
 	command.Dir, command.Stderr = r.Dir, &log
-	// On an interrupt nvcc removes its temporary files.
-	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
-	command.WaitDelay = time.Second
+	command.Env = append(command.Environ(), "TMPDIR="+r.Temp)
+	endWithChildren(command)
 	output, err := command.Output()
 	if err != nil {
 		cause := cmp.Or(context.Cause(ctx), errors.New(cmp.Or(strings.TrimSpace(log.String()), err.Error())))

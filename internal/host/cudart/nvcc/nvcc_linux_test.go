@@ -25,7 +25,7 @@ func TestBuildsAgainOnlyAfterAChange(t *testing.T) {
 	build := func() (program, log string, err error) {
 		var text strings.Builder
 		flags := []string{"-cudart", "none", "-Xlinker", "--as-needed"}
-		program, err = Build(t.Context(), kit, Request{File: "my main.cpp", Dir: dir, Flags: flags, Log: &text})
+		program, err = Build(t.Context(), kit, Request{File: "my main.cpp", Dir: dir, Temp: dir, Flags: flags, Log: &text})
 		return program, text.String(), err
 	}
 	for _, step := range []struct {

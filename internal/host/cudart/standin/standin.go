@@ -163,7 +163,7 @@ func compile(ctx context.Context, kit *toolkit.Toolkit, folder string, sources m
 		commands = append(commands, args)
 	}
 	for _, args := range commands {
-		command := exec.CommandContext(ctx, Compiler, slices.Concat(compileFlags, args)...)
+		command := exec.CommandContext(ctx, "gcc", slices.Concat(compileFlags, args)...)
 		command.Dir = folder
 		if log, err := command.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w\n%s", errors.Join(ctx.Err(), err), log)
@@ -171,6 +171,3 @@ func compile(ctx context.Context, kit *toolkit.Toolkit, folder string, sources m
 	}
 	return nil
 }
-
-// Compiler is the C compiler that Build runs, which nvcc needs too.
-const Compiler = "gcc"

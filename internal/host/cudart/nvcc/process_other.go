@@ -1,0 +1,7 @@
+//go:build !linux
+
+package nvcc
+
+import "os/exec"
+
+func endWithChildren(*exec.Cmd) {}
