@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import socket
 import struct
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Union
 
 Blob = Union[bytes, bytearray, memoryview]
@@ -24,6 +25,7 @@ class Channel:
         self._socket.settimeout(None)
         self._socket.connect(os.environ["KSPEC_SOCKET"])
         self._reader = self._socket.makefile("rb")
+        self._is_waiting = False
         self.ask("triton", [os.fsencode(sys.executable)], [os.getpid()])
 
     def close(self) -> None:
@@ -31,11 +33,32 @@ class Channel:
         self._socket.close()
 
     def ask(self, name: str, blobs: Sequence[Blob], words: Sequence[int] = ()) -> Message:
-        self._send(name.encode(), words, blobs)
-        while (answer := self._receive()).name == "print":
-            stream = sys.stdout if answer.words[0] == 1 else sys.stderr
-            stream.write(answer.blobs[0].decode(errors="replace"))
-        return answer
+        # A signal's handler, such as pytest-timeout's, may have raised while we waited for the last answer.
+        if self._is_waiting:
+            self._answer()
+        with self._whole():
+            self._send(name.encode(), words, blobs)
+        self._is_waiting = True
+        return self._answer()
+
+    def _answer(self) -> Message:
+        while True:
+            self._reader.peek(1)
+            with self._whole():
+                message = self._receive()
+            if message.name != "print":
+                self._is_waiting = False
+                return message
+            sys.stdout.write(message.blobs[0].decode(errors="replace"))
+
+    @contextlib.contextmanager
+    def _whole(self) -> Iterator[None]:
+        """Nothing can follow a part of a message."""
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
 
     def _send(self, name: bytes, words: Sequence[int], blobs: Sequence[Blob]) -> None:
         self._socket.sendall(struct.pack(f"<3I{len(name)}s{len(words)}Q", len(name), len(words), len(blobs), name, *words))

@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
-from . import rounds, server
+from . import rounds, server, standins
 
 _reports: list[pytest.TestReport] = []
 
@@ -27,6 +27,10 @@ def pytest_runtest_protocol_as_case(item: pytest.Item) -> Generator[None, Any, N
     failures = [_summary(report) for report in _reports if report.failed]
     skips = [_summary(report) for report in _reports if report.skipped]
     server.call("end", failure="\n".join(failures), skip="\n".join(skips))
+
+
+def pytest_exception_interact(call: pytest.CallInfo[Any]) -> None:
+    standins.excuse(call.excinfo and call.excinfo.value)
 
 
 def _summary(report: pytest.TestReport) -> str:

@@ -38,12 +38,7 @@ def exchange(request: str, fields: dict[str, Any], *blobs: Blob) -> tuple[dict[s
     global _channel
     with lock:
         _channel = _channel or Channel()
-        try:
-            answer = _channel.ask(request, [json.dumps(fields).encode(), *blobs])
-        except BaseException:
-            # A signal's handler, such as pytest-timeout's, has raised. The rest of this answer would pass for the next.
-            _channel.close()
-            raise
+        answer = _channel.ask(request, [json.dumps(fields).encode(), *blobs])
     if answer.name == "refused":
         _raise(NotJudged(answer.blobs[0].decode(errors="replace")))
     return json.loads(answer.blobs[0]), answer.blobs[1:]
@@ -92,14 +87,24 @@ def device() -> dict[str, Any]:
 
 def site() -> dict[str, Any]:
     """Returns the innermost line of the user's Python."""
-    frame: FrameType | None = sys._getframe()
-    while frame is not None and _is_framework(frame):
-        frame = frame.f_back
+    frame = _caller()
     return {"file": frame.f_code.co_filename, "line": frame.f_lineno} if frame else {}
 
 
-def _is_framework(frame: FrameType) -> bool:
-    return frame.f_globals.get("__name__", "").partition(".")[0] in _FRAMEWORKS
+def caller_is(packages: tuple[str, ...]) -> bool:
+    frame = _caller()
+    return frame is not None and _package_of(frame) in packages
+
+
+def _caller() -> FrameType | None:
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and _package_of(frame) in _FRAMEWORKS:
+        frame = frame.f_back
+    return frame
+
+
+def _package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
 
 
 def _raise(error: KernelFault | NotJudged) -> NoReturn:

@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 
-class _Call(threading.local):
+class Call(NamedTuple):
+    # It is empty where torch's own code is the caller, as in a backward pass.
+    function: str = ""
     # Whether it names cuda, or the CPU, as its device. None if it names neither.
     to_cuda: bool | None = None
     # Whether it has a tensor on cuda. What torch makes from nothing on the way then belongs there too.
-    has_cuda = False
+    has_cuda: bool = False
     generator: Any = None
 
 
-current = _Call()
+class _Current(threading.local):
+    call = Call()
 
 
-class Asking:
+current = _Current()
+
+
+class Calling:
     """Sets the current call within a `with`."""
 
-    def __init__(self, to_cuda: bool | None, has_cuda: bool = False, generator: Any = None) -> None:
-        self._other = (to_cuda, has_cuda, generator)
-
-    def _swap(self, *exception: object) -> None:
-        previous = (current.to_cuda, current.has_cuda, current.generator)
-        current.to_cuda, current.has_cuda, current.generator = self._other
-        self._other = previous
+    def __init__(self, call: Call) -> None:
+        self._other = call
 
     def __enter__(self) -> None:
-        self._swap()
+        current.call, self._other = self._other, current.call
 
-    __exit__ = _swap
+    def __exit__(self, *exception: object) -> None:
+        current.call = self._other

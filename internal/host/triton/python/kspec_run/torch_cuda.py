@@ -11,9 +11,12 @@ from typing import Any, NoReturn
 import torch
 
 from . import hooks, server, timing
+from .standins import StandIn
 
 
-class Event:
+class Event(StandIn):
+    stands_for = "torch.cuda.Event"
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
 
@@ -24,16 +27,17 @@ class Event:
         return timing.milliseconds()
 
 
-class Stream:
+class Stream(StandIn):
+    stands_for = "torch.cuda.Stream"
     device = torch.device("cuda", 0)
-    device_index = 0
-    cuda_stream = 0
+    device_index = cuda_stream = stream_id = priority = 0
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         server.note("whether work on different streams is ordered: each ran to its end before the next began")
 
     wait_event = wait_stream = synchronize = __exit__ = hooks.returning(None)
     query = hooks.returning(True)
+    is_capturing = hooks.returning(False)
 
     def __enter__(self) -> Stream:
         return self
@@ -49,8 +53,12 @@ class _Scope(contextlib.nullcontext):  # type: ignore[type-arg]
         super().__init__()
 
 
-def _properties(device: Any = None) -> types.SimpleNamespace:
-    return types.SimpleNamespace(**server.device()["torch"])
+class _Properties(StandIn, types.SimpleNamespace):
+    stands_for = "a device's properties"
+
+
+def _properties(device: Any = None) -> _Properties:
+    return _Properties(**server.device()["torch"])
 
 
 def _refuse_graphs(*args: Any, **kwargs: Any) -> NoReturn:

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from . import storages, torch_schema, undefined
+from .torch_context import current
 from .torch_schema import Schema
 
 ALLOCATES = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
@@ -43,7 +44,7 @@ def run(operator: Any, arguments: dict[str, Any], execute: Callable[[], Any]) ->
     moves = schema.family in MOVES and not arguments.get("accumulate") and "reduce" not in arguments
     unread = _MOVED.union(schema.outs) if moves else _unread(schema, arguments)
     for tensor in storages.tensors_in(value for name, value in arguments.items() if name not in unread):
-        undefined.check_read(tensor, f"torch's {schema.name}")
+        undefined.check_read(tensor, f"torch's {current.call.function.strip('_') or schema.name}")
     result = execute()
     if moves:
         _carry(operator, arguments, result)
@@ -58,6 +59,9 @@ def _unread(schema: Schema, arguments: dict[str, Any]) -> set[str]:
         return set(arguments)
     if schema.name in OVERWRITES_SELF or (schema.family in SCALES_SELF and arguments.get("beta") == 0):
         return {"self", *schema.outs}
+    if schema.name == "convolution_backward":
+        # torch.nn.grad passes an empty tensor for the one whose shape alone matters.
+        return {name for name, is_needed in zip(("weight", "input"), arguments["output_mask"]) if not is_needed}
     return set(schema.outs)
 
 

@@ -10,8 +10,8 @@ import torch
 import torch.utils._device
 from torch.overrides import TorchFunctionMode
 
-from . import server, storages, torch_random, undefined
-from .torch_context import Asking
+from . import server, storages, torch_flow, torch_random, undefined
+from .torch_context import Call, Calling
 
 CUDA = torch.device("cuda", 0)
 _CPU = torch.device("cpu")
@@ -58,7 +58,8 @@ def _call(func: Any, /, *args: Any, **kwargs: Any) -> Any:
     generator = kwargs.pop("generator") if isinstance(kwargs.get("generator"), torch_random.CudaGenerator) else None
     is_pinned = kwargs.pop("pin_memory", False)
     has_cuda = any(map(storages.is_cuda, storages.tensors_in((*args, *kwargs.values()))))
-    with Asking(to_cuda, has_cuda, generator):
+    name = getattr(func, "__name__", "").partition(".")[0]
+    with Calling(Call(name, to_cuda, has_cuda, generator)):
         result = func(*args, **kwargs)
     if is_pinned:
         storages.tag(result.untyped_storage()).is_pinned = True
@@ -72,7 +73,7 @@ class _Transfer(torch.autograd.Function):
     def forward(ctx: Any, tensor: torch.Tensor, to_cuda: bool) -> torch.Tensor:
         __tracebackhide__ = True
         ctx.to_cuda = to_cuda
-        with torch._C.DisableTorchFunction(), Asking(to_cuda):
+        with torch._C.DisableTorchFunction(), Calling(Call("to", to_cuda)):
             return tensor.clone()
 
     @staticmethod
@@ -101,6 +102,11 @@ def _to(func: Any, tensor: torch.Tensor, *args: Any, **kwargs: Any) -> torch.Ten
 
 def _cuda(func: Any, tensor: torch.Tensor, device: Any = None, non_blocking: bool = False, **kwargs: Any) -> torch.Tensor:
     return _to(_TENSOR.to, tensor, CUDA if device is None else device, **kwargs)
+
+
+def _cpu(func: Any, tensor: torch.Tensor, **kwargs: Any) -> torch.Tensor:
+    __tracebackhide__ = True
+    return func(_moved(tensor, False), **kwargs)
 
 
 def _from_data(func: Any, /, *args: Any, **kwargs: Any) -> torch.Tensor:
@@ -153,7 +159,24 @@ def _tolist(func: Any, tensor: torch.Tensor) -> Any:
 
 
 def _repr(func: Any, tensor: torch.Tensor, **kwargs: Any) -> str:
+    __tracebackhide__ = True
+    _check_shown(tensor)
     return f"{func(tensor, **kwargs)[:-1]}, device='cuda:0')"
+
+
+def _format(func: Any, tensor: torch.Tensor, format_spec: str) -> str:
+    __tracebackhide__ = True
+    if tensor.dim() == 0 or format_spec:
+        return _call(func, tensor, format_spec)
+    return _repr(_TENSOR.__repr__, tensor)
+
+
+def _check_shown(tensor: torch.Tensor) -> None:
+    __tracebackhide__ = True
+    # pytest shows the tensors of a test that has failed already.
+    if undefined.may_be(tensor) and not server.caller_is(("_pytest", "reprlib", "pprint")):
+        with storages.plain_torch():
+            torch_flow.check_copy_to_host(tensor)
 
 
 def _type(func: Any, tensor: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
@@ -170,6 +193,11 @@ def _deepcopy(func: Any, tensor: torch.Tensor, memo: dict[int, Any]) -> torch.Te
     return copy
 
 
+def _device(func: Any, /, *args: Any, **kwargs: Any) -> torch.device:
+    is_index = len(args) == 1 and isinstance(args[0], int)
+    return func("cuda", *args) if is_index else func(*args, **kwargs)
+
+
 def _unchanged(func: Any, /, *args: Any, **kwargs: Any) -> Any:
     return func(*args, **kwargs)
 
@@ -179,7 +207,7 @@ def _answer(value: object) -> Callable[..., Any]:
 
 
 _ON_ANY: dict[Any, Callable[..., Any]] = {
-    torch.device: lambda func, *args, **kwargs: func("cuda", *args) if args and type(args[0]) is int else func(*args, **kwargs),
+    torch.device: _device,
     torch._C._nn._parse_to: _unchanged,
     torch.tensor: _from_data,
     torch.as_tensor: _from_data,
@@ -202,9 +230,10 @@ _ON_CUDA: dict[Any, Callable[..., Any]] = {
     _TENSOR.is_cpu.__get__: _answer(False),
     _TENSOR.get_device: _answer(0),
     _TENSOR.record_stream: _answer(None),
-    _TENSOR.cpu: lambda func, tensor, **kwargs: func(_moved(tensor, False), **kwargs),
+    _TENSOR.cpu: _cpu,
     _TENSOR.type: _type,
     _TENSOR.__repr__: _repr,
+    _TENSOR.__format__: _format,
     _TENSOR.__deepcopy__: _deepcopy,
     _TENSOR.__dlpack__: lambda *args, **kwargs: server.refuse("handing a tensor on cuda to another library by DLPack"),
 }

@@ -43,7 +43,7 @@ def kernel_for(operator: Any, inputs: list[torch.Tensor], on_cuda: bool) -> Kern
 
 def _is_transfer(inputs: list[torch.Tensor]) -> bool:
     on_cpu = [each for each in inputs if not storages.is_cuda(each)]
-    return any(each.dim() > 0 or current.to_cuda for each in on_cpu)
+    return any(each.dim() > 0 or current.call.to_cuda for each in on_cpu)
 
 
 def operator_named(name: str) -> Any:

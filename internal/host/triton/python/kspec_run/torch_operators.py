@@ -37,9 +37,9 @@ class Operators(TorchDispatchMode):
 
 
 def _is_on_cuda(inputs: list[torch.Tensor]) -> bool:
-    if current.to_cuda is not None:
-        return current.to_cuda
-    return any(map(storages.is_cuda, inputs)) if inputs else current.has_cuda
+    if current.call.to_cuda is not None:
+        return current.call.to_cuda
+    return any(map(storages.is_cuda, inputs)) if inputs else current.call.has_cuda
 
 
 def run(operator: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Tensor], on_cuda: bool) -> Any:
@@ -61,7 +61,8 @@ def run(operator: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Ten
     result = torch_flow.run(operator, arguments, execute) if is_tracked else execute()
     if on_cuda:
         _mark_new(storages.tensors_in([result]), inputs)
-    if on_cuda and schema.family in torch_flow.ALLOCATES and storages.is_cuda(result):
+    # What torch allocates for itself it may fill unseen.
+    if current.call.function == schema.name in torch_flow.ALLOCATES and storages.is_cuda(result):
         undefined.undefine(storages.tag(result.untyped_storage()))
     return result
 
@@ -71,7 +72,7 @@ def _as_on_cuda(operator: Any, arguments: dict[str, Any]) -> Any:
     try:
         if not torch_schema.schema_of(operator).is_random:
             return torch_precision.run(operator, arguments)
-        with torch_random.drawing_from(current.generator):
+        with torch_random.drawing_from(current.call.generator):
             return torch_precision.run(operator, arguments)
     except RuntimeError as error:
         if not isinstance(error, NotImplementedError) and "not implemented for" not in str(error):
@@ -100,6 +101,6 @@ def _resize(operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     before = args[0].untyped_storage().nbytes()
     result = operator(*args, **kwargs)
     tag = storages.find(args[0])
-    if tag is not None and tag.is_cuda:
+    if tag is not None and tag.is_cuda and current.call.function.removesuffix("_") in torch_flow.RESIZES:
         undefined.undefine(tag, before)
     return result

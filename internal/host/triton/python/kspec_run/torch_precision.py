@@ -63,8 +63,7 @@ def _accumulates(schema: Schema, arguments: dict[str, Any]) -> bool:
 def _widened(operator: Any, arguments: dict[str, Any], narrow: torch.dtype) -> Any:
     schema = torch_schema.schema_of(operator)
     wide = {name: torch_schema.map_tensors(value, _widen) for name, value in arguments.items()}
-    if wide.get("dtype") is not None:
-        wide["dtype"] = torch.float32
+    wide.update({name: torch.float32 for name, value in arguments.items() if value is narrow})
     result = torch_schema.call(operator, wide)
     originals = storages.tensors_in(arguments.get(name) for name in schema.written)
     copies = storages.tensors_in(wide.get(name) for name in schema.written)

@@ -19,7 +19,9 @@ _STATE = struct.Struct("<QQ")
 _CpuGenerator = torch.Generator
 
 
-class CudaGenerator:
+class CudaGenerator(torch.Generator):
+    """It is also one of the CPU's, only so that torch takes it for an argument."""
+
     device = torch.device("cuda", 0)
 
     def __init__(self) -> None:
@@ -27,6 +29,7 @@ class CudaGenerator:
 
     def manual_seed(self, seed: int) -> CudaGenerator:
         self._seed = int(seed) % 2**64
+        super().manual_seed(self._seed)
         self._offset = 0
         return self
 
@@ -74,7 +77,7 @@ class _EitherGenerator(type):
         return CudaGenerator() if torch.device(device).type == "cuda" else _CpuGenerator(device)
 
     def __instancecheck__(cls, instance: object) -> bool:
-        return isinstance(instance, (CudaGenerator, _CpuGenerator))
+        return isinstance(instance, _CpuGenerator)
 
 
 class Generator(metaclass=_EitherGenerator):

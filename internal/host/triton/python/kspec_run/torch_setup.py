@@ -13,7 +13,7 @@ from torch.overrides import _get_current_function_mode_stack
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 
 from . import hooks, server, storages, torch_autocast, torch_cuda, torch_library, torch_random
-from .torch_context import Asking
+from .torch_context import Call, Calling
 from .torch_functions import Functions
 from .torch_operators import Operators
 
@@ -26,7 +26,7 @@ def as_user_code(has_cuda: bool = False) -> Iterator[None]:
             stack.enter_context(Functions())
         if not any(isinstance(mode, Operators) for mode in _get_current_dispatch_mode_stack()):
             stack.enter_context(Operators())
-        with torch._C._EnableTorchFunction(), Asking(None, has_cuda):
+        with torch._C._EnableTorchFunction(), Calling(Call(has_cuda=has_cuda)):
             yield
 
 

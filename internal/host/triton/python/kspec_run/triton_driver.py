@@ -11,19 +11,15 @@ from triton.backends.nvidia import compiler, driver
 from triton.compiler.compiler import CompiledKernel
 
 from . import hooks, server, timing, triton_tuning
+from .standins import StandIn
 
 # What CUDA 12.8's ptxas, which comes with Triton, would allow.
 _PTX_VERSION = 87
 
 
-class _Checked:
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        server.refuse_hook("triton", f"its driver is asked for {name}")
+class _Utils(StandIn):
+    stands_for = f"the driver of Triton {triton.__version__}"
 
-
-class _Utils(_Checked):
     def get_device_properties(self, device: int) -> dict[str, int]:
         return dict(server.device()["triton"])
 
@@ -34,7 +30,8 @@ class _Utils(_Checked):
     set_printf_fifo_size = unload_module = hooks.returning(None)
 
 
-class _Driver(_Checked):
+class _Driver(StandIn):
+    stands_for = _Utils.stands_for
     utils = _Utils()
     get_current_device = get_current_stream = hooks.returning(0)
     set_current_device = clear_cache = get_empty_cache_for_benchmark = hooks.returning(None)
@@ -65,6 +62,18 @@ class _Driver(_Checked):
         return Launcher(src, metadata)
 
 
+class _Cublas:
+    """Stands for Triton's binding of cuBLASLt, which its tests use as a reference. It takes b transposed."""
+
+    __init__ = hooks.returning(None)
+
+    def matmul(self, a: Any, b: Any, out: Any) -> None:
+        out.copy_(a.float() @ b.float().T)
+
+    def gemm(self, a: Any, b: Any, c: Any, out: Any, alpha: float, beta: float) -> None:
+        out.copy_(c.float().addmm(a.float(), b.float().T, alpha=alpha, beta=beta))
+
+
 def _init_handles(init: Any, kernel: Any) -> None:
     """Hands the launcher the compiled kernel, which Triton's hooks do not."""
     is_new = kernel.module is None
@@ -85,4 +94,5 @@ def install() -> None:
     hooks.wrap(CompiledKernel, "_init_handles", _init_handles)
     hooks.replace(triton.testing, "do_bench", timing.do_bench)
     hooks.replace(triton.testing, "do_bench_cudagraph", timing.do_bench)
+    hooks.replace(compiler.nvidia.cublas, "CublasLt", _Cublas)
     triton_tuning.install()

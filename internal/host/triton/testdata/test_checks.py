@@ -1,0 +1,163 @@
+"""python_test.go says what kspec must make of each test. Any that it does not list must pass with no finding."""
+
+import numpy as np
+import pytest
+import torch
+import triton
+import triton.language as tl
+from kernels import double, double_kernel
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+
+def ones(*shape):
+    return torch.ones(shape, device="cuda")
+
+
+def half_written():
+    return double(ones(8), torch.empty(8, device="cuda"), 4)
+
+
+def test_unwritten_elements_that_are_not_read():
+    y = half_written()
+    written = torch.arange(8, device="cuda") < 4
+    for part in (y[:4], y[written], y.half()[:4], y.flip(0)[4:], torch.cat([y, y])[8:12], y.where(written, 0)):
+        assert part.sum() == 8
+    assert y.masked_fill(~written, 0).sum() == 8
+    y[4:6] = 1
+    y[torch.tensor([6, 7])] = 1
+    assert y.sum() == 12
+    assert torch.addmm(torch.empty(1, 1, device="cuda"), y[None], y[:, None], beta=0) == 20
+    assert torch.nn.grad.conv1d_weight(ones(1, 1, 3), (1, 1, 1), ones(1, 1, 3)) == 3
+
+
+def test_unwritten_elements_that_are_read():
+    half_written().clone().sum()
+
+
+def test_unwritten_elements_that_are_copied():
+    assert half_written().cpu()[:4].sum() == 8
+
+
+def test_unwritten_elements_that_are_read_on_the_cpu():
+    half_written().cpu().sum()
+
+
+def test_unwritten_elements_are_nan_to_numpy():
+    np.testing.assert_array_equal(half_written().cpu().numpy(), 2)
+
+
+def test_a_second_launch_uses_what_the_first_left():
+    double(half_written().clone(), torch.empty(8, device="cuda")).cpu()
+
+
+def test_printing_what_was_computed_from_nothing():
+    print(double(half_written(), torch.empty(8, device="cuda")))
+
+
+def test_a_second_launch_whose_spare_results_are_dropped():
+    assert double(half_written(), torch.empty(8, device="cuda"))[:4].sum() == 16
+
+
+def test_a_resized_output_is_undefined():
+    double(ones(8), torch.zeros(0, device="cuda").resize_(8), 7).tolist()
+
+
+def test_one_element_past_a_storage():
+    double(ones(9), torch.empty(8, device="cuda"))
+
+
+def test_a_caught_fault():
+    with pytest.raises(RuntimeError):
+        double(ones(8), torch.empty(9, device="cuda"), 9)
+
+
+def test_leaving_a_view():
+    double(ones(4, 4)[:, :2], torch.empty(8, device="cuda"))
+
+
+def test_a_wrong_result():
+    assert double(ones(1), ones(1)).item() == 3
+
+
+@triton.jit
+def masked_kernel(x, y, n, SELECTS: tl.constexpr):
+    i = tl.arange(0, 128)
+    total = tl.zeros((128,), tl.int32)
+    for start in range(0, n, 128):
+        inside = start + i < n
+        v = tl.load(x + start + i, mask=inside)
+        total += tl.where(inside, v * v, 0) if SELECTS else v
+        total += tl.load(x + start + i, mask=inside, other=0)
+    tl.store(y, tl.sum(total, 0))
+
+
+def masked_sum(selects):
+    y = torch.empty(1, device="cuda", dtype=torch.int32)
+    masked_kernel[(1,)](ones(200).int(), y, 200, selects)
+    return y.item()
+
+
+def test_masked_elements_that_are_dropped():
+    assert masked_sum(selects=True) == 400
+
+
+def test_masked_elements_that_are_summed():
+    assert masked_sum(selects=False) == 400
+
+
+@triton.jit
+def gather_kernel(table, y, scale, offsets):
+    x = tl.load(table + tl.program_id(0)).to(tl.pointer_type(tl.float32))
+    tl.store(y + tl.program_id(0), tl.load(x + offsets[0] + offsets[1]) * scale)
+
+
+def test_a_table_of_pointers():
+    parts, y = [ones(4), 2 * ones(8)[4:]], torch.empty(2, device="cuda")
+    gather_kernel[(2,)](torch.tensor([each.data_ptr() for each in parts], device="cuda"), y, 0.5, (-2, 3))
+    assert y.tolist() == [0.5, 1]
+
+
+def test_a_table_of_freed_pointers():
+    table = torch.tensor([ones(4).data_ptr()], device="cuda")
+    gather_kernel[(1,)](table, ones(1), 0.5, (-2, 3))
+
+
+@triton.jit
+def tile_kernel(x, y, rows):
+    made = tl.make_tensor_descriptor(y, [rows, 32], [32, 1], [16, 32])
+    made.store([0, 0], x.load([0, 0]))
+
+
+def test_descriptors():
+    triton.set_allocator(lambda size, alignment, stream: torch.empty(size, device="cuda", dtype=torch.int8))
+    x = torch.randn(10, 32, device="cuda", dtype=torch.bfloat16)
+    y = torch.empty_like(x)
+    tile_kernel[(1,)](TensorDescriptor.from_tensor(x, [16, 32]), y, 10)
+    assert torch.equal(x, y)
+
+
+def test_do_bench_and_a_compiled_kernel():
+    x, y = ones(8), ones(8)
+    compiled = double_kernel.warmup(x, y, 8, 128, grid=(1,))
+    assert len(triton.testing.do_bench(lambda: compiled[(1, 1, 1)](x, y, 8, 128), quantiles=[0.5, 0.2])) == 2
+    assert y.sum() == 16
+
+
+@triton.jit
+def printing_kernel(x):
+    tl.device_print("first", tl.load(x))
+
+
+def test_printing(capsys):
+    printing_kernel[(1,)](ones(1), num_warps=1)
+    assert "first: 1.000000" in capsys.readouterr().out
+
+
+def test_a_graph():
+    double(ones(1), ones(1))
+    with pytest.raises(RuntimeError):
+        torch.cuda.CUDAGraph()
+
+
+def test_an_unknown_hook():
+    triton.runtime.driver.active.utils.launch_another_way()
