@@ -20,6 +20,8 @@ type groupMember struct {
 	// Groups of wgmma are counted from 1: those committed, those waited for, and the one that has the latest.
 	committed, finished, latest int
 	fenced                      bool
+	// factors has the A that each wgmma last took from registers.
+	factors map[*program.Matrix][4]simd.Vector
 }
 
 func (m *groupMember) mates() []*warp {

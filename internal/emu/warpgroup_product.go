@@ -32,6 +32,7 @@ func (g groupProduct) perform() {
 		sums, aRegisters := s.Sources[program.FirstSum:][:len(s.Dests)], s.Sources[program.FirstSum+len(s.Dests):]
 		if m.AInRegisters {
 			room.a.read(w, aRegisters)
+			w.matrices.group.rememberFactor(room.a.Values)
 		} else {
 			a := sharedOperand{w, aDescriptor, m.TransposesA}
 			room.aPieces = a.appendRows(room.aPieces[:0], uint32(i))

@@ -34,7 +34,7 @@ const (
 	CommitMultiply                     //
 	WaitMultiply                       //
 	UseSums                            // comes before a step that may read the sums of a wgmma that was not waited for
-	ReplaceFactor                      // likewise, before one that may write its A
+	ReplaceFactor                      // <- what the step before wrote of the A of such a wgmma, or else Zero
 	SetRegisters                       //
 )
 

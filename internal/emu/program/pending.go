@@ -21,7 +21,7 @@ const mostCommits = 64
 
 type pendingRegisters map[Reg]pendingRegister
 
-// guardProducts puts a UseSums or a ReplaceFactor before each step that needs one, and sets Matrix.Unfenced.
+// guardProducts puts a UseSums or a ReplaceFactor beside each step that needs one, and sets Matrix.Unfenced.
 func (g *flowGraph) guardProducts() {
 	hasProducts := false
 	g.eachStep(func(s *Step) { hasProducts = hasProducts || s.does(MultiplyAsync) })
@@ -42,13 +42,34 @@ func (g *flowGraph) guardProducts() {
 		var steps []Step
 		for i := range b.steps {
 			s := &b.steps[i]
-			if touch := pending.pass(b.steps[:i], s); touch != nil {
-				steps = append(steps, Step{Op: MatrixOp, Matrix: touch, At: s.At, Instruction: s.Instruction})
+			touch := pending.pass(b.steps[:i], s)
+			switch {
+			case touch == nil:
+				steps = append(steps, *s)
+			case touch.Action == UseSums:
+				steps = append(steps, Step{Op: MatrixOp, Matrix: touch, At: s.At, Instruction: s.Instruction}, *s)
+			default:
+				check := Step{Op: MatrixOp, Matrix: touch, At: s.At, Instruction: s.Instruction}
+				check.Sources = writtenBy(s, touch.Pending.factorRegisters())
+				steps = append(steps, *s, check)
 			}
-			steps = append(steps, *s)
 		}
 		b.steps = steps
 	}
+}
+
+// factorRegisters are those that a wgmma has A in, if any.
+func (s *Step) factorRegisters() []Value { return s.Sources[FirstSum+len(s.Dests):] }
+
+// writtenBy returns the values, with Zero for each that a step does not write.
+func writtenBy(s *Step, values []Value) []Value {
+	written := make([]Value, len(values))
+	for i, v := range values {
+		if slices.ContainsFunc(s.Dests, func(dest Value) bool { return dest.Lo == v.Lo || dest.Hi == v.Lo }) {
+			written[i] = v
+		}
+	}
+	return written
 }
 
 func (g *flowGraph) pendingAtStarts() map[*block]pendingRegisters {
@@ -81,7 +102,7 @@ func (p pendingRegisters) include(other pendingRegisters) (changed bool) {
 	return changed
 }
 
-// pass takes a step into account. If that touches a pending register, it returns what must come before it.
+// pass takes a step into account. If that touches a pending register, it returns what must check that.
 func (p pendingRegisters) pass(before []Step, s *Step) (touch *Matrix) {
 	switch {
 	case len(p) == 0:
@@ -103,7 +124,7 @@ func (p pendingRegisters) pass(before []Step, s *Step) (touch *Matrix) {
 		delete(p, s.Dests[0].Lo)
 	}
 	if s.does(MultiplyAsync) {
-		eachRegister(s.Sources[FirstSum+len(s.Dests):], func(r *Reg) { p[*r] = pendingRegister{wgmma: s} })
+		eachRegister(s.factorRegisters(), func(r *Reg) { p[*r] = pendingRegister{wgmma: s} })
 		s.EachDest(func(r *Reg) { p[*r] = pendingRegister{wgmma: s, isSum: true} })
 	}
 	return touch
@@ -115,7 +136,7 @@ func (p pendingRegisters) touchBy(s *Step) (touch *Matrix) {
 	sources := s.Sources
 	if s.does(MultiplyAsync) {
 		// One wgmma may add to the sums of another.
-		sources = sources[FirstSum+len(s.Dests):]
+		sources = s.factorRegisters()
 	}
 	eachRegister(sources, func(r *Reg) {
 		if use := p[*r]; use.isSum {

@@ -114,11 +114,13 @@ KERNEL(factor_in_registers) {
     unsigned a[4];
 #pragma unroll 1
     for (int round = 0; round < rounds; round++) {
-        for (int i = 0; i < 4; i++) a[i] = __float_as_uint(x[(row + i % 2 * 8) * 8 + thread % 4 + i / 2 * 4] * (round - 2));  // fault 1: race warns
+        // Writing the same bits again changes nothing.
+        const int factor = FAULT == 2 ? min(1, n - round) : round - 2;  // fault 2: clean
+        for (int i = 0; i < 4; i++) a[i] = __float_as_uint(x[(row + i % 2 * 8) * 8 + thread % 4 + i / 2 * 4] * factor);  // fault 1: race
         asm volatile("wgmma.fence.sync.aligned;" : SUMS::"memory");
         asm volatile("wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, %8, 1, 1, 1;"
                      : SUMS : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(descriptor(b[round])) : "memory");
-        asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned %4;" : SUMS : "n"(FAULT) : "memory");
+        asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned %4;" : SUMS : "n"(FAULT == 0 ? 0 : 1) : "memory");
     }
     asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS::"memory");
     for (int i = 0; i < 4; i++) y[(row + i / 2 * 8) * 8 + thread % 4 * 2 + i % 2] = d[i];
