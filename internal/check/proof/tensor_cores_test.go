@@ -2,6 +2,7 @@ package proof_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kspec-go/kspec/fixtures"
@@ -103,6 +104,10 @@ func TestSmallErrorsOnTensorCoresAreFound(t *testing.T) {
 			r := k.onTensorCores(t, emu.New(emu.Config{}))
 			if r.Status != result.Fail || r.Findings[0].Kind != result.Mismatch {
 				t.Fatalf("%s: %s %v", r.Status, r.Reason, r.Findings)
+			}
+			details := strings.Join(r.Findings[0].Details, "\n")
+			if strings.Contains(k.what, "drops a term") && strings.Contains(details, "add acc=") {
+				t.Errorf("the fault is put down to rounding: %s", details)
 			}
 			t.Log(r.Findings[0].Message, r.Findings[0].Trigger)
 		})

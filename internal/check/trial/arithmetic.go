@@ -67,7 +67,8 @@ func withArithmetic(want *fixtures.Reference, arithmetic fixtures.Arithmetic) *f
 
 // explainByAccumulator names the key that would make a mismatch pass, if the kernel has such arithmetic.
 func (r *Runner) explainByAccumulator(kernel *Kernel, got output, want *fixtures.Reference) []string {
-	if r.Space.Accumulator != 0 {
+	// Where the bound allows for float16 sums already, that of acc is only so wide that it would explain anything.
+	if r.Space.Accumulator != 0 || kernel.Arithmetic.HalfSums {
 		return nil
 	}
 	for _, dtype := range kernel.intermediates {
