@@ -95,8 +95,9 @@ func install(ctx context.Context, root, version string, output io.Writer) error 
 	if err := run(verb, packages(version)...); err != nil {
 		return err
 	}
-	// kspec stands in for cuBLAS, so programs need its headers but not the hundreds of megabytes behind them.
-	if err := run("install", "--no-deps", "libcublas-dev"); err != nil {
+	// Programs need these headers but not the hundreds of megabytes behind them: kspec stands in for cuBLAS,
+	// and the part of cuRAND that kernels call is all in its headers.
+	if err := run("install", "--no-deps", "libcublas-dev", "libcurand-dev"); err != nil {
 		return err
 	}
 	if _, err := Open(root); err != nil {
