@@ -9,7 +9,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TOOLKIT := $(GO) run ./internal/compile/toolkit/cmd/toolkit
 export LABELS
 
-.PHONY: run test lint test-outside test-ci test-jupyter test-lab kernelspec bench generate api toolkit worker dist
+.PHONY: run test lint test-outside test-ci test-jupyter test-lab kernelspec bench bench-emulator bench-gpu generate api toolkit worker dist
 
 # Runs the specs on $KSPEC_DEVICE, and writes out/report.html, out/junit.xml and out/results.json.
 run:
@@ -60,10 +60,18 @@ kernelspec: toolkit .tools/jupyter/bin/python
 
 # Times the softmax ladder on a GPU, into out/bench.*. Where PyTorch and Triton are installed, it then times
 # the ladder again beside them, with one timer for all, into out/peers.*.
+# With no GPU it times the emulator instead, beside that of the commit BASELINE.
 PYTHON ?= python3
 KSPEC ?= $(GO) run ./cmd/kspec
 PEERFLAGS ?=
+BASELINE ?= 8f95aeb
 bench:
+	@if nvidia-smi -L >/dev/null 2>&1; then $(MAKE) bench-gpu; else $(MAKE) bench-emulator; fi
+
+bench-emulator:
+	GO="$(GO)" scripts/bench_emulator.sh $(BASELINE)
+
+bench-gpu:
 	$(KSPEC) bench --json out/bench.json --csv out/bench.csv --benchstat out/bench.txt --svg out/bench.svg --png out/bench.png
 	@if $(PYTHON) -c 'import torch, triton; assert torch.cuda.is_available()' 2>/dev/null; then \
 		$(PYTHON) scripts/peers.py --kernel all --dtype float16 --shape ladder --json out/peers.json $(PEERFLAGS) && \

@@ -5,6 +5,7 @@ package emu_test
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -73,7 +74,7 @@ func cpuSeconds(b *testing.B) float64 {
 // scalarGEMM builds the C loop, and returns a function that runs it.
 func scalarGEMM(b *testing.B, factors []float32) func(*testing.B) (product []float32, seconds float64) {
 	path := filepath.Join(b.TempDir(), "gemm")
-	args := []string{"-O2", "-fno-tree-vectorize", "-Wall", "-Werror", "-o", path, "testdata/speed/gemm.c"}
+	args := []string{"-O2", "-fno-tree-vectorize", "-Wall", "-Werror", fmt.Sprint("-DN=", gemmSide), "-o", path, "speed/testdata/gemm.c"}
 	build := exec.CommandContext(b.Context(), "cc", args...)
 	if output, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)

@@ -1,9 +1,8 @@
 // The scalar loop that the emulator is timed against: c = a b^T. Both factors are read in order, as suits a CPU best.
-// It reads them from standard input, and writes the product and then its own seconds of CPU time.
+// They are N by N. It reads them from standard input, and writes the product and then its own seconds of CPU time.
 #include <stdio.h>
 #include <time.h>
 
-enum { N = 1024 };
 static float a[N][N], b[N][N], c[N][N];
 
 int main(void) {
