@@ -79,7 +79,7 @@ func TestGoldenWithAnOperation(t *testing.T) {
 		"right":           {tensors: savedTensors{"a": a, "b": a, "y": twice(a.DType, 8)}, want: []string{"1 cases", "pass: k.cu [dtype=float16 golden=", "agree with"}},
 		"wider":           {tensors: savedTensors{"a": a, "b": a, "y": wide}, want: []string{"pass:"}},
 		"inputs only":     {tensors: savedTensors{"a": a, "b": a}, want: []string{"pass:", "no expected y"}},
-		"file disagrees":  {tensors: savedTensors{"a": a, "b": a, "y": twice(a.DType, 9)}, want: []string{"fail:", "y[3] is 8, want 9", "themselves outside"}},
+		"file disagrees":  {tensors: savedTensors{"a": a, "b": a, "y": twice(a.DType, 9)}, want: []string{"fail:", "y[3] is 8, but should be 9", "themselves outside"}},
 		"within tol":      {savedTensors{"a": a, "b": a, "y": twice(a.DType, 9)}, check.Options{Set: []string{"tol=1,0"}}, []string{"pass:", "weak-tolerance"}},
 		"misnamed output": {tensors: savedTensors{"a": a, "b": a, "out": a}, want: []string{"0 cases", `a tensor "out" that add lacks`}},
 		"missing input":   {tensors: savedTensors{"a": a}, want: []string{`no tensor "b"; it has ["a"]`}},
@@ -153,7 +153,7 @@ func TestGoldenWithNoOperation(t *testing.T) {
 		want     []string
 	}{
 		"right":             {want: []string{"1 cases", "pass: k.cu [dtype=bfloat16"}},
-		"wrong value":       {from: "gain *", to: "-gain *", want: []string{"fail:", "mismatch: 4 of 4 elements of Out"}},
+		"wrong value":       {from: "gain *", to: "-gain *", want: []string{"fail:", "mismatch: all 4 elements of Out"}},
 		"wrong in place":    {from: "row, 1", to: "row, 2", want: []string{"fail:", "elements of hits"}},
 		"stray read":        {from: "+ shift", to: "", want: []string{"fail:", "out-of-bounds"}},
 		"index too wide":    {changed: savedTensors{"index": vectorOf(fixtures.Int64, 3, 1)}, want: []string{"error:", "index is int64", "which takes int32"}},

@@ -51,6 +51,7 @@ func (p *manualPage) expect(t *testing.T, lead, got string) {
 var (
 	// incidental figures change with the machine, or with any tuning of the search.
 	incidental   = regexp.MustCompile(`[\d.]+ (s\)|values|trials|large trials)`)
+	emptyFigure  = regexp.MustCompile(`Inf ULP|by \+Inf|Inf of|\b1 of 1\b`)
 	shownCommand = regexp.MustCompile("```console\n\\$ kspec (check .*)\n")
 )
 
@@ -112,7 +113,13 @@ func TestTheExamplesOfFindings(t *testing.T) {
 				return
 			}
 			f := findExample(t, result.Kind(kind), source, "emu")
-			f.Details, f.Replay = nil, ""
+			f.Replay = ""
+			if f.Line == 0 {
+				f.File = ""
+			}
+			if emptyFigure.MatchString(f.String()) {
+				t.Errorf("a figure says nothing:\n%v", f)
+			}
 			page.expect(t, source+"```\n\n```text\n", f.String()+"\n")
 		})
 	}

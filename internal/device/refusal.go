@@ -67,6 +67,11 @@ func (l *Launch) ClusterDim() Dim3 {
 
 func (d Dim3) String() string { return fmt.Sprintf("(%d,%d,%d)", d[0], d[1], d[2]) }
 
+// Extents leaves out the last axes while they are 1, as in "64" and "8x4".
+func (d Dim3) Extents() string {
+	return strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%dx%dx%d", d[0], d[1], d[2]), "x1"), "x1")
+}
+
 func dim3(d [3]int) Dim3 { return Dim3{int64(d[0]), int64(d[1]), int64(d[2])} }
 
 func refuseExtents(_ Info, l *Launch) string {

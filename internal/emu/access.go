@@ -205,7 +205,8 @@ func (u *memoryUnit) checkUnchanged(s *program.Step, at *span, data []byte) {
 	}
 	if !w.log.hasTolerated(result.InputModified, s.At) {
 		lane, place := at.lane+min(changed/s.Access.Size, at.lanes-1), at.region.Describe(at.offset+int64(changed))
-		w.log.fault(w.finding(result.InputModified, s, lane, "changes %s, which is an input", place))
+		f := w.finding(result.InputModified, s, lane, "changes %s, which is an input", place)
+		w.log.fault(advised(f, "keep intermediate values elsewhere or, if it is meant to change, make it an output too"))
 	}
 	if at.region.ReadOnly {
 		panic(halt{inputWritten{at.region}})

@@ -130,7 +130,7 @@ func (bar *barrier) checkWarpsAgree(w *warp, here arrival, name, threads uint64)
 func reportMisuse(w *warp, here, other arrival, what string) {
 	f := w.finding(result.DivergentSync, here.step, here.stamp.Lane(), "%s, here and at %v", what, other.step.At)
 	f.Details = append(f.Details, fmt.Sprintf("%s waits at %v", w.attempt.describeThread(other.stamp), other.step.At))
-	w.log.fault(f)
+	w.log.fault(advised(f, "all threads of a barrier must reach the same one equally often; move it out of branches and loops that differ by thread"))
 }
 
 func (bar *barrier) add(w *warp, here arrival) {

@@ -107,7 +107,7 @@ func (u collectiveUnit) reportMissingLanes() {
 			f.Details = append(f.Details, w.describeWait(other))
 		}
 	}
-	w.log.fault(f)
+	w.log.fault(advised(f, "move it out of the branch, or take its mask from a __ballot_sync before the branch"))
 	m.named = m.members
 	u.meetParked(m)
 }

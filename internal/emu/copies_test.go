@@ -42,11 +42,11 @@ func TestTensorCopiesAreHeldToWhatAGPUNeeds(t *testing.T) {
 		{full + ".shared .align 16 .b8 tile[128];", load, 30, "an address that is not a multiple of 128"},
 		{full + ".extern .shared .align 16 .b8 tile[];", load, 30, "an address that is not a multiple of 128"},
 		{full + ".extern .shared .align 128 .b8 tile[];", load, 30, ""},
-		{full + ".shared .align 128 .b8 tile[112];", load, 30, "writes 16 bytes past the end of shared tile"},
+		{full + ".shared .align 128 .b8 tile[112];", load, 30, "writes 16 bytes past the end of shared variable tile"},
 		{aligned, "mov.b64 %map, own; cvta.local.u64 %map, %map;" + load, 30, "pass it as a const __grid_constant__"},
-		{aligned + ".const .align 64 .b8 zeros[128];", "cvta.const.u64 %map, zeros;" + load, 30, "no valid tensor map at byte 0 of const zeros"},
+		{aligned + ".const .align 64 .b8 zeros[128];", "cvta.const.u64 %map, zeros;" + load, 30, "no valid tensor map at byte 0 of const variable zeros"},
 		{aligned, store, 30, "writes 2 elements past the end of x (shape 30): a tensor copy stores pieces of 16 bytes"},
-		{aligned, store, 28, "reads byte 0 of shared tile before anything writes it, and the value reaches x[0]"},
+		{aligned, store, 28, "reads byte 0 of shared variable tile before anything writes it, and the value reaches x[0]"},
 		{aligned, im2col + " [tile], [%map, {0, 0, 0}], [full], {0};", 30, "not supported: the instruction " + im2col},
 	} {
 		module := parse(t, fmt.Sprintf(tileKernel, c.declarations, c.body))

@@ -175,5 +175,5 @@ func run(t testing.TB, dev device.Device, l *device.Launch) *device.Outcome {
 
 // pointsAt reports whether a finding is at a line, or names it as that of the other access.
 func pointsAt(f result.Finding, line int) bool {
-	return f.Line == line || strings.Contains(strings.Join(f.Details, "\n")+"\n", fmt.Sprintf(".cu:%d\n", line))
+	return f.Line == line || regexp.MustCompile(fmt.Sprintf(`\.cu:%d\b`, line)).MatchString(strings.Join(f.Details, "\n"))
 }

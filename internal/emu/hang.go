@@ -105,11 +105,11 @@ func (l *loopWatcher) repeats(loop *program.Loop, t *watch, lanes uint32) bool {
 }
 
 func (l *loopWatcher) reportEndless(loop *program.Loop, t *watch, lanes uint32) {
-	why := "what its condition depends on goes round in a cycle, as an integer that wraps around does"
+	why, advice := "what its condition depends on goes round in a cycle", "look for a counter that wraps around, or a signed value compared as unsigned"
 	if l.repeats(loop, t, lanes) {
-		why = "an iteration changes nothing that its condition depends on"
+		why, advice = "an iteration changes nothing that its condition depends on", "look for a step that is missing, or that is 0 at this size"
 	}
-	l.warp.log.fatal(l.finding(loop, t.savedLanes, why))
+	l.warp.log.fatal(advised(l.finding(loop, t.savedLanes, why), "%s", advice))
 }
 
 func (l *loopWatcher) finding(loop *program.Loop, lanes uint32, why string) result.Finding {
@@ -140,7 +140,7 @@ func (c *cluster) reportDeadlock(unstarted int64) {
 		g := waiting.lanes.groups[0]
 		f := waiting.finding(result.Hang, &waiting.program.Steps[g.step], simd.FirstLane(g.lanes), deadlock)
 		f.Details = append(f.Details, others...)
-		waiting.log.fatal(f)
+		waiting.log.fatal(advised(f, "every thread that the barrier counts must reach it; look for a branch that keeps some away"))
 	}
 	loops := &spinning.loops
 	why := "it waits for a change to memory that no running thread makes"

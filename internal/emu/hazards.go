@@ -45,26 +45,31 @@ func (c raceChecker) describeHazard(conflict race.Conflict, place string) result
 		subject = agents[mine.Queue].name + " " + subject
 	}
 	other := distances[conflict.Distance].other
-	var rest string
+	var rest, advice string
 	switch {
 	case conflict.Kind.LacksFence():
 		rest = fmt.Sprintf("%s %s at %v, with no %s between", other, theirs.Verb(), theirs.At, missingFences[conflict.Kind])
+		advice = "a barrier alone does not order the two; put the fence after the first access, and before any barrier that follows it"
+		if conflict.Kind == race.UnfencedMap {
+			advice = "release the map in the thread that wrote it, and acquire it in the thread that copies"
+		}
 	case theirs.Queue == race.Synchronous:
-		const unordered = "%s %s at %v: no %s puts that before it, and no %s puts that after it"
 		remedy := distances[max(conflict.Distance, race.SameWarp)].remedy
-		rest = fmt.Sprintf(unordered, other, theirs.Verb(), theirs.At, remedy, agents[mine.Queue].wait)
+		rest = fmt.Sprintf("%s %s at %v, and nothing orders the two", other, theirs.Verb(), theirs.At)
+		const either = "if line %d is to come first, a %s must follow it; if it is to come second, a %s must precede it"
+		advice = fmt.Sprintf(either, theirs.At.Line, remedy, agents[mine.Queue].wait)
 	default:
 		doing := map[bool]string{false: "reading", true: "writing"}[theirs.Writes]
-		rest = fmt.Sprintf("%s at %v may still be %s: %s", agents[theirs.Queue].name, theirs.At, doing, missingWait(conflict, theirs))
+		rest, advice = fmt.Sprintf("%s at %v may still be %s", agents[theirs.Queue].name, theirs.At, doing), missingWait(conflict, theirs)
 	}
 	if conflict.Kind == race.SameValue {
 		rest += "; the value stays the same"
 	}
-	return result.Finding{
+	return advised(result.Finding{
 		Kind: conflictKinds[conflict.Kind], Warning: conflict.Kind.IsHarmless(), File: mine.At.File, Line: mine.At.Line,
 		Message: fmt.Sprintf("%s %s, which %s", subject, place, rest),
 		Details: append([]string{a.describeAccess(conflict.Current), a.describeAccess(conflict.Earlier)}, c.suspectWait(conflict)...),
-	}
+	}, "%s", advice)
 }
 
 func missingWait(conflict race.Conflict, agent *race.Site) string {

@@ -127,12 +127,12 @@ func (c raceChecker) record(conflict race.Conflict, r *memory.Region, offset int
 }
 
 // distances has what to call the other thread of a race, and what would order the two.
-var distances = [...]struct{ other, remedy string }{
+var distances = [...]struct{ other, remedy, call string }{
 	race.SameThread:  {other: "the same thread"},
-	race.SameWarp:    {"another lane of the warp", "__syncwarp"},
-	race.SameBlock:   {"another warp", "barrier"},
-	race.SameCluster: {"another block of the cluster", "cluster barrier"},
-	race.SameDevice:  {"another block", "fence and atomic"},
+	race.SameWarp:    {"another lane of the warp", "__syncwarp", "__syncwarp()"},
+	race.SameBlock:   {"another warp", "barrier", "__syncthreads()"},
+	race.SameCluster: {"another block of the cluster", "cluster barrier", "cluster.sync()"},
+	race.SameDevice:  {other: "another block", remedy: "fence and atomic"},
 }
 
 func (c raceChecker) describe(conflict race.Conflict, place string) result.Finding {
@@ -141,28 +141,32 @@ func (c raceChecker) describe(conflict race.Conflict, place string) result.Findi
 	if mine.Queue != race.Synchronous || theirs.Queue != race.Synchronous {
 		return c.describeHazard(conflict, place)
 	}
-	other, remedy := distances[conflict.Distance].other, distances[conflict.Distance].remedy
+	distance := distances[conflict.Distance]
 	if conflict.Distance <= race.SameBlock && a.launch.program.IsTriton {
-		remedy = "barrier"
+		distance.remedy, distance.call = "barrier", "tl.debug_barrier()"
 	}
-	why := "with no " + remedy + " between"
+	why, advice := "with no "+distance.remedy+" between", "put "+distance.call+" between the two"
 	switch {
 	case conflict.Kind == race.StaleRead:
-		why = "through the read-only cache, which need not see what this launch wrote: drop __ldg or const __restrict__"
+		why, advice = "through the read-only cache, which need not see what this launch wrote", "drop __ldg or const __restrict__"
 	case conflict.Kind == race.SameValue:
-		why += "; the value stays the same"
+		why, advice = why+"; the value stays the same", "that is harmless on today's GPUs; to be safe, let one thread write it"
 	case conflict.Kind == race.SavedAtomic:
-		why += "; the read only saves the atomic, so it is harmless, but it should be volatile"
+		advice = "the read only saves the atomic, so it is harmless, but it should be volatile"
 	case conflict.Kind == race.Lockstep:
-		why += ": volatile does not keep a warp in step"
+		advice += ", since volatile does not keep a warp in step"
 	case mine.Strong && theirs.Strong && conflict.Distance > min(mine.Scope, theirs.Scope).Reach():
-		why = "outside the scope of the atomic"
+		why, advice = "outside the scope of the atomic", "use a scope that has both threads, as atomicAdd does in place of atomicAdd_block"
+	case conflict.Distance == race.SameDevice:
+		advice = "blocks run in any order; give each its own elements, use atomics, or split the work into two launches"
+	case mine.Writes && theirs.Writes && mine.At == theirs.At:
+		advice = "give each thread a place of its own, let one thread write, or use an atomic"
 	}
-	return result.Finding{
+	return advised(result.Finding{
 		Kind: conflictKinds[conflict.Kind], Warning: conflict.Kind.IsHarmless(), File: mine.At.File, Line: mine.At.Line,
-		Message: fmt.Sprintf("%s %s, which %s %s at %v, %s", mine.Verb(), place, other, theirs.Verb(), theirs.At, why),
+		Message: fmt.Sprintf("%s %s, which %s %s at %v, %s", mine.Verb(), place, distance.other, theirs.Verb(), theirs.At, why),
 		Details: []string{a.describeAccess(conflict.Current), a.describeAccess(conflict.Earlier)},
-	}
+	}, "%s", advice)
 }
 
 func (a *attempt) describeAccess(access race.Stamp) string {

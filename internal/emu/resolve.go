@@ -9,6 +9,7 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -173,11 +174,14 @@ func (u *memoryUnit) reportStray(s *program.Step, a *program.Access, lane int, r
 	case w.log.hasTolerated(kind, s.At):
 	case kind == result.Misaligned:
 		const misaligned = "%s %d bytes at %s, an address that is not a multiple of %[2]d"
-		w.log.fault(w.finding(kind, s, lane, misaligned, verb, a.Size, r.Describe(offset)))
+		f := w.finding(kind, s, lane, misaligned, verb, a.Size, r.Describe(offset))
+		w.log.fault(advised(f, "rows, views and offsets need not be aligned; test the address, and fall back to narrower accesses"))
 	default:
 		f := w.finding(kind, s, lane, "%s %s", verb, r.DescribeOverrun(offset, int64(size)))
-		f.Details = append(f.Details, fmt.Sprintf("the access is %d bytes at byte %d of %s", size, offset-r.Start, r.Title()))
-		w.log.fault(f)
+		if size != r.ItemSize() {
+			f.Details = append(f.Details, fmt.Sprintf("the access is %s at byte %d", plain.Count(size, "byte"), offset-r.Start))
+		}
+		w.log.fault(advised(f, "%s", r.AdviseOnOverrun(offset, int64(size))))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -129,6 +130,12 @@ func (w *warp) finding(kind result.Kind, s *program.Step, lane int, format strin
 		Kind: kind, File: s.At.File, Line: s.At.Line,
 		Message: fmt.Sprintf(format, args...), Details: []string{w.describeLane(lane) + calledFrom(s.Caller())},
 	}
+}
+
+// advised adds what to do about a finding.
+func advised(f result.Finding, format string, args ...any) result.Finding {
+	f.Details = append(f.Details, plain.Hint(format, args...))
+	return f
 }
 
 func calledFrom(caller ptx.Position) string {

@@ -148,10 +148,10 @@ func TestFaultySoftmaxFails(t *testing.T) {
 		"zeros":                     {softmaxModel{finish: scaled(0)}, f.Floats, f.Normal, f.Shape{1, 1 << 18}, "are zero"},
 		"truncation":                {softmaxModel{finish: truncated, exp: fastExp(1)}, narrow, f.Normal, f.Shape{16, 64}, "rounded toward zero"},
 		"truncation in a large one": {softmaxModel{finish: truncated}, narrow, f.Normal, f.Shape{300, 1024}, "rounded toward zero"},
-		"no maximum, large rows":    {softmaxModel{noMax: true}, f.Floats, f.Large, f.Shape{1, 8}, "NaN only when the row has large values"},
-		"no maximum, low rows":      {softmaxModel{noMax: true}, f.Floats, f.Negative, f.Shape{1, 2}, "NaN only when the row is far below zero"},
+		"no maximum, large rows":    {softmaxModel{noMax: true}, f.Floats, f.Large, f.Shape{1, 8}, "hint: the row has large values"},
+		"no maximum, low rows":      {softmaxModel{noMax: true}, f.Floats, f.Negative, f.Shape{1, 2}, "hint: the row is far below zero"},
 		"a first maximum of -inf": {
-			softmaxModel{online: true, firstMax: float32(math.Inf(-1))}, f.Floats, f.NegInfPrefix, f.Shape{1, 2}, "NaN only when the row starts with -inf",
+			softmaxModel{online: true, firstMax: float32(math.Inf(-1))}, f.Floats, f.NegInfPrefix, f.Shape{1, 2}, "hint: the row starts with -inf",
 		},
 	} {
 		for _, dtype := range test.dtypes {
@@ -240,7 +240,7 @@ func TestFaultyElementwiseKernelsFail(t *testing.T) {
 		"one float for 2 pi": {"sin", f.Float32, f.Large, 16, func(a, _, _ float64) float64 {
 			return math.Sin(fmaf(-math.RoundToEven(single(a/(2*math.Pi))), single(2*math.Pi), a))
 		}, "at large inputs"},
-		"one double for 2 pi": {"sin", f.Float64, "near_pi", 16, func(a, _, _ float64) float64 { return math.Sin(math.Remainder(a, 2*math.Pi)) }, "outside"},
+		"one double for 2 pi": {"sin", f.Float64, "near_pi", 16, func(a, _, _ float64) float64 { return math.Sin(math.Remainder(a, 2*math.Pi)) }, "allows"},
 		"a truncated sum":     {"add", f.BFloat16, f.Normal, 1001, func(a, b, _ float64) float64 { return truncated(a+b, f.BFloat16) }, "one step toward zero"},
 		"ties away from zero": {"add", f.Float16, f.Normal, 1001, func(a, b, _ float64) float64 { return (a + b) * (1 + 0x1p-40) }, "(1 ULP)"},
 		"a truncated sine":    {"sin", f.Float16, f.Normal, 1001, func(a, _, _ float64) float64 { return truncated(math.Sin(a), f.Float16) }, "not rounded to nearest"},
@@ -251,15 +251,15 @@ func TestFaultyElementwiseKernelsFail(t *testing.T) {
 		"inf over inf": {"tanh", f.Float32, f.Large, 16, func(a, _, _ float64) float64 {
 			e := single(math.Expm1(2 * a))
 			return e / (e + 2)
-		}, "NaN where a number is due; the errors are at large inputs"},
-		"cancellation near zero": {"tanh", f.Float32, "scales", 99, func(a, _, _ float64) float64 { return 1 - single(2/(single(math.Exp(2*a))+1)) }, "outside"},
-		"6 ULP":                  {"tanh", f.Float32, f.Normal, 99, func(a, _, _ float64) float64 { return math.Tanh(a) * (1 + 0x3p-23) }, "outside"},
-		"a number for NaN":       {"sin", f.Float32, "infinities", 99, func(a, _, _ float64) float64 { return math.Sin(max(min(a, 99), -99)) }, "a number where NaN is due"},
-		"no overflow":            {"add", f.Float16, "special", 999, func(a, b, _ float64) float64 { return min(a+b, 65504) }, "a number where +Inf is due"},
+		}, "hint: the errors are at large inputs"},
+		"cancellation near zero": {"tanh", f.Float32, "scales", 99, func(a, _, _ float64) float64 { return 1 - single(2/(single(math.Exp(2*a))+1)) }, "allows"},
+		"6 ULP":                  {"tanh", f.Float32, f.Normal, 99, func(a, _, _ float64) float64 { return math.Tanh(a) * (1 + 0x3p-23) }, "allows"},
+		"a number for NaN":       {"sin", f.Float32, "infinities", 99, func(a, _, _ float64) float64 { return math.Sin(max(min(a, 99), -99)) }, "should be NaN"},
+		"no overflow":            {"add", f.Float16, "special", 999, func(a, b, _ float64) float64 { return min(a+b, 65504) }, "should be +Inf"},
 		"float16 flushed":        {"add", f.Float16, "tiny", 999, func(a, b, _ float64) float64 { return float64(flushed(float32((a+b)*0x1p-112))) * 0x1p112 }, "are zero"},
 		"a copy":                 {"fmin", f.Float32, f.Normal, 99, func(a, _, _ float64) float64 { return a }, "equal input 0"},
 		"the wrong sign":         {"sin", f.Float32, f.Normal, 99, func(a, _, _ float64) float64 { return -math.Sin(a) }, "about -1 times"},
-		"ffs of 0":               {"ffs", f.Int32, "zeros", 1, func(_, _, _ float64) float64 { return 33 }, "is 33, want 0"},
+		"ffs of 0":               {"ffs", f.Int32, "zeros", 1, func(_, _, _ float64) float64 { return 33 }, "is 33, but should be 0"},
 	} {
 		wantFailure(t, name, test.model.judge(t, operation(t, test.op), test.dtype, test.family, test.n), test.words)
 	}

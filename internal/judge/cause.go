@@ -1,9 +1,11 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
 )
@@ -74,25 +76,21 @@ func onlyBits(ev *evidence) string {
 }
 
 func nonFinite(ev *evidence) string {
-	e := ev.worst
-	if finite(e.Got) && finite(e.Want) {
+	switch e := ev.worst; {
+	case finite(e.Got) && finite(e.Want):
 		return ""
+	case math.IsNaN(e.Want):
+		return "fmaxf, fminf and comparisons drop a NaN"
+	case finite(e.Got):
+		return cmp.Or(largeInputs(ev), "look for a clamp or a conversion that saturates")
+	case math.IsNaN(e.Got):
+		return join(largeInputs(ev), "look for inf - inf, inf / inf, 0 * inf, 0 / 0, or the root or logarithm of a negative value")
 	}
-	cause := fmt.Sprintf("%s where %s is due", kindOf(e.Got), kindOf(e.Want))
-	if math.IsNaN(e.Want) {
-		return cause + "; fmaxf, fminf and comparisons drop a NaN"
-	}
-	if large := largeInputs(ev); large != "" {
-		cause += "; " + large
-	}
-	return cause
+	return join(largeInputs(ev), "look for an intermediate that overflows, or a division by zero")
 }
 
-func kindOf(x float64) string {
-	if finite(x) {
-		return "a number"
-	}
-	return fmt.Sprint(x)
+func join(observation, advice string) string {
+	return strings.TrimPrefix(observation+"; "+advice, "; ")
 }
 
 func allZero(ev *evidence) string {

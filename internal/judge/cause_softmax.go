@@ -30,7 +30,7 @@ func (ev *evidence) wrongRows(t *fixtures.Tensor, start int) (rows [][]float64) 
 // rowTraits are the inputs that make careless softmax kernels give NaN, and why.
 var rowTraits = []struct {
 	holds func(row []float64) bool
-	when  string
+	cause string
 }{
 	{
 		func(row []float64) bool { return math.IsInf(row[0], -1) },
@@ -42,7 +42,7 @@ var rowTraits = []struct {
 	},
 	{
 		func(row []float64) bool { return slices.Max(row) < -87 },
-		"the row is far below zero; exp underflows if the maximum is not subtracted, or starts above the row",
+		"the row is far below zero; exp underflows if the maximum is not subtracted, or starts at 0 and not at -inf",
 	},
 	{
 		func(row []float64) bool { return slices.Max(row) > 80 },
@@ -57,7 +57,7 @@ func softmaxNonFinite(ev *evidence) string {
 	rows := ev.wrongRows(ev.want.Inputs[0], 0)
 	for _, trait := range rowTraits {
 		if len(rows) > 0 && !slices.ContainsFunc(rows, func(row []float64) bool { return !trait.holds(row) }) {
-			return fmt.Sprintf("%v only when %s", ev.worst.Got, trait.when)
+			return trait.cause
 		}
 	}
 	return ""

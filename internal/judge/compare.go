@@ -1,7 +1,7 @@
 // Package judge compares a kernel's output with what it should be, and explains how they differ.
 //
 // A comparison has three stages. Pieces of the tensor are scanned on all cores (scan.go). Their tallies are merged in
-// order (this file, stats.go, truncation.go). Only a failure is then explained (where.go, cause.go).
+// order (this file, stats.go, truncation.go). Only a failure is then explained (where.go, cause.go, words.go).
 //
 // Things that cannot be compared are an error, never a mismatch, so that a negated assertion cannot pass on misuse.
 package judge
@@ -102,7 +102,7 @@ func (j *job) prepare() (err error) {
 
 func (j *job) conclude(tallies []tally, s *scanner) *Comparison {
 	c := &Comparison{
-		DType: j.want.DType, Shape: j.want.Shape, Rule: j.rule.describe(j.want.Op),
+		DType: j.want.DType, Shape: j.want.Shape, Rule: j.rule.describe(j.want.Op), isBitwise: j.rule.kind == byBits,
 		Tight: s.probe.settled(), Stats: newStats(tallies, &s.histogram),
 	}
 	if j.rule.kind == byDefault {
@@ -112,9 +112,11 @@ func (j *job) conclude(tallies []tally, s *scanner) *Comparison {
 	}
 	c.ulps = s.histogram.coarse(c.Stats.MaxULP)
 	var rounding roundingTally
+	measured := 0
 	for i := range tallies {
 		t := &tallies[i]
 		c.addSkipped(t)
+		measured += t.measured
 		rounding.merge(&t.rounding)
 		if t.wrong != nil {
 			c.Mismatches += t.wrong.count
@@ -124,6 +126,7 @@ func (j *job) conclude(tallies []tally, s *scanner) *Comparison {
 		}
 	}
 	c.Compared = j.got.Len() - c.Skipped
+	c.Stats.NonFinite = c.Compared - measured
 
 	if c.Mismatches > 0 {
 		c.Where, c.errorMap = j.where(tallies), j.errorMap(tallies)

@@ -87,7 +87,7 @@ func TestTheRoundedReferencePassesEveryRule(t *testing.T) {
 func TestTheLastBitOfAnInt64Counts(t *testing.T) {
 	number := func(n uint64) *f.Tensor { return f.FromBytes(f.Int64, binary.LittleEndian.AppendUint64(nil, n), 1) }
 	wantFailure(t, "int64", compareTensors(t, number(math.MaxInt64-1), number(math.MaxInt64), judge.Rule{}),
-		"is 9223372036854775806, want 9223372036854775807")
+		"is 9223372036854775806, but should be 9223372036854775807")
 }
 
 func TestWhatCannotBeComparedIsAnError(t *testing.T) {
@@ -180,10 +180,12 @@ func TestTheFinding(t *testing.T) {
 	got := f.FromFloat64s(f.Float16, []float64{0.25, 0.25, 0.25, 0.25, 0.0625, 0.0625, 0.09375, 0.0625}, 2, 4)
 	want := []result.Finding{{
 		Kind:    result.Mismatch,
-		Message: "4 of 8 elements of y are outside the default bound for softmax (only the last row): rows sum to 0.28; the denominator is wrong",
+		Message: "4 of the 8 elements of y are wrong (only the last row)",
 		Details: []string{
-			"worst: y[1, 0] is 0.0625, want 0.25: off by 0.188 (768 ULP), bound 0.000367",
-			"errors in float16 2x4: max 768 ULP, mean 368, p99 768; 511 of the bound used",
+			"worst: y[1,0] is 0.0625, but should be 0.25",
+			"that is off by 0.188 (768 ULP), and the default bound for softmax allows 0.000367",
+			"errors of all elements: max 768 ULP, mean 368, p99 768",
+			"hint: rows sum to 0.28; the denominator is wrong",
 		},
 		Errors: &result.ErrorMap{
 			Tensor: "y", Rows: 2, Cols: 4, Cells: []string{"0000", "9999"}, ULPs: result.Histogram{4, 0, 0, 0, 0, 0, 0, 0, 4},
@@ -191,6 +193,32 @@ func TestTheFinding(t *testing.T) {
 	}}
 	if findings := compare(t, got, f.Softmax(x), judge.Rule{}).Findings("y"); !reflect.DeepEqual(findings, want) {
 		t.Errorf("got %+v\nwant %+v", findings, want)
+	}
+}
+
+func TestAMismatchHasNoFigureThatSaysNothing(t *testing.T) {
+	inf, nan := math.Inf(1), math.NaN()
+	for _, test := range []struct {
+		dtype     f.DType
+		got, want []float64
+		rule      judge.Rule
+		text      string
+	}{
+		{f.Float32, []float64{nan}, []float64{1}, judge.Rule{}, "output[0] is NaN, but should be 1"},
+		{f.Float32, []float64{nan, inf}, []float64{1, 1}, judge.Rule{},
+			"all 2 elements of output are wrong\nworst: output[0] is NaN, but should be 1\neach is wrong by a NaN or an infinity"},
+		{f.Float32, []float64{inf, 2, 1}, []float64{1, 1, 1}, judge.Rule{}, "2 of the 3 elements of output are wrong (only the first 2 elements)\n" +
+			"worst: output[0] is +Inf, but should be 1\na NaN or an infinity accounts for 1 of them"},
+		{f.Int32, []float64{1, 99}, []float64{1, 2}, judge.Rule{}, "output[1] is 99, but should be 2 (1 of 2 elements)"},
+		{f.Int32, []float64{99}, []float64{2}, judge.Within(f.Tolerance{Abs: 1}),
+			"output[0] is 99, but should be 2\nthat is off by 97, and atol=1 rtol=0 allows 1"},
+		{f.Float32, []float64{1, 1}, []float64{0, 0}, judge.BitForBit(),
+			"all 2 elements of output differ\nworst: output[0] is 1, but should be 0\nthat is off by 1"},
+	} {
+		c := compareTensors(t, vector(test.dtype, test.got...), vector(test.dtype, test.want...), test.rule)
+		if text, _, _ := strings.Cut(c.String(), "\nhint: "); text != test.text {
+			t.Errorf("got:\n%s\nwant:\n%s", text, test.text)
+		}
 	}
 }
 
@@ -253,7 +281,7 @@ func TestTheEndOfAHugeTensorCanBeJudgedAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantFailure(t, "the last element", c, "output[8388607, 1023] is 1,")
+	wantFailure(t, "the last element", c, "output[8388607,1023] is 1,")
 }
 
 func TestTheNumberOfCoresChangesNothing(t *testing.T) {

@@ -54,13 +54,13 @@ func (r Rule) resolve(want *fixtures.Reference) (Rule, error) {
 	return r, nil
 }
 
-// describe completes "elements are outside".
+// describe completes "elements are within".
 func (r Rule) describe(op string) string {
 	switch {
 	case r.kind == byTolerance:
 		return r.tolerance.String()
 	case r.kind == byULP:
-		return fmt.Sprintf("%g ULP", r.ulps)
+		return fmt.Sprintf("a limit of %g ULP", r.ulps)
 	case r.kind == byBits:
 		return "bit-for-bit equality"
 	case op == "":

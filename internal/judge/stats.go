@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // Stats measures the errors of the compared elements, in units in the last place. None of it is ever NaN.
@@ -15,11 +17,13 @@ type Stats struct {
 	P99ULP float64
 	// BoundUsed is the greatest error of an element as a share of its bound. Above 1 there is a mismatch.
 	BoundUsed float64
+	// NonFinite counts the elements that are wrong by a NaN or an infinity.
+	NonFinite int
 }
 
-// String returns the statistics on one line.
+// String returns the errors on one line.
 func (s Stats) String() string {
-	return fmt.Sprintf("max %.3g ULP, mean %.3g, p99 %.3g; %.3g of the bound used", s.MaxULP, s.MeanULP, s.P99ULP, s.BoundUsed)
+	return fmt.Sprintf("max %s ULP, mean %s, p99 %s", plain.Figure(s.MaxULP), plain.Figure(s.MeanULP), plain.Figure(s.P99ULP))
 }
 
 func newStats(tallies []tally, h *histogram) Stats {

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // damage finds the bytes of a buffer that changed although no tensor there may be written.
@@ -54,7 +54,7 @@ func (m member) modified(data, want []byte) []result.Finding {
 		return nil
 	}
 	f := changed.finding(result.InputModified, "changed", "input", m)
-	f.Details = append(f.Details, "if the kernel is meant to write it, pass it as an output or an in-out tensor")
+	f.Details = append(f.Details, plain.Hint("if the kernel is meant to write it, pass it as an output or an in-out tensor"))
 	return []result.Finding{f}
 }
 
@@ -83,7 +83,10 @@ func (a *allocation) strayWrites(data, want []byte) []result.Finding {
 	return []result.Finding{{
 		Kind:    result.OutOfBounds,
 		Message: fmt.Sprintf("the kernel wrote outside %s, first %s", name, where),
-		Details: []string{fmt.Sprintf("%s is a %v; elements changed around it: %d", a.members[0].Name, a.members[0].Tensor.Tensor, count)},
+		Details: []string{
+			fmt.Sprintf("%s changed around %s, which has shape %v", plain.Count(count, "element"), a.members[0].Name, a.members[0].Tensor.Tensor.Shape),
+			plain.Hint("the emulator can name the line"),
+		},
 	}}
 }
 
@@ -106,7 +109,9 @@ func (a *allocation) unwritten(firstRun, secondRun []byte) []result.Finding {
 			return bytes.HasPrefix(firstRun[at:], first) && bytes.HasPrefix(secondRun[at:], second)
 		})
 		if left.count > 0 {
-			findings = append(findings, left.finding(result.UnwrittenOutput, "never wrote", "output", m))
+			f := left.finding(result.UnwrittenOutput, "never wrote", "output", m)
+			f.Details = append(f.Details, plain.Hint("look for a grid that rounds down, a loop that ends early, or a branch with no store"))
+			findings = append(findings, f)
 		}
 	}
 	return findings
@@ -141,10 +146,19 @@ func zeros(shape fixtures.Shape) *fixtures.Tensor {
 // finding says what the kernel did to the set, and where it lies in the words that a mismatch would use.
 func (s marked) finding(kind result.Kind, deed, role string, m member) result.Finding {
 	t := m.Tensor.Tensor
-	message := fmt.Sprintf("the kernel %s %d of the %d elements of its %s %s", deed, s.count, t.Len(), role, m.Name)
-	if c, err := judge.CompareTensors(s.flags, zeros(t.Shape), judge.BitForBit()); err == nil && c.Where != "" {
-		message += " (" + c.Where + ")"
+	first := judge.Subscript(m.Name, t.Shape.Index(s.first))
+	f := result.Finding{Kind: kind, Message: fmt.Sprintf("the kernel %s %d of the %d elements of its %s %s", deed, s.count, t.Len(), role, m.Name)}
+	switch {
+	case t.Len() == 1:
+		f.Message = fmt.Sprintf("the kernel %s %s", deed, first)
+		return f
+	case s.count == t.Len():
+		f.Message = fmt.Sprintf("the kernel %s its %s %s", deed, role, m.Name)
+		return f
 	}
-	index := strings.ReplaceAll(fmt.Sprint(t.Shape.Index(s.first)), " ", ", ")
-	return result.Finding{Kind: kind, Message: message, Details: []string{fmt.Sprintf("the first is %s%s, of a %v", m.Name, index, t)}}
+	if c, err := judge.CompareTensors(s.flags, zeros(t.Shape), judge.BitForBit()); err == nil && c.Where != "" {
+		f.Message += " (" + c.Where + ")"
+	}
+	f.Details = []string{fmt.Sprintf("the first is %s, and %s has shape %v", first, m.Name, t.Shape)}
+	return f
 }

@@ -93,7 +93,7 @@ func TestFindingsSayWhere(t *testing.T) {
 		{fixtures.Offset, func(l *device.Launch) { set(element(l, 0, -1), 0) }, "outside arg1, first 4 bytes before its start"},
 		{fixtures.Padded, func(l *device.Launch) { set(element(l, 1, 5), 0) }, "in a gap of the view, 5 elements after its start"},
 		{fixtures.Contiguous, func(l *device.Launch) { set(element(l, 0, 7), 0) }, "changed 1 of the 15 elements of its input arg1"},
-		{fixtures.Transposed, func(l *device.Launch) { set(element(l, 0, 7), 0) }, "the first is arg1[1, 2]"},
+		{fixtures.Transposed, func(l *device.Launch) { set(element(l, 0, 7), 0) }, "the first is arg1[1,2]"},
 	} {
 		x := counting(fixtures.Float32, 3, 5).WithLayout(test.layout)
 		y, before := fixtures.EmptyLike(x).WithLayout(test.layout), bytes.Clone(x.Storage)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // fault is the first of the findings that are the same in several cases of a kernel.
@@ -59,7 +60,11 @@ func (f *fault) write(p *page, all []result.Case) {
 		return
 	}
 	for _, detail := range f.Details {
-		p.prose(span{text: "    "}, 6, span{text: detail})
+		text := span{text: detail}
+		if plain.IsHint(detail) {
+			text.ink = green
+		}
+		p.prose(span{text: "    "}, 6, text)
 	}
 	judged := slices.DeleteFunc(slices.Clone(all), func(c result.Case) bool { return c.Status != result.Pass && len(c.Findings) == 0 })
 	if len(f.cases) < len(judged) {

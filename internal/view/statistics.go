@@ -1,6 +1,7 @@
 package view
 
 import (
+	"math"
 	"cmp"
 	"fmt"
 	"maps"
@@ -43,6 +44,30 @@ func Summarise(outputs []result.Accuracy) ErrorSummary {
 	return s
 }
 
+// String gives the errors in a line, as in "max 0.5 ULP, mean 0.25; at most 31% of the bound".
+func (s ErrorSummary) String() string {
+	if math.IsInf(s.MaxULP, 1) {
+		return "wrong by a NaN or an infinity"
+	}
+	text := fmt.Sprintf("max %s ULP, mean %s", Figure(s.MaxULP), Figure(s.MeanULP))
+	if !math.IsInf(s.BoundUsed, 1) {
+		text += fmt.Sprintf("; at most %s%% of the bound", Figure(100*s.BoundUsed))
+	}
+	return text
+}
+
+// cells has the maximum, the mean, the 99th percentile and the share of the bound, with a dash for what was not measured.
+func (s ErrorSummary) cells() []string {
+	cells := []string{Figure(s.MaxULP), Figure(s.MeanULP), Figure(s.P99ULP), Figure(100*s.BoundUsed) + "%"}
+	switch {
+	case math.IsInf(s.MaxULP, 1):
+		return []string{"NaN or inf", "-", "-", "-"}
+	case math.IsInf(s.BoundUsed, 1):
+		cells[3] = "-"
+	}
+	return cells
+}
+
 // NotCompared says how many elements were left out, and why. It is "" if none was.
 func (s ErrorSummary) NotCompared() string {
 	var phrases []string
@@ -83,8 +108,8 @@ func StatisticsTable(report *result.Report) [][]string {
 	table := [][]string{{"kernel", "dtype", "device", "outputs", "elements", "max ULP", "mean ULP", "p99 ULP", "bound used"}}
 	rows := errorRows(report)
 	for _, r := range rows {
-		table = append(table, []string{strings.Join(strings.Fields(r.kernel), " "), r.dtype, r.device, strconv.Itoa(r.outputs),
-			strconv.FormatInt(r.elements, 10), Figure(r.MaxULP), Figure(r.MeanULP), Figure(r.P99ULP), Figure(100*r.BoundUsed) + "%"})
+		row := []string{strings.Join(strings.Fields(r.kernel), " "), r.dtype, r.device, strconv.Itoa(r.outputs), strconv.FormatInt(r.elements, 10)}
+		table = append(table, append(row, r.cells()...))
 	}
 	if slices.ContainsFunc(rows, func(r errorRow) bool { return len(r.notCompared) > 0 }) {
 		table[0] = append(table[0], "not compared")

@@ -2,9 +2,9 @@ package view
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
+
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // FirstLine is the first line of a reason, which says what happened.
@@ -22,9 +22,4 @@ func Shorten(text string, most int) string {
 }
 
 // Figure has three digits, and no exponent at the sizes that are common.
-func Figure(x float64) string {
-	if size := math.Abs(x); size >= 100 && size < 1e7 {
-		return strconv.FormatFloat(x, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(x, 'g', 3, 64)
-}
+func Figure(x float64) string { return plain.Figure(x) }

@@ -42,7 +42,7 @@ func (p *planner) offerExclusion(v *trial.Verdict, overflows bool) {
 	fault := v.Fault()
 	switch {
 	case fault.Kind == result.IndexOverflow:
-		// Its message has the key.
+		// Its hint has the key.
 	case overflows:
 		key := p.space.WhereAlso(p.smaller(v) + "&&" + p.space.Shorter(trial.OverflowElements))
 		fault.Details = append(fault.Details,

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // oldTrial is v's trial for the old kernel, if that claims it.
@@ -64,8 +64,8 @@ func (r *Runner) compareWithOld(v *Verdict, name string, old *fixtures.Tensor) e
 	r.record(v, name, c)
 	if !c.OK() {
 		f := &v.Findings[before]
-		f.Message = fmt.Sprintf("against %s, %s", r.Old.Space.File, strings.Replace(f.Message, "outside bit-for-bit equality", "different", 1))
-		f.Details = append(f.Details, "if the rewrite may round differently, give a tolerance with tol=")
+		f.Message = fmt.Sprintf("against %s, %s", r.Old.Space.File, f.Message)
+		f.Details = append(f.Details, plain.Hint("if the rewrite may round differently, give a tolerance with tol="))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // precisionOf is what the PTX says of a kernel's arithmetic, but for what the directive states.
@@ -78,7 +79,7 @@ func (r *Runner) explainByAccumulator(kernel *Kernel, got output, want *fixtures
 		arithmetic := kernel.Arithmetic
 		arithmetic.Accumulator = dtype
 		if got.passes(want.For(arithmetic), judge.Rule{}) {
-			return []string{fmt.Sprintf(
+			return []string{plain.Hint(
 				"sums kept in %v would explain this; keep them in float32 or, if that is meant, add acc=%[1]v", dtype)}
 		}
 	}
@@ -99,6 +100,6 @@ func explainByRounding(got output, want *fixtures.Reference) []string {
 	if !want.DType.IsFloat() || !got.passes(want, judge.Within(tolerance)) {
 		return nil
 	}
-	return []string{fmt.Sprintf("the errors are small beside the largest value, as from a rounded "+
+	return []string{plain.Hint("the errors are small beside the largest value, as from a rounded "+
 		"intermediate or another order of summation; if that is meant, add tol=%.2g,%g", 1.05*tolerance.Abs, tolerance.Rel)}
 }

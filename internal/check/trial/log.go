@@ -159,7 +159,7 @@ func (l *Log) Report(c *result.Case) {
 		for _, warning := range []bool{false, true} {
 			for _, f := range v.Findings {
 				if f.Warning == warning && !isListed(c.Findings, f) {
-					f.Details = append(slices.Clip(f.Details), l.runner.Space.Describe(v.Trial))
+					f.Details = append(slices.Clip(f.Details), "found at: "+l.runner.Space.Describe(v.Trial))
 					c.Findings = append(c.Findings, f)
 				}
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/launch"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -114,10 +115,11 @@ func (r *Runner) Try(ctx context.Context, t Trial) *Verdict {
 
 // overflow restates a fault that shows only in a huge tensor.
 func (r *Runner) overflow(f result.Finding) result.Finding {
-	f.Details = append([]string{f.Headline()}, f.Details...)
+	f.Details = append([]string{f.Headline()}, slices.DeleteFunc(slices.Clone(f.Details), plain.IsHint)...)
 	f.Kind = result.IndexOverflow
-	f.Message = "the kernel fails on tensors of 2^31 elements or more; compute offsets in 64 bits, or exclude them with " +
-		r.Space.WhereAlso(r.Space.Shorter(OverflowElements))
+	f.Message = "the kernel fails on tensors of 2^31 elements or more"
+	f.Details = append(f.Details,
+		plain.Hint("compute offsets in 64 bits, or exclude such tensors with %s", r.Space.WhereAlso(r.Space.Shorter(OverflowElements))))
 	return f
 }
 

@@ -263,10 +263,20 @@ func (s *Space) Config(t Trial) (launch.Config, error) {
 	return config, s.failed(t, first)
 }
 
-// Describe says in words where a finding was made.
+// Describe says in words what a trial launches.
 func (s *Space) Describe(t Trial) string {
-	parts := []string{fmt.Sprintf("found at: %v %v", s.DType, t.Sizes), "input " + string(t.Family), string(t.Place.Layout)}
-	text := strings.Join(append(parts, t.Settings()...), ", ")
+	parts := []string{s.DType.String()}
+	// The sizes of an operation that a saved case defines stand for nothing: its tensors have their own shapes.
+	if s.Numbers == nil {
+		for axis, name := range s.Op.Sizes {
+			parts = append(parts, fmt.Sprintf("%s=%d", name, t.Sizes[axis]))
+		}
+	}
+	parts = append(append(parts, t.Settings()...), string(t.Family)+" input")
+	if t.Place.Layout != fixtures.Contiguous {
+		parts = append(parts, string(t.Place.Layout)+" layout")
+	}
+	text := strings.Join(parts, ", ")
 	for _, o := range s.operands {
 		if v := s.view(t, o); t.Place != Contiguous {
 			text += fmt.Sprintf("; %s has strides (%s)", o.name, Join(v.strides))
@@ -276,7 +286,7 @@ func (s *Space) Describe(t Trial) string {
 		}
 	}
 	if config, err := s.Config(t); err == nil {
-		text += fmt.Sprintf("; grid %v, block %v", config.Grid, config.Block)
+		text += fmt.Sprintf("; grid %s, block %s", config.Grid.Extents(), config.Block.Extents())
 	}
 	return text
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // mostToProbe is the largest output that is looked at again for a warning. What warns shows at small sizes.
@@ -55,11 +56,12 @@ func (r *Runner) warnOfInstability(v *Verdict, got output, want *fixtures.Refere
 	if c.Mismatches == 0 {
 		return nil
 	}
-	details := c.Findings(got.name)[0].Details[:1]
+	message := "on extreme inputs, " + c.Example(got.name)
+	details := []string{plain.Hint("%s", advice)}
 	if key := r.Space.Exclusion(v.Family); key != "" {
 		details = append(details, "if the kernel never meets such values, leave them out with "+key)
 	}
-	v.Findings = append(v.Findings, result.Finding{Kind: result.Unstable, Warning: true, Message: advice, Details: details})
+	v.Findings = append(v.Findings, result.Finding{Kind: result.Unstable, Warning: true, Message: message, Details: details})
 	return nil
 }
 

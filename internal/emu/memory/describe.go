@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 var mangledPart = regexp.MustCompile(`[1-9][0-9]*`)
@@ -52,7 +53,7 @@ func (r *Region) Title() string {
 	if r.allocation != nil && !r.allocation.isVariable || strings.Contains(r.Name, " ") {
 		return r.Name
 	}
-	return fmt.Sprintf("%v %s", r.Space, sourceName(r.Name))
+	return fmt.Sprintf("%v variable %s", r.Space, sourceName(r.Name))
 }
 
 // Describe names a place within the region.
@@ -93,3 +94,23 @@ func (r *Region) DescribeOverrun(offset, size int64) string {
 	gap := r.Describe(offset + r.Room(offset, size))
 	return fmt.Sprintf("in a gap of the view %s (%s, strides %v), at %s", r.Name, extent, r.view.Strides, gap)
 }
+
+// AdviseOnOverrun says what to do about an access of size bytes that misses the region.
+func (r *Region) AdviseOnOverrun(offset, size int64) string {
+	switch {
+	case r.allocation != nil && r.allocation.freed:
+		return "free it only after its last use"
+	case offset < r.Start:
+		return "the index is negative; look for a subtraction, or an int that overflows"
+	case offset+size <= r.End:
+		return "the tensor is not contiguous, so index it with its strides"
+	case offset < r.End:
+		return "the access starts inside; use narrower ones for the last elements"
+	case r.Space != ptx.Global:
+		return "make it larger, or keep the index below its size"
+	}
+	return "skip the access where the index is past the end, even if its value goes unused"
+}
+
+// ItemSize is that of the region's elements, or 0 if it is no tensor.
+func (r *Region) ItemSize() int { return r.view.ItemSize }

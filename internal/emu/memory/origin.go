@@ -6,6 +6,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -60,17 +61,22 @@ func (o *Origin) Yields() bool { return o.Cause >= Race }
 func (o *Origin) Finding(effect string) result.Finding {
 	f := result.Finding{Kind: result.Uninitialised, File: o.At.File, Line: o.At.Line}
 	f.Details = []string{fmt.Sprintf("thread %v of block %v", o.Thread, o.Block)}
+	var advice string
 	switch o.Cause {
 	case Unwritten:
 		f.Message = fmt.Sprintf("reads %s before anything writes it", o.Region.Describe(o.Offset))
+		advice = "it starts as garbage, not as zeros; write it first, padding included"
 	case AbsentLane:
 		f.Kind = result.DivergentSync
 		f.Message = fmt.Sprintf("shuffles from lane %d, which has exited or is not in the mask", o.Offset)
+		advice = "keep every lane alive up to the shuffle, and give the spare ones a neutral value"
 	case MaskedLoad:
 		f.Message, f.Details = "loads with a mask and no `other`, which leaves the masked elements undefined", nil
+		advice = "give the load a neutral value, such as other=0 for a sum"
 	default:
 		f.Message, f.Details = "uses a variable that was never set", nil
+		advice = "give it a value on every path"
 	}
-	f.Message += ", and the value " + effect
+	f.Message, f.Details = f.Message+", and the value "+effect, append(f.Details, plain.Hint("%s", advice))
 	return f
 }

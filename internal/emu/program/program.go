@@ -234,7 +234,7 @@ type Loop struct {
 	At    ptx.Position
 }
 
-// Caller is the kernel's line that led to a step of a function inlined from another file, or else zero.
+// Caller is the kernel's line that led to a step of a function that was inlined, or else zero.
 func (s *Step) Caller() ptx.Position {
 	if s.Instruction == nil || s.Instruction.Loc == nil {
 		return ptx.Position{}
@@ -243,10 +243,10 @@ func (s *Step) Caller() ptx.Position {
 	for outermost.InlinedAt != nil {
 		outermost = outermost.InlinedAt
 	}
-	if outermost.Line == 0 || outermost.File == s.At.File {
-		return ptx.Position{}
+	if caller := (ptx.Position{File: outermost.File, Line: outermost.Line}); caller.Line != 0 && caller != s.At {
+		return caller
 	}
-	return ptx.Position{File: outermost.File, Line: outermost.Line}
+	return ptx.Position{}
 }
 
 // HasEffects reports whether the step does more than give its own thread values.

@@ -73,7 +73,7 @@ type Site struct {
 	// Index is its place in Kernel.Sites.
 	Index int
 	At    ptx.Position
-	// Caller is the kernel's line that led there, if At is in a function from another file.
+	// Caller is the kernel's line that led there, if At is in an inlined function.
 	Caller ptx.Position
 	Use
 	Order

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/emu/race/clock"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -224,7 +225,7 @@ func (m *Machine) compare(a *Allocation, earlier, later use) {
 	}
 	f.Details = []string{
 		earlier.work.describe(), later.work.describe(),
-		"record an event after the first, and have the stream of the second wait for it",
+		plain.Hint("record an event after the first, and have the stream of the second wait for it"),
 	}
 	m.record(id, f)
 }

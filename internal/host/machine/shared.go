@@ -7,6 +7,7 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // The host reaches pinned and managed memory without a call. To see it do so too early, the pages that work still uses
@@ -151,7 +152,7 @@ func (m *Machine) reportHostRace(a *Allocation, address uint64) {
 			const message = "the host's code accesses %s, which %s %s, and has not waited for it"
 			f := result.Finding{Kind: result.Race, Details: []string{u.work.describe()}}
 			f.Message = fmt.Sprintf(message, a.region.Describe(a.offsetOf(address)), u.work.name, earlier.action())
-			f.Details = append(f.Details, "synchronise with the device, the stream or an event first")
+			f.Details = append(f.Details, plain.Hint("synchronise with the device, the stream or an event first"))
 			m.record(u.work.id, f)
 		})
 	}

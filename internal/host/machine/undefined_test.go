@@ -18,7 +18,7 @@ func TestUndefinedBytesAreFollowedToTheHost(t *testing.T) {
 		"only moved":        {"copy", words, "warning: uninitialised: reads byte 0 of allocation 1"},
 		"doubled":           {"shift", 1, "uninitialised: "},
 		"moved by a byte":   {"shift", 8, "warning: uninitialised: "},
-		"from shared":       {"spill", words, "uninitialised: reads byte 0 of shared tile"},
+		"from shared":       {"spill", words, "uninitialised: reads byte 0 of shared variable tile"},
 		"perhaps a padding": {"spill", 1, "warning: uninitialised: "},
 	} {
 		t.Run(name, func(t *testing.T) {
