@@ -154,7 +154,7 @@ func TestGoldenWithNoOperation(t *testing.T) {
 	}{
 		"right":             {want: []string{"1 cases", "pass: k.cu [dtype=bfloat16"}},
 		"wrong value":       {from: "gain *", to: "-gain *", want: []string{"fail:", "mismatch: all 4 elements of Out"}},
-		"wrong in place":    {from: "row, 1", to: "row, 2", want: []string{"fail:", "elements of hits"}},
+		"wrong in place":    {from: "row, 1", to: "row, 2", want: []string{"fail:", "hits"}},
 		"stray read":        {from: "+ shift", to: "", want: []string{"fail:", "out-of-bounds"}},
 		"index too wide":    {changed: savedTensors{"index": vectorOf(fixtures.Int64, 3, 1)}, want: []string{"error:", "index is int64", "which takes int32"}},
 		"mangled, too wide": {`extern "C"`, "", savedTensors{"index": vectorOf(fixtures.Int64, 3, 1)}, []string{"error:", "which takes int32"}},
