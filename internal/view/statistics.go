@@ -1,10 +1,10 @@
 package view
 
 import (
-	"math"
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
