@@ -44,6 +44,8 @@ func (u *matrixUnit) perform(at int, lanes uint32) bool {
 		u.rearrange(s)
 	case program.Multiply:
 		u.multiply(s)
+	case program.AgreeOnPlace:
+		u.checkPlace(s)
 	default:
 		return u.group.perform(at)
 	}
@@ -72,6 +74,16 @@ func (u *matrixUnit) reportMissingLanes() {
 		}
 	}
 	w.log.fatal(f)
+}
+
+func (u *matrixUnit) checkPlace(s *program.Step) {
+	w := u.warp
+	for i, name := range [...]string{"pointer", "stride"} {
+		if others := w.registers.differing(s.Sources[i], 0); others != 0 {
+			const unlike = "all lanes must give a wmma load or store the same %s, but this one has another than the first"
+			w.log.fault(w.finding(result.DivergentSync, s, simd.FirstLane(others), unlike, name))
+		}
+	}
 }
 
 func (u *matrixUnit) sharedRoom() *matrixRoom {

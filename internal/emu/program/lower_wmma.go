@@ -187,6 +187,7 @@ func (d *decoder) lowerFragmentMove(stores bool) {
 	}
 	// Each waits for all lanes before it starts, and so does the product that follows a load. Nothing waits after a store.
 	d.syncWarp()
+	d.emitMatrix(Matrix{Action: AgreeOnPlace}, nil, []Value{base, stride})
 	d.lowerTransfer(d.fragmentTransfer(layout, t, access, base, stride), fragment)
 	if !stores {
 		d.syncWarp()

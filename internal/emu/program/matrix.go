@@ -35,6 +35,7 @@ const (
 	WaitMultiply                       //
 	UseSums                            // comes before a step that may read the sums of a wgmma that was not waited for
 	ReplaceFactor                      // <- what the step before wrote of the A of such a wgmma, or else Zero
+	AgreeOnPlace                       // <- the pointer and the stride of a wmma load or store
 	SetRegisters                       //
 )
 

@@ -45,7 +45,7 @@ KERNEL(fragments) {
     fragment<matrix_b, 16, 16, 16, half, row_major> q;
     fragment<accumulator, 16, 16, 16, float> d;
     load_matrix_sync(p, a[0], PITCH);  // fault 1: misaligned, fault 2: out-of-bounds
-    load_matrix_sync(q, b[0], 16);
+    load_matrix_sync(q, b[FAULT == 4 ? threadIdx.x / 31 : 0], FAULT == 5 ? 16 - threadIdx.x / 31 * 8 : 16);  // fault 4: divergent-sync, fault 5: divergent-sync
     fill_fragment(d, 0.f);
     mma_sync(d, p, q, d);
     store_matrix_sync(c[0], d, 16, mem_col_major);
