@@ -1,6 +1,7 @@
 package emu
 
 import (
+	"bytes"
 	"math/bits"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -10,6 +11,9 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/race/clock"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
+
+// mbarrierMark fills the bytes of an mbarrier, so that a write over them shows.
+var mbarrierMark = []byte("mbarrier")
 
 // mbarriers are those that a cluster has ever initialised, by their place in shared memory.
 type mbarriers map[mbarrierPlace]*mbarrier
@@ -48,6 +52,10 @@ func (m mbarriers) find(w *warp, s *program.Step, at *span) *mbarrier {
 	bar := m[place]
 	if bar == nil || bar.initialised == 0 {
 		w.log.fatal(w.finding(result.Uninitialised, s, at.lane, "uses %v before it is initialised", place))
+	}
+	if !bytes.HasPrefix(at.page.Data[at.at:], mbarrierMark) {
+		const overwritten = "uses %v, which has been overwritten since it was initialised at %v"
+		w.log.fatal(w.finding(result.Uninitialised, s, at.lane, overwritten, place, w.attempt.detector.Site(bar.initialised).At))
 	}
 	return bar
 }
@@ -90,7 +98,7 @@ func (m mbarriers) initialise(w *warp, s *program.Step, at *span, count int64) {
 		mbarrierPlace: place, block: w.block.cluster.ownerOf(at.region),
 		initialised: w.order.Stamp(s.Access.Site, at.lane), expected: count, pending: count,
 	}
-	at.page.Put(at.at, make([]byte, s.Access.Size))
+	at.page.Put(at.at, mbarrierMark)
 }
 
 // signalledBy returns the mbarrier of a bulk copy, whose initialisation must be ordered and fenced before the copy.

@@ -29,6 +29,8 @@ type mbarrier struct {
 	joined *clock.Clock
 	// emptyWait is the last wait that told its thread of no new phase.
 	emptyWait *program.Step
+	// delayed has a bit for each warp that has been told that the last complete phase is still open.
+	delayed uint32
 }
 
 // byteCount is the transactions of a phase, with the last step that expected some.
@@ -115,7 +117,7 @@ func (bar *mbarrier) settle(w *warp, s *program.Step, lane int, released *clock.
 		ended.Phase = bar.block.order.EndPhase(uint32(int64(bar.region.Address) + bar.offset))
 		bar.released = ended.AddTo(bar.released)
 	}
-	bar.ended = [2]endedPhase{ended, bar.ended[0]}
+	bar.ended, bar.delayed = [2]endedPhase{ended, bar.ended[0]}, 0
 	bar.phase, bar.pending, bar.bytes, bar.completed = bar.phase+1, bar.expected, byteCount{}, bar.released
 }
 
@@ -125,6 +127,7 @@ func (bar *mbarrier) test(w *warp, s *program.Step, lanes uint32) {
 	if byParity {
 		done = bar.phase&1 != uint32(operand&1)
 	}
+	done = done && !bar.delays(w, lanes)
 	w.registers.fill(s.Dests[0], lanes, uint64(truth(done)))
 	w.awaited = nil
 	switch {
@@ -141,6 +144,17 @@ func (bar *mbarrier) test(w *warp, s *program.Step, lanes uint32) {
 	default:
 		bar.observe(w, s, lanes)
 	}
+}
+
+// delays fails a warp's first test of a phase that could still be open on a GPU, so that one try counts as no wait.
+func (bar *mbarrier) delays(w *warp, lanes uint32) bool {
+	hasTried := w.awaited == bar || bar.delayed>>w.index&1 != 0
+	if hasTried || !w.attempt.checksRaces || bar.phase == 0 || bar.ended[0].isKnown(w, lanes) {
+		return false
+	}
+	bar.delayed |= 1 << w.index
+	w.worker.version++
+	return true
 }
 
 func (bar *mbarrier) observe(w *warp, s *program.Step, lanes uint32) {

@@ -96,6 +96,27 @@ KERNEL(early_copy) {
     if (threadIdx.x < 32) y[threadIdx.x] = row[threadIdx.x];
 }
 
+// Hazards 1 and 9: one try is no wait, and nothing else may use the bytes of an mbarrier.
+// run: grid=1 block=32 y=copy
+KERNEL(one_barrier) {
+    __shared__ __align__(16) float row[36];
+    Mbarrier* full = (Mbarrier*)(row + 32);
+    if (threadIdx.x == 0) INIT(full, 1);
+    __syncwarp();
+    for (int i = threadIdx.x; i < (FAULT == 3 ? 36 : 32); i += 32) row[i] = 0;
+    FENCE_PROXY();
+    __syncwarp();
+    if (threadIdx.x == 0) {
+        EXPECT(full, 128);  // fault 3: uninitialised
+        BULK_LOAD(row, x, 128, full);  // fault 1: race
+    }
+    __syncwarp();
+    int done;
+    PTX("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p; }" : "=r"(done) : SHARED(full));
+    if (FAULT == 2 || FAULT != 1 && !done) WAIT(full, 0);  // fault 2: clean
+    y[threadIdx.x] = row[threadIdx.x];
+}
+
 // Hazards 3 and 5. The fence may be the writers' or the issuer's, but must lie between the two.
 // run: grid=2 block=64 n=512 y=copy
 KERNEL(bulk_stores) {
