@@ -43,6 +43,8 @@ func launchKernel(c *call, a launchArguments) error {
 type launch struct {
 	device.Launch
 	kernel *kernel
+	// isDependent lets it start before the launch before it has ended.
+	isDependent bool
 }
 
 func (k *kernel) launch(grid, block dim3, shared int64) launch {
@@ -60,7 +62,7 @@ type launchAttribute struct {
 }
 
 func loadConfiguration(c *call, address pointer, k *kernel) (l launch, s *stream, err error) {
-	const cooperative, cluster, programmaticEvent, completionEvent = 2, 4, 7, 12
+	const cooperative, cluster, dependent, programmaticEvent, completionEvent = 2, 4, 6, 7, 12
 	var config struct {
 		Grid, Block        dim3
 		Shared             int64
@@ -75,13 +77,15 @@ func loadConfiguration(c *call, address pointer, k *kernel) (l launch, s *stream
 		return l, nil, err
 	}
 	l = k.launch(config.Grid, config.Block, config.Shared)
-	// The others change speed, or let a launch start early, which the machine never does.
+	// The others change only speed.
 	for _, a := range attributes {
 		switch a.ID {
 		case cooperative:
 			l.Cooperative = a.Value[0] != 0
 		case cluster:
 			l.Cluster = a.Value.extents()
+		case dependent:
+			l.isDependent = a.Value[0] != 0
 		case programmaticEvent, completionEvent:
 			return l, nil, c.unsupported(" with an event among its attributes")
 		}
@@ -111,14 +115,20 @@ func (l launch) work(c *call, arguments uint64) (w work, err error) {
 		return work{}, err
 	}
 	return work{kind: kernelNode, run: func(c *call, queue *machine.Stream) error {
-		outcome, err := c.machine.Launch(queue, l.kernel.module.loaded, l.Launch)
+		start := c.machine.Launch
+		if l.isDependent {
+			start = c.machine.LaunchDependent
+		}
+		outcome, err := start(queue, l.kernel.module.loaded, l.Launch)
 		switch {
 		case err != nil:
 			return err
 		case outcome.Refused:
 			return invalidValue
 		}
-		c.fault = faultOf(outcome)
+		if c.fault = faultOf(outcome); c.fault != success {
+			c.machine.Note("a fault stopped the GPU of a process, so none of its later work ran")
+		}
 		return nil
 	}}, nil
 }

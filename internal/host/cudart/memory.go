@@ -111,7 +111,7 @@ func (c *call) free(address uint64, kinds ...machine.Kind) error {
 		return err
 	}
 	if owned := c.graphMemory[address]; owned != nil {
-		return cmp.Or(c.machine.SyncDevice(), owned.free(c))
+		return cmp.Or(c.machine.SyncDevice(), owned.free(c, c.legacy.queue))
 	}
 	return c.machine.Free(address, kinds...)
 }

@@ -108,7 +108,7 @@ func freeAsync(c *call, address uint64, s *stream) error {
 func freeing(address uint64) work {
 	return work{kind: freeNode, run: func(c *call, queue *machine.Stream) error {
 		if owned := c.graphMemory[address]; owned != nil {
-			return owned.free(c)
+			return owned.free(c, queue)
 		}
 		return c.machine.FreeAsync(queue, address)
 	}}
@@ -127,17 +127,18 @@ func (c *call) allocateInGraph(size int64) (uint64, work, error) {
 	}
 	owned := &graphAllocation{Allocation: a}
 	c.graphMemory[a.Address] = owned
-	c.machine.Note("memory that a graph allocates is not checked for use after it is freed")
-	return a.Address, work{kind: allocationNode, allocation: owned, run: func(c *call, _ *machine.Stream) error {
+	return a.Address, work{kind: allocationNode, allocation: owned, run: func(c *call, queue *machine.Stream) error {
 		owned.isLive = true
-		return c.machine.Undefine(a.Address, a.Size, nil)
+		c.machine.Reissue(queue, a)
+		return nil
 	}}, nil
 }
 
-func (a *graphAllocation) free(c *call) error {
+func (a *graphAllocation) free(c *call, queue *machine.Stream) error {
 	if !a.isLive {
 		return c.blame(invalidValue, "frees a graph's memory, which is not allocated")
 	}
 	a.isLive = false
+	c.machine.Withdraw(queue, a.Allocation)
 	return nil
 }

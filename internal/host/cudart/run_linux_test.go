@@ -36,7 +36,7 @@ func run(t *testing.T, options host.Options, args ...string) outcome {
 	})
 	for _, c := range report.Cases {
 		for _, f := range c.Findings {
-			fmt.Fprintf(&said, "%s:%d: %s: %s\n", filepath.Base(f.File), f.Line, f.Kind, f.Message)
+			fmt.Fprintf(&said, "%s:%d: %s: %s %q\n", filepath.Base(f.File), f.Line, f.Kind, f.Message, f.Details)
 		}
 		fmt.Fprintln(&said, c.Reason)
 	}
@@ -124,6 +124,12 @@ func TestVerdicts(t *testing.T) {
 		{"noOptIn", result.Fail, "", `verdicts.cu:\d+: bad-launch: .*cudaFuncSetAttribute`},
 		{"destroyedStream", result.Fail, "", "bad-call: .*destroyed"},
 		{"array", result.Error, "before\n", `verdicts.cu:\d+: not supported: cudaMallocArray`},
+		{"hostPointer", result.Fail, "", "argument 1 is 0x.*the host's own memory"},
+		{"notCooperative", result.Fail, "", "cudaLaunchCooperativeKernel"},
+		{"dependentWaits", result.Pass, "", ""},
+		{"dependentRushes", result.Fail, "", "race: launch 2 reads .*must call cudaGridDependencySynchronize"},
+		{"graphMemory", result.Pass, "128\n", ""},
+		{"graphMemoryFreed", result.Fail, "128\n", "out-of-bounds: launch 2 reads .*freed"},
 		{"product", result.Pass, "", ""},
 		{"productOverruns", result.Fail, "", "out-of-bounds: cublasSgemm reads"},
 		{"productAddsGarbage", result.Fail, "", "uninitialised"},

@@ -43,6 +43,10 @@ type Allocation struct {
 	history map[*Stream][]use
 	// protection has what the host may do to each page, if it is shared.
 	protection []Protection
+	// reopened has the pages in which the host has used other bytes than the work, since the latest began.
+	reopened map[int64]bool
+	// isWithdrawn is true for a graph's memory from its free to its next allocation.
+	isWithdrawn bool
 }
 
 // Rename changes what findings call it. A view with an ItemSize lets them name elements, but bounds nothing.
@@ -139,6 +143,20 @@ func (m *Machine) FreeAsync(s *Stream, address uint64) error {
 	}
 	m.finish(m.start(s, "the free"), []Access{a.whole("frees")})
 	return m.release(a)
+}
+
+// Withdraw frees device memory in a stream's order, but keeps its address for Reissue. A graph's memory goes so.
+func (m *Machine) Withdraw(s *Stream, a *Allocation) {
+	m.finish(m.start(s, "the free"), []Access{a.whole("frees")})
+	a.isWithdrawn, a.freedAt = true, m.site
+}
+
+// Reissue allocates that memory again, in a stream's order.
+func (m *Machine) Reissue(s *Stream, a *Allocation) {
+	// CUDA itself has the new allocation follow the last free.
+	a.isWithdrawn, a.freedAt, a.history = false, nil, nil
+	a.region.Undefine(0, a.Size, nil)
+	m.finish(m.start(s, "the allocation"), []Access{a.whole("allocates")})
 }
 
 // toFree returns nil and no error for a null pointer.

@@ -87,6 +87,9 @@ func (m *Machine) side(what string, p Place, b box, mustBeDevice bool) (*Allocat
 		return nil, m.invalid(result.BadCall, "%s slices that overlap, as they lie %d bytes apart", what, p.SlicePitch)
 	case p.Address == 0:
 		return nil, m.invalid(result.BadCall, "%s a null pointer", what)
+	case mustBeDevice && m.near(p.Address) == nil:
+		const message = "%s %#x, which is not device memory; check the order of the pointers and any direction"
+		return nil, m.invalid(result.BadCall, message, what, p.Address)
 	case mustBeDevice || inArena(p.Address):
 		return m.locate(what, p.Address, b.reach(p))
 	case a != nil && a.region.Holds(a.offsetOf(p.Address), b.reach(p)):

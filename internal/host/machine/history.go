@@ -64,6 +64,8 @@ type work struct {
 	strong []Access
 	// mayTalkToHost is true for a kernel that has the means to tell the host when its results are ready.
 	mayTalkToHost bool
+	// overlaps is the kernel before it in its stream, if it does not wait for that.
+	overlaps *work
 }
 
 func (w *work) describe() string {
@@ -99,14 +101,27 @@ func (m *Machine) finish(w *work, accesses []Access) {
 		own := use{work: w, accesses: accesses[:count]}
 		own.writes = slices.ContainsFunc(own.accesses, func(access Access) bool { return access.Writes })
 		accesses = accesses[count:]
+		if a.isWithdrawn {
+			m.reportWithdrawn(a, own)
+			continue
+		}
 		a.forget(m.awaited)
-		for _, earlier := range a.usesAfter(w.stream.after) {
+		for _, earlier := range a.usesBeside(w) {
 			if earlier.writes || own.writes {
 				m.compare(a, earlier, own)
 			}
 		}
 		m.remember(a, own)
 	}
+}
+
+func (m *Machine) reportWithdrawn(a *Allocation, u use) {
+	access := u.accesses[0]
+	m.record(u.work.id, result.Finding{
+		Kind: result.OutOfBounds, File: access.At.File, Line: access.At.Line, Details: []string{u.work.describe()},
+		Message: fmt.Sprintf("%s %s %s, which has been freed",
+			u.work.name, access.action(), a.region.Describe(a.offsetOf(access.Address))),
+	})
 }
 
 func (m *Machine) remember(a *Allocation, u use) {
@@ -123,14 +138,14 @@ func (m *Machine) remember(a *Allocation, u use) {
 	}
 	if len(uses) == mostUses {
 		if m.streams > 0 {
-			m.Note(fmt.Sprintf("races with all but a stream's last %d uses of an allocation", mostUses))
+			m.Note(fmt.Sprintf("races were looked for only with a stream's last %d uses of an allocation", mostUses))
 		}
 		m.handOver(a, uses[0])
 		uses = uses[1:]
 	}
 	a.history[u.work.stream] = append(uses, u)
 	if a.Kind.isShared() {
-		m.inFlight[a] = true
+		m.inFlight[a], a.reopened = true, nil
 	}
 }
 
@@ -151,6 +166,15 @@ func (a *Allocation) forget(ended *clock.Clock) (dropped []use) {
 func (a *Allocation) usesAfter(known *clock.Clock) (uses []use) {
 	for _, s := range a.streams() {
 		uses = append(uses, a.history[s][countIn(a.history[s], known):]...)
+	}
+	return uses
+}
+
+// usesBeside lists the uses that may not have ended when some work, the latest of its stream, begins.
+func (a *Allocation) usesBeside(w *work) []use {
+	uses := a.usesAfter(w.stream.after)
+	if own := a.history[w.stream]; len(own) > 0 && own[len(own)-1].work == w.overlaps {
+		uses = append(uses, own[len(own)-1])
 	}
 	return uses
 }
@@ -205,7 +229,7 @@ func (m *Machine) compare(a *Allocation, earlier, later use) {
 		return
 	}
 	if maySignal(earlier.work, later.work) {
-		m.Note("races between kernels of different streams that share a flag or a lock")
+		m.Note("races were not looked for between kernels that share a flag or a lock")
 		return
 	}
 	f := result.Finding{Kind: result.Race, File: second.At.File, Line: second.At.Line}
@@ -216,16 +240,19 @@ func (m *Machine) compare(a *Allocation, earlier, later use) {
 			id, f.File, f.Line = earlier.work.id, first.At.File, first.At.Line
 		}
 	}
-	f.Message = fmt.Sprintf("%s %s %s, which %s %s%s in another stream, and nothing orders the two",
+	advice := "record an event after the first, and have the stream of the second wait for it"
+	if earlier.work.stream == later.work.stream {
+		advice = "the second is a programmatic dependent launch, so it must call cudaGridDependencySynchronize first"
+	} else {
+		where += " in another stream"
+	}
+	f.Message = fmt.Sprintf("%s %s %s, which %s %s%s, and nothing orders the two",
 		later.work.name, second.action(), a.region.Describe(a.offsetOf(max(first.Address, second.Address))),
 		earlier.work.name, first.action(), where)
 	if !harmful {
 		f.Kind, f.Warning = result.SameValueRace, true
 		f.Message += "; the value is the same in either order"
 	}
-	f.Details = []string{
-		earlier.work.describe(), later.work.describe(),
-		plain.Hint("record an event after the first, and have the stream of the second wait for it"),
-	}
+	f.Details = []string{earlier.work.describe(), later.work.describe(), plain.Hint(advice)}
 	m.record(id, f)
 }

@@ -36,9 +36,26 @@ type Outcome struct {
 
 // Launch runs a kernel in a stream. The arguments' bytes hold addresses of the machine.
 func (m *Machine) Launch(s *Stream, module *Module, launch device.Launch) (*Outcome, error) {
+	return m.launch(m.start(s, ""), module, launch)
+}
+
+// LaunchDependent is Launch for a kernel that may start before the one before it has ended, and is to wait for it itself.
+func (m *Machine) LaunchDependent(s *Stream, module *Module, launch device.Launch) (*Outcome, error) {
+	w := m.start(s, "")
+	switch {
+	case s.lastLaunch == nil || s.lastLaunch.time != w.time-1:
+	case module.traitsOf(launch.Entry).awaitsGrid:
+		m.Note("what a kernel does before cudaGridDependencySynchronize was not held against the launch before it")
+	default:
+		w.overlaps = s.lastLaunch
+	}
+	return m.launch(w, module, launch)
+}
+
+func (m *Machine) launch(w *work, module *Module, launch device.Launch) (*Outcome, error) {
 	launch.Module, launch.Timeout = module.source, math.MaxInt64
 	m.launches++
-	w := m.start(s, "")
+	w.stream.lastLaunch = w
 	w.id = m.ledger.kernelCase(module.source, launch.Entry)
 	w.name = fmt.Sprintf("launch %d", m.launches)
 	w.shape = fmt.Sprintf(", %s<<<%v, %v>>>,", shortName(w.id.name), launch.Grid, launch.Block)
@@ -47,9 +64,12 @@ func (m *Machine) Launch(s *Stream, module *Module, launch device.Launch) (*Outc
 
 	outcome, err := m.runOrRepeat(w, module, &launch)
 	if outcome != nil {
-		err = cmp.Or(m.excuse(s, outcome), err)
+		err = cmp.Or(m.excuse(w.stream, outcome), err)
 		for _, f := range outcome.Findings {
 			f.Details = append(slices.Clip(f.Details), w.describe())
+			if f.Kind == outcome.Ended {
+				f.Details = append(f.Details, m.suspects(&launch, f.Kind)...)
+			}
 			m.record(w.id, f)
 		}
 	}
@@ -62,7 +82,7 @@ func (m *Machine) Launch(s *Stream, module *Module, launch device.Launch) (*Outc
 	m.printed.WriteString(outcome.printed)
 	const instructionsPerNanosecond = 100
 	m.now += time.Duration(outcome.Work / instructionsPerNanosecond)
-	w.mayTalkToHost = module.hasSystemScope(launch.Entry)
+	w.mayTalkToHost = module.traitsOf(launch.Entry).hasSystemScope
 	return outcome, m.publish(w, outcome.Accesses)
 }
 
@@ -204,5 +224,6 @@ func (m *Machine) publish(w *work, accesses []Access) error {
 		}
 	}
 	m.finish(w, accesses)
+	w.overlaps = nil // A chain of them would never be collected.
 	return nil
 }

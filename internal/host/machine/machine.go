@@ -73,10 +73,9 @@ type Machine struct {
 	numbered []*Allocation
 	byRegion map[*memory.Region]*Allocation
 	// registered has the live ones of that kind, and inFlight those that are shared and in use.
-	registered []*Allocation
-	inFlight   map[*Allocation]bool
-	// lastFault is the address of the host's last fault on an open page.
-	lastFault uint64
+	registered  []*Allocation
+	inFlight    map[*Allocation]bool
+	staleFaults staleFaults
 	// starved is true once an allocation has failed that a GPU would have made.
 	starved bool
 

@@ -3,7 +3,6 @@ package machine
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu"
@@ -18,31 +17,17 @@ type Module struct {
 	loaded  *emu.Module
 	resets  int
 	managed map[*ptx.Variable]*Allocation
-	// systemScope caches hasSystemScope.
-	systemScope map[*ptx.Function]bool
+	traits  map[*ptx.Function]traits
 }
 
 // Load returns a module whose variables hold their first values.
 func (m *Machine) Load(source *ptx.Module) (*Module, error) {
 	module := &Module{
 		machine: m, source: source, managed: map[*ptx.Variable]*Allocation{},
-		systemScope: map[*ptx.Function]bool{},
+		traits: map[*ptx.Function]traits{},
 	}
 	_, err := module.current()
 	return module, err
-}
-
-// hasSystemScope reports whether a kernel, or a function that it might call, synchronises with the host.
-func (mod *Module) hasSystemScope(entry *ptx.Function) bool {
-	has, isKnown := mod.systemScope[entry]
-	if !isKnown {
-		has = slices.ContainsFunc(mod.source.Functions, func(f *ptx.Function) bool {
-			return (f == entry || !f.IsEntry) &&
-				slices.ContainsFunc(f.Body, func(in ptx.Instruction) bool { return strings.Contains(in.Mnemonic, ".sys") })
-		})
-		mod.systemScope[entry] = has
-	}
-	return has
 }
 
 // current loads the module anew after a reset.

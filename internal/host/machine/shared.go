@@ -11,7 +11,7 @@ import (
 )
 
 // The host reaches pinned and managed memory without a call. To see it do so too early, the pages that work still uses
-// are closed to it until it has waited. Only pages that the work uses whole are closed, so every fault is a race.
+// are closed to it until it has waited. A fault on bytes that the work leaves alone only opens their page again.
 
 var hostPage = int64(os.Getpagesize())
 
@@ -90,10 +90,17 @@ func (a *Allocation) wantedProtection() []Protection {
 			a.cover(pages, u.accesses, Closed, func(access Access) bool { return access.changes })
 		}
 	}
+	for page := range a.reopened {
+		pages[page] = Open
+	}
 	return pages
 }
 
-// cover protects the pages in which the chosen accesses have all of the allocation's bytes.
+// mayBeFileBuffer reports whether the program is likely to read a file into one part while work uses another.
+// A system call fails on a closed page, and kspec would not learn of it.
+func (a *Allocation) mayBeFileBuffer() bool { return a.Kind == Pinned && a.Size > hostPage }
+
+// cover protects the pages of the chosen accesses. Of a file's buffer they must have all the bytes in a page.
 func (a *Allocation) cover(pages []Protection, accesses []Access, protection Protection, chosen func(Access) bool) {
 	for i := 0; i < len(accesses); i++ {
 		if !chosen(accesses[i]) {
@@ -104,19 +111,21 @@ func (a *Allocation) cover(pages []Protection, accesses []Access, protection Pro
 			i++
 		}
 		end := a.offsetOf(accesses[i].end())
-		first := (start + memory.AllocationAlignment + hostPage - 1) / hostPage
-		last := (end + memory.AllocationAlignment) / hostPage
-		if start == 0 {
-			first = 0
+		first, last := pageAt(start-1)+1, pageAt(end)
+		if start == 0 || !a.mayBeFileBuffer() {
+			first = pageAt(start)
 		}
-		if end == a.Size {
-			last = int64(len(pages))
+		if end == a.Size || !a.mayBeFileBuffer() {
+			last = pageAt(end-1) + 1
 		}
 		for page := first; page < last; page++ {
 			pages[page] = max(pages[page], protection)
 		}
 	}
 }
+
+// pageAt is the page of its mapping in which a byte of a shared allocation lies.
+func pageAt(offset int64) int64 { return (offset + memory.AllocationAlignment) / hostPage }
 
 // HostFault explains a segmentation fault of the host at an address, and reports whether the access can be made again.
 func (m *Machine) HostFault(address uint64) (retry bool) {
@@ -125,7 +134,7 @@ func (m *Machine) HostFault(address uint64) (retry bool) {
 		return false
 	}
 	offset := a.offsetOf(address)
-	switch page := (offset + memory.AllocationAlignment) / hostPage; {
+	switch page := pageAt(offset); {
 	case a.isFreed || !a.Kind.isShared() && !a.region.Holds(offset, 1):
 		m.fault(result.OutOfBounds, "the host's code accesses %s", a.region.DescribeOverrun(offset, 1))
 	case !a.Kind.isShared():
@@ -134,27 +143,53 @@ func (m *Machine) HostFault(address uint64) (retry bool) {
 	case offset < -memory.AllocationAlignment || page >= int64(len(a.storage.mapping))/hostPage:
 		m.fault(result.OutOfBounds, "the host's code accesses %s", a.region.DescribeOverrun(offset, 1))
 	case a.protection != nil && a.protection[page] != Open:
-		m.reportHostRace(a, address)
+		m.reportHostRace(a, address, page)
 		return true
 	default:
-		// Another thread may have waited since the fault. If it comes again, it is none of kspec's.
-		retry, m.lastFault = m.lastFault != address, address
-		return retry
+		return m.staleFaults.mayRetry(address)
 	}
 	return false
 }
 
-func (m *Machine) reportHostRace(a *Allocation, address uint64) {
-	touched := []Access{{Address: address, Size: 1}}
-	m.inFlight[a] = true
+// staleFaults counts the faults in a row at one address of an open page.
+type staleFaults struct {
+	address uint64
+	count   int
+}
+
+// mayRetry allows for many threads that faulted before the page was opened. A fault that lasts is none of kspec's.
+func (f *staleFaults) mayRetry(address uint64) bool {
+	const mostThreads = 4096
+	if f.address != address {
+		*f = staleFaults{address: address}
+	}
+	f.count++
+	return f.count <= mostThreads
+}
+
+func (m *Machine) reportHostRace(a *Allocation, address uint64, page int64) {
+	touched, races := []Access{{Address: address, Size: 1}}, false
+	m.inFlight[a], m.staleFaults = true, staleFaults{}
 	for _, u := range a.usesAfter(m.awaited) {
 		eachOverlap(u.accesses, touched, func(earlier, _ Access) {
+			// On a closed page the host may only have read.
+			if u.work.mayTalkToHost || a.protection[page] == Closed && !earlier.changes {
+				return
+			}
 			const message = "the host's code accesses %s, which %s %s, and has not waited for it"
 			f := result.Finding{Kind: result.Race, Details: []string{u.work.describe()}}
 			f.Message = fmt.Sprintf(message, a.region.Describe(a.offsetOf(address)), u.work.name, earlier.action())
 			f.Details = append(f.Details, plain.Hint("synchronise with the device, the stream or an event first"))
 			m.record(u.work.id, f)
+			races = true
 		})
+	}
+	if !races {
+		if a.reopened == nil {
+			a.reopened = map[int64]bool{}
+		}
+		a.reopened[page] = true
+		return
 	}
 	// One finding for an allocation is enough, and the host must get past the rest.
 	for _, u := range a.usesAfter(m.awaited) {

@@ -31,8 +31,6 @@ func TestPagesAreClosedUntilTheHostHasWaited(t *testing.T) {
 		}
 	}
 	p.launch(s, "add", words-1, x, y)
-	want(machine.Open, machine.Open)
-	p.launch(s, "add", words, x, y)
 	want(machine.ReadOnly, machine.Closed)
 	p.must(p.SyncStream(p.Legacy()))
 	want(machine.ReadOnly, machine.Closed)
@@ -63,8 +61,45 @@ func TestTheHostsFaultsAreExplained(t *testing.T) {
 		}
 		p.expect(want)
 	}
-	if !p.HostFault(pinned) || p.HostFault(pinned) {
-		t.Error("a fault on an open page is not tried just once more")
+	retries := 0
+	for retries < 1e5 && p.HostFault(pinned) {
+		retries++
+	}
+	if retries < 256 || retries == 1e5 {
+		t.Errorf("a fault on an open page, which many threads can have at once, is tried %d times", retries)
+	}
+}
+
+func TestAPageThatWorkUsesInPartIsClosedToo(t *testing.T) {
+	const untouched = 4 * words
+	for name, test := range map[string]struct {
+		kind       machine.Kind
+		words      int64
+		protection machine.Protection
+		offset     uint64
+		want       string
+	}{
+		"a result":         {machine.Managed, 1e4, machine.Closed, 4, "race: the host's code accesses byte 4 "},
+		"a pinned result":  {machine.Pinned, 2 * words, machine.Closed, 4, "race: the host's code accesses byte 4 "},
+		"other bytes":      {machine.Managed, 1e4, machine.Closed, untouched, ""},
+		"a file's buffer":  {machine.Pinned, 1e4, machine.Open, untouched, ""},
+		"an input, beside": {machine.Managed, 1e4, machine.Closed, 2 * untouched, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProgram(t)
+			y := p.alloc(test.kind, test.words)
+			x := y + min(2*untouched, uint64(2*test.words))
+			p.must(p.host.store(y, int64(x-y), make([]byte, 4*words)))
+			p.launch(p.Legacy(), "add", words, x, y)
+			p.must(p.Settle())
+			if got := p.host.protection[pageOf(y)]; got != test.protection || !p.HostFault(y+test.offset) {
+				t.Errorf("the page is %v, or the host may not go on", got)
+			}
+			p.expect(test.want)
+			if p.must(p.Settle()); p.host.protection[pageOf(y)] != machine.Open {
+				t.Error("the page stays closed")
+			}
+		})
 	}
 }
 

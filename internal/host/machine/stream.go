@@ -14,6 +14,7 @@ type Stream struct {
 	nonBlocking bool
 	// after has the work that whatever comes next in the stream will follow.
 	after *clock.Clock
+	lastLaunch *work
 }
 
 func (s *Stream) String() string {

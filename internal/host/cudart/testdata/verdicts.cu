@@ -1,4 +1,5 @@
 // Scenarios whose verdicts TestVerdicts knows. It is built with a default stream for each thread.
+#include <cooperative_groups.h>
 #include <cublas_v2.h>
 #include <signal.h>
 #include <unistd.h>
@@ -122,6 +123,50 @@ void array() {
   puts("after");
 }
 
+void hostPointer() {
+  int own[32];
+  fill<<<1, 32>>>(own, 1);
+}
+
+__global__ void meet() { cooperative_groups::this_grid().sync(); }
+void notCooperative() { meet<<<2, 32>>>(); }
+
+__global__ void waitAndSum(const int* p) {
+  cudaGridDependencySynchronize();
+  atomicAdd(&total, p[threadIdx.x]);
+}
+
+void launchDependent(void (*kernel)(const int*)) {
+  int* p = allocate();
+  cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t configuration = {1, 32, 0, cudaStreamPerThread, &early, 1};
+  fill<<<1, 32>>>(p, 1);
+  cudaLaunchKernelEx(&configuration, kernel, p);
+}
+
+void dependentWaits() { launchDependent(waitAndSum); }
+void dependentRushes() { launchDependent(sum); }
+
+void useGraphMemory(bool isLate) {
+  int* p;
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal);
+  cudaMallocAsync(&p, 32 * sizeof *p, 0);
+  fill<<<1, 32>>>(p, 1);
+  if (!isLate) sum<<<1, 32>>>(p);
+  cudaFreeAsync(p, 0);
+  if (isLate) sum<<<1, 32>>>(p);
+  cudaStreamEndCapture(0, &graph);
+  cudaGraphInstantiate(&exec, graph, 0);
+  for (int i = 0; i < 4; i++) cudaGraphLaunch(exec, 0);
+  printTotal();
+}
+
+void graphMemory() { useGraphMemory(false); }
+void graphMemoryFreed() { useGraphMemory(true); }
+
 void multiply(int k, float beta) {
   float *a = allocate<float>(), *c = allocate<float>(), one = 1, host[16];
   fill<<<1, 32>>>((int*)a, 0);
@@ -140,5 +185,7 @@ int main(int, char** argv) {
   if (!strcmp(argv[1], #name)) name();
   SCENARIO(threads) SCENARIO(defaultStreams) SCENARIO(branches) SCENARIO(arguments) SCENARIO(hostReadsDevice)
   SCENARIO(hostReadsEarly) SCENARIO(ownHandler) SCENARIO(noOptIn) SCENARIO(destroyedStream) SCENARIO(array)
-  SCENARIO(product) SCENARIO(productOverruns) SCENARIO(productAddsGarbage)
+  SCENARIO(product) SCENARIO(productOverruns) SCENARIO(productAddsGarbage) SCENARIO(hostPointer)
+  SCENARIO(notCooperative) SCENARIO(dependentWaits) SCENARIO(dependentRushes) SCENARIO(graphMemory)
+  SCENARIO(graphMemoryFreed)
 }
