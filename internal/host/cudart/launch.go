@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ianlancetaylor/demangle"
-
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/host/machine"
@@ -107,7 +105,7 @@ func (l launch) enqueue(c *call, s *stream, arguments uint64) error {
 
 func (l launch) work(c *call, arguments uint64) (w work, err error) {
 	if why, message := l.refusal(c.machine.Info()); why != success {
-		details := []string{fmt.Sprintf("the launch of %s fails with %v", l.name(), why)}
+		details := []string{fmt.Sprintf("the launch of %s fails with %v", machine.KernelName(l.Entry), why)}
 		c.machine.Report(result.Finding{Kind: result.BadLaunch, Message: message, Details: details})
 		return work{}, why
 	}
@@ -132,8 +130,6 @@ func (l launch) work(c *call, arguments uint64) (w work, err error) {
 		return nil
 	}}, nil
 }
-
-func (l launch) name() string { return demangle.Filter(l.Entry.Name, demangle.NoParams) }
 
 // refusal says why CUDA would not start the launch. That is known when it is asked for, also in a graph.
 func (l launch) refusal(info device.Info) (status, string) {

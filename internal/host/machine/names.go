@@ -3,6 +3,7 @@ package machine
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/kspec-go/kspec/internal/compile/cxx"
@@ -15,14 +16,22 @@ func (l *Ledger) kernelCase(module *ptx.Module, entry *ptx.Function) caseID {
 	defer l.mu.Unlock()
 	id, isKnown := l.kernels[entry.Name]
 	if !isKnown {
-		id.name = entry.Name
-		if kernel, isMangled := cxx.Demangle(entry.Name); isMangled {
-			id.name = kernel.Name
-		}
+		id.name = KernelName(entry)
 		id.file, id.line = module.Origin(entry)
 		l.kernels[entry.Name] = id
 	}
 	return id
+}
+
+// staticPrefix is what separate compilation puts before a static kernel's name. It varies with the file's path.
+var staticPrefix = regexp.MustCompile(`^__nv_static_\d+_\w+?_(_Z)`)
+
+// KernelName is the name of a kernel in C++.
+func KernelName(entry *ptx.Function) string {
+	if kernel, isMangled := cxx.Demangle(staticPrefix.ReplaceAllString(entry.Name, "$1")); isMangled {
+		return kernel.Name
+	}
+	return entry.Name
 }
 
 // shortName leaves out the arguments of a template where they are long, as those of libraries are.

@@ -13,7 +13,7 @@ type Stream struct {
 	number      uint64
 	nonBlocking bool
 	// after has the work that whatever comes next in the stream will follow.
-	after *clock.Clock
+	after      *clock.Clock
 	lastLaunch *work
 }
 
