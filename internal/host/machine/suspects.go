@@ -6,12 +6,13 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // suspects says what in the way that a kernel was launched may have caused the fault that ended it.
 func (m *Machine) suspects(launch *device.Launch, kind result.Kind) (details []string) {
 	if kind == result.DeviceFault && !launch.Cooperative && launch.Entry.SyncsGrid() {
-		return []string{"a kernel that synchronises its grid must be started with cudaLaunchCooperativeKernel"}
+		return []string{plain.Hint("start a kernel that synchronises its grid with cudaLaunchCooperativeKernel")}
 	}
 	for i, arg := range launch.Args {
 		if kind != result.OutOfBounds || len(arg.Bytes) != 8 {
