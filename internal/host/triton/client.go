@@ -42,10 +42,8 @@ func (client) Prepare(_ context.Context, s *host.Setup) error {
 	s.Prepend("PYTHONPATH", folder, string(os.PathListSeparator))
 	s.Prepend("PYTEST_PLUGINS", "kspec_run.plugin", ",")
 	s.Setenv("TRITON_CACHE_DIR", cache)
-	// The first would skip the compiler, and the second would lose the lines of findings and of masked loads.
+	// The interpreter would skip the compiler.
 	s.Setenv("TRITON_INTERPRET", "0")
-	s.Setenv("TRITON_DISABLE_LINE_INFO", "0")
-	s.Setenv("TRITON_STORE_BINARY_ONLY", "0")
 	s.Setenv(allConfigsVariable, map[bool]string{true: "1"}[s.Options.AllConfigs])
 	s.Advise("Python must keep kspec's entry on PYTHONPATH, and so cannot be run with -I, -E or -S.")
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -23,6 +24,9 @@ func parse(name, text, ir string) (*ptx.Module, error) {
 		return nil, err
 	}
 	lacksOther := loadsWithoutOther(ir)
+	if lacksOther[place{}] {
+		return nil, &device.UnsupportedError{What: "a masked load with no line of Python, as TRITON_DISABLE_LINE_INFO leaves it"}
+	}
 	module.MaskedLoads = map[ptx.Position]bool{}
 	for _, f := range module.Functions {
 		for i := range f.Body {
@@ -80,15 +84,16 @@ var (
 )
 
 // loadsWithoutOther tells the places of masked loads that never have `other`. A function's may have it in only some calls.
+// Those with no place share the zero one.
 func loadsWithoutOther(ir string) map[place]bool {
 	const withMask, withOther = 2, 3
 	places := placesIn(ir)
 	lacksOther := map[place]bool{}
 	for _, load := range loadPattern.FindAllStringSubmatch(ir, -1) {
-		at, isPlaced := places[load[2]]
+		at := places[load[2]]
 		_, isSeen := lacksOther[at]
 		operands := strings.Count(load[1], "%")
-		if isPlaced && (operands == withOther || operands == withMask && !isSeen) {
+		if operands == withOther && at != (place{}) || operands == withMask && !isSeen {
 			lacksOther[at] = operands == withMask
 		}
 	}

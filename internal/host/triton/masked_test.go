@@ -57,6 +57,13 @@ func TestOnlyLoadsWithoutOtherLoseTheirZeros(t *testing.T) {
 	}
 }
 
+func TestAMaskedLoadWithNoLineIsRefused(t *testing.T) {
+	const ir = "%a = tt.load %p, %m : tensor<128x!tt.ptr<i32>> loc(#loc)\n#loc = loc(unknown)\n"
+	if _, err := parse("k.ptx", theirPTX, ir); err == nil {
+		t.Error("its undefined elements would pass for zeros")
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(theirPTX, fourLoads)
 	f.Fuzz(func(t *testing.T, text, ir string) {

@@ -171,6 +171,18 @@ func checks(t *testing.T, run kspec) {
 		"test_masked_elements_that_are_summed":             {result.Fail, result.Uninitialised, "no `other`"},
 		"test_a_table_of_freed_pointers":                   {result.Fail, result.OutOfBounds, "freed"},
 		"test_a_graph":                                     {result.Error, "", "CUDA graphs"},
+		"test_other_ways_to_get_empty[moved]":              {result.Fail, result.UnwrittenOutput, unwritten},
+		"test_other_ways_to_get_empty[copied]":             {result.Fail, result.UnwrittenOutput, unwritten},
+		"test_other_ways_to_get_empty[pinned]":             {result.Fail, result.UnwrittenOutput, unwritten},
+		"test_other_ways_to_get_empty[new]":                {result.Fail, result.UnwrittenOutput, unwritten},
+		"test_other_ways_to_get_empty[resized]":            {result.Fail, result.UnwrittenOutput, unwritten},
+		"test_other_ways_to_read[listed]":                  {result.Fail, result.Uninitialised, "torch's tensor reads"},
+		"test_other_ways_to_read[saved]":                   {result.Fail, result.Uninitialised, "torch.save reads"},
+		"test_other_ways_to_read[pinned]":                  {result.Fail, result.Uninitialised, "reads x[4] before"},
+		"test_what_only_a_real_gpu_has":                    {result.Error, "", "needs a real GPU"},
+		"test_what_the_cpu_does_not_compute":               {result.Error, "", "ZeroDivisionError"},
+		"test_a_sparse_tensor":                             {result.Error, "", "sparse_coo"},
+		"test_the_interpreter":                             {result.Error, "", "TRITON_INTERPRET"},
 		"test_an_unknown_hook":                             {result.Error, "", "launch_another_way of the driver of Triton"},
 	})
 }
@@ -182,8 +194,10 @@ func tuning(t *testing.T, run kspec) {
 		t.Errorf("the pass does not say what it left out:\n%s", o.output)
 	}
 	run(t, "testdata", "--all-configs", "--", "pytest", "test_tuning.py").expect(t, 1, map[string]verdict{
-		"test_the_second_sums_too_little": {result.Fail, "", "assert 64.0 == 100"},
-		"test_the_second_writes_too_much": {result.Fail, result.OutOfBounds, "past the end of y"},
+		"test_the_second_sums_too_little":      {result.Fail, "", "assert 64.0 == 100"},
+		"test_the_second_writes_too_much":      {result.Fail, result.OutOfBounds, "past the end of y"},
+		"test_a_choice_that_is_kept_elsewhere": {result.Error, "", "--all-configs for sum_kernel"},
+		"test_a_choice_that_was_never_made":    {result.Error, "", "--all-configs for fill_kernel"},
 	})
 }
 

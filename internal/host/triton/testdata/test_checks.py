@@ -1,5 +1,7 @@
 """python_test.go says what kspec must make of each test. Any that it does not list must pass with no finding."""
 
+import io
+
 import numpy as np
 import pytest
 import torch
@@ -62,6 +64,48 @@ def test_a_resized_output_is_undefined():
     double(ones(8), torch.zeros(0, device="cuda").resize_(8), 7).tolist()
 
 
+def computed_from_nothing():
+    return double(half_written(), torch.empty(8, device="cuda"))
+
+
+def resized_storage():
+    y = ones(4)
+    y.untyped_storage().resize_(32)
+    return y.as_strided((8,), (1,))
+
+
+EMPTY = {
+    "moved": lambda: torch.empty(8).cuda(),
+    "copied": lambda: ones(8).copy_(torch.empty(8)),
+    "pinned": lambda: torch.empty(8, pin_memory=True),
+    "new": lambda: ones(1).new(8),
+    "resized": resized_storage,
+}
+
+
+@pytest.mark.parametrize("how", EMPTY)
+def test_other_ways_to_get_empty(how):
+    double(ones(8), EMPTY[how](), 7).sum()
+
+
+def test_empty_that_the_cpu_has_filled():
+    by_torch, by_numpy = torch.empty(2, dtype=torch.int32).fill_(-1), torch.empty(2, dtype=torch.int32)
+    by_numpy.numpy()[:] = -1
+    assert double(by_torch.cuda(), by_numpy.cuda(), 1).tolist() == [-2, -1]
+
+
+READERS = {
+    "listed": lambda y: torch.tensor([y[7]]),
+    "saved": lambda y: torch.save(y, io.BytesIO()),
+    "pinned": lambda y: double(y, torch.zeros(8, pin_memory=True)).numpy(),
+}
+
+
+@pytest.mark.parametrize("how", READERS)
+def test_other_ways_to_read(how):
+    READERS[how](computed_from_nothing())
+
+
 def test_one_element_past_a_storage():
     double(ones(9), torch.empty(8, device="cuda"))
 
@@ -122,6 +166,20 @@ def test_a_table_of_freed_pointers():
     gather_kernel[(1,)](table, ones(1), 0.5, (-2, 3))
 
 
+def test_a_pointer_from_a_storage():
+    x, y = ones(4), ones(1)
+    gather_kernel[(1,)](torch.tensor([x.untyped_storage().data_ptr()], device="cuda"), y, 3.0, (-2, 3))
+    assert y == 3
+
+
+def test_a_traceback_that_outlives_a_tensor():
+    x = ones(4)
+    x.data_ptr()
+    kept = x.untyped_storage()._kspec
+    del x
+    assert double(ones(1), ones(1)) == 2 and kept
+
+
 @triton.jit
 def tile_kernel(x, y, rows):
     made = tl.make_tensor_descriptor(y, [rows, 32], [32, 1], [16, 32])
@@ -161,3 +219,20 @@ def test_a_graph():
 
 def test_an_unknown_hook():
     triton.runtime.driver.active.utils.launch_another_way()
+
+
+def test_what_only_a_real_gpu_has():
+    ones(1).__cuda_array_interface__
+
+
+def test_what_the_cpu_does_not_compute():
+    ones(1).int() // 0
+
+
+def test_a_sparse_tensor():
+    ones(2).to_sparse()
+
+
+def test_the_interpreter(monkeypatch):
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    triton.jit(double_kernel.fn)[(1,)](ones(1), ones(1), 1, 128)

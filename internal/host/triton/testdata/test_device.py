@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 import torch.utils.checkpoint
 from kernels import double
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 CUDA = torch.device("cuda", 0)
 
@@ -141,6 +142,25 @@ def test_16_bit_sums_are_rounded_once(dtype):
         return weight.grad, bias.grad
 
     torch.testing.assert_close(gradients(dtype), [each.to(dtype) for each in gradients(torch.float64)])
+
+
+def test_where_cuda_computes_otherwise():
+    x = torch.linspace(1, 2, 1000).cuda()
+    assert torch.equal(x / 127, x * (1 / 127)) and not torch.equal(x / 127, x / torch.tensor(127.0).cuda())
+    assert torch.equal(x.clone().div_(0.3), x * (1 / 0.3))
+    assert torch.tensor([float("nan"), 1e20, -1e20]).cuda().int().tolist() == [0, 2**31 - 1, -(2**31)]
+    assert torch._softmax(x.half(), 0, True).dtype == torch.float32
+    assert torch.arange(4).cuda().histc(2).tolist() == [2, 2]
+    q = x[:64].view(1, 1, 8, 8).half()
+    with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):
+        assert F.scaled_dot_product_attention(q, q, q).is_cuda
+
+
+def test_older_and_newer_names():
+    x = torch.ones(2, device="cuda")
+    assert x.new([1]).is_cuda and x.cpu().type(x.half().type()).is_cuda and not x.type(torch.HalfTensor).is_cuda
+    assert torch.get_device_module() is torch.cuda and x.untyped_storage().data_ptr() == x.data_ptr()
+    assert torch._C._cuda_getCurrentRawStream(0) == 0
 
 
 def test_a_python_kernel_for_cuda_is_called():

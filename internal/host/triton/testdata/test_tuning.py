@@ -1,5 +1,7 @@
 """Kernels whose second configuration is wrong."""
 
+import functools
+
 import torch
 import triton
 import triton.language as tl
@@ -34,6 +36,19 @@ def test_the_second_sums_too_little():
 
 def test_the_second_writes_too_much():
     fill_kernel[(1,)](torch.empty(64, device="cuda"))
+
+
+def test_a_choice_that_is_kept_elsewhere(once=functools.cache(total)):
+    assert once(50) == 50
+
+
+def test_a_choice_that_was_never_made():
+    class Recalling(type(sum_kernel)):
+        def run(self, *args, **kwargs):
+            return self.fn.run(*args, **kwargs, BLOCK=64)
+
+    tuner = Recalling(fill_kernel.fn, fill_kernel.arg_names, fill_kernel.configs, [], None, None)
+    tuner[(1,)](torch.empty(64, device="cuda"))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,11 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-_ADAPTERS = {"torch": "kspec_run.torch_setup", "triton": "kspec_run.triton_driver"}
+_ADAPTERS = {
+    "torch": "kspec_run.torch_setup",
+    "triton": "kspec_run.triton_driver",
+    "triton.runtime.interpreter": "kspec_run.triton_interpreter",
+}
 
 
 class _Loader:

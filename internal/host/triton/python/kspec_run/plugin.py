@@ -48,6 +48,7 @@ def pytest_runtest_call() -> Generator[None, None, None]:
     __tracebackhide__ = True
     try:
         yield
+        rounds.check_all_were_tuned()
     except (Exception, pytest.fail.Exception, pytest.skip.Exception):
         if not server.raised:
             raise

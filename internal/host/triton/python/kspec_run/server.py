@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import threading
+import traceback
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -64,9 +65,9 @@ def raise_faults(answer: dict[str, Any]) -> None:
         _raise(KernelFault(answer["faults"]))
 
 
-def refuse(what: str) -> NoReturn:
+def refuse(what: str, at: dict[str, Any] | None = None) -> NoReturn:
     __tracebackhide__ = True
-    call("refuse", what=what, site=site())
+    call("refuse", what=what, site=at or site())
     raise AssertionError("kspec did not refuse")
 
 
@@ -89,6 +90,15 @@ def site() -> dict[str, Any]:
     """Returns the innermost line of the user's Python."""
     frame = _caller()
     return {"file": frame.f_code.co_filename, "line": frame.f_lineno} if frame else {}
+
+
+def site_of(error: BaseException) -> dict[str, Any]:
+    """Returns the innermost line of the user's Python that an exception passed."""
+    found = {}
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if _package_of(frame) not in _FRAMEWORKS:
+            found = {"file": frame.f_code.co_filename, "line": line}
+    return found
 
 
 def caller_is(packages: tuple[str, ...]) -> bool:

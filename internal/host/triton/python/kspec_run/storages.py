@@ -12,8 +12,8 @@ import torch
 
 from . import server
 
-# The storages that have an address on the GPU.
-_addressed: weakref.WeakSet[Tag] = weakref.WeakSet()
+# The storages that have an address on the GPU, by that. A traceback may keep a tag for longer than its storage.
+_addressed: dict[int, Tag] = {}
 # Addresses for kspec to free. The garbage collector may run inside a request, so it cannot make one.
 _dropped: list[int] = []
 
@@ -28,6 +28,8 @@ class Tag:
         self.is_pinned = False
         # The program has seen its address, so any kernel may be handed it in a table of pointers.
         self.is_exposed = False
+        # It is the CPU's, from torch.empty, and nothing has been seen to write to it.
+        self.is_blank = False
         # For each byte, 0 or kspec's number for why it is undefined. None stands for all 0.
         self.causes: torch.Tensor | None = None
         self.address = 0
@@ -40,7 +42,8 @@ class Tag:
 
     def memory(self) -> memoryview:
         storage = self.storage()
-        return memoryview((ctypes.c_char * storage.nbytes()).from_address(storage.data_ptr())).cast("B")
+        start = torch._C.StorageBase.data_ptr(storage)
+        return memoryview((ctypes.c_char * storage.nbytes()).from_address(start)).cast("B")
 
     def allocate(self) -> int:
         """Returns its address on the GPU, which is a new one if it was resized."""
@@ -52,9 +55,14 @@ class Tag:
         free_dropped()
         self.address = server.create("allocate", size=size, site=server.site())
         self.size = size
-        self._release = weakref.finalize(self, _dropped.append, self.address)
-        _addressed.add(self)
+        self._release = weakref.finalize(self.storage(), _drop, self.address)
+        _addressed[self.address] = self
         return self.address
+
+
+def _drop(address: int) -> None:
+    del _addressed[address]
+    _dropped.append(address)
 
 
 def free_dropped() -> None:
@@ -104,11 +112,13 @@ def address_of(tensor: torch.Tensor) -> int | None:
 
 
 def containing(address: int) -> Tag | None:
-    return next((each for each in _addressed if 0 <= address - each.address <= each.size), None)
+    return next((each for each in _addressed.copy().values() if 0 <= address - each.address <= each.size), None)
 
 
-def exposed() -> list[Tag]:
-    return [each for each in _addressed if each.is_exposed]
+def exposed() -> list[torch.UntypedStorage]:
+    """The caller must hold the list while it uses their tags, since the collector may run at any time."""
+    alive = (each._storage() for each in _addressed.copy().values() if each.is_exposed)
+    return [each for each in alive if each is not None]
 
 
 def tensors_in(values: Iterable[Any]) -> list[torch.Tensor]:

@@ -88,6 +88,7 @@ _OTHERS = {
     "get_arch_list": lambda: [f"sm_{_properties().major}{_properties().minor}"],
     "mem_get_info": lambda device=None: (_properties().total_memory, _properties().total_memory),
     "memory_stats": lambda device=None: collections.defaultdict(_no_memory),
+    "memory_summary": lambda *args, **kwargs: f"{_no_memory()} bytes",
     "Event": Event,
     "Stream": Stream,
     "stream": _Scope,
@@ -108,9 +109,15 @@ def install() -> None:
     functions.update(dict.fromkeys(_MEMORY_COUNTS, _no_memory))
     for name, value in {**functions, **_OTHERS}.items():
         hooks.replace(torch.cuda, name, value)
-        # It offers the same under other names, more with each version.
-        if name in functions and hasattr(torch.accelerator, name):
-            hooks.replace(torch.accelerator, name, value)
+        # These offer some of the same, more with each version.
+        for module in (torch.accelerator, torch.cuda.memory):
+            if name in functions and hasattr(module, name):
+                hooks.replace(module, name, value)
+    hooks.replace(torch._C, "_get_accelerator", hooks.returning(torch.device("cuda")))
+    # The CPU's build lacks it.
+    torch._C._cuda_getCurrentRawStream = hooks.returning(0)
+    # A test may allow only the kernels for attention that the CPU lacks.
+    hooks.wrap(torch._C, "_set_sdp_use_math", lambda allow, enabled: allow(True))
     hooks.replace(torch.accelerator, "current_accelerator", hooks.returning(torch.device("cuda")))
     hooks.replace(torch.accelerator, "current_device_index", hooks.returning(0))
     for name in ("range_push", "range_pop", "mark"):

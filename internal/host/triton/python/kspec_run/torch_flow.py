@@ -31,7 +31,7 @@ MOVES = {
     "clone", "_to_copy", "copy", "cat", "stack", "index", "_unsafe_index", "index_select", "gather", "take", "embedding",
     "masked_select", "where", "masked_fill", "masked_scatter", "index_put", "_index_put_impl", "index_copy", "index_fill",
     "scatter", "put", "tril", "triu", "flip", "roll", "repeat", "constant_pad_nd", "slice_scatter", "select_scatter",
-    "slice_backward", "select_backward",
+    "slice_backward", "select_backward", "diag_embed", "diagonal_scatter", "narrow_copy",
 }  # fmt: skip
 # The arguments of those whose elements are moved. The other tensors are indices and masks.
 _MOVED = {"self", "src", "source", "values", "value", "other", "tensors", "weight", "grad_output"}

@@ -112,6 +112,10 @@ def _cpu(func: Any, tensor: torch.Tensor, **kwargs: Any) -> torch.Tensor:
 def _from_data(func: Any, /, *args: Any, **kwargs: Any) -> torch.Tensor:
     """Makes a tensor where its data is, since it may share that memory, and then moves it."""
     __tracebackhide__ = True
+    # torch reads the tensors of a list where no mode sees it.
+    with storages.plain_torch():
+        for tensor in storages.tensors_in(each for each in (*args, *kwargs.values()) if isinstance(each, (list, tuple))):
+            undefined.check_read(tensor, f"torch's {func.__name__}")
     to_cuda = _names_cuda(_device_of(func, kwargs))
     if to_cuda is None and func is _TENSOR.new_tensor:
         to_cuda = storages.is_cuda(args[0])
@@ -121,6 +125,12 @@ def _from_data(func: Any, /, *args: Any, **kwargs: Any) -> torch.Tensor:
     kwargs.pop("pin_memory", None)
     result = _moved(func(*args, **{**kwargs, "device": _CPU}), to_cuda)
     return result.detach().requires_grad_() if is_leaf else result
+
+
+def _new(func: Any, /, *args: Any, **kwargs: Any) -> torch.Tensor:
+    result = _call(func, *args, **kwargs)
+    storages.mark_cuda(result)
+    return result
 
 
 def _data_ptr(func: Any, tensor: torch.Tensor) -> int:
@@ -142,8 +152,12 @@ def _pin_memory(func: Any, tensor: torch.Tensor, *args: Any, **kwargs: Any) -> t
 def _numpy(func: Any, tensor: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
     if storages.is_cuda(tensor):
         raise TypeError("can't convert cuda:0 device type tensor to numpy. Use Tensor.cpu() first.")
-    if undefined.may_be(tensor):
-        storages.tag(tensor.untyped_storage()).causes = None  # NumPy's writes cannot be seen.
+    tag = storages.find(tensor)
+    if tag is not None:
+        # Kernels write to pinned memory, so no copy has looked at it.
+        if tag.is_pinned:
+            _check_shown(tensor)
+        tag.causes, tag.is_blank = None, False  # NumPy's writes cannot be seen.
     return func(tensor, *args, **kwargs)
 
 
@@ -179,9 +193,15 @@ def _check_shown(tensor: torch.Tensor) -> None:
             torch_flow.check_copy_to_host(tensor)
 
 
-def _type(func: Any, tensor: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
-    result = func(tensor, *args, **kwargs)
-    return result.replace("torch.", "torch.cuda.") if isinstance(result, str) else result
+def _type(func: Any, tensor: torch.Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
+    """The type may also be a class such as torch.cuda.HalfTensor, or its name."""
+    __tracebackhide__ = True
+    if dtype is None:
+        return func(tensor).replace("torch.", "torch.cuda.") if storages.is_cuda(tensor) else func(tensor)
+    if isinstance(dtype, torch.dtype):
+        return func(tensor, dtype)
+    name = dtype if isinstance(dtype, str) else f"{dtype.__module__}.{dtype.__name__}"
+    return func(_moved(tensor, ".cuda." in name), name.replace(".cuda.", "."))
 
 
 def _deepcopy(func: Any, tensor: torch.Tensor, memo: dict[int, Any]) -> torch.Tensor:
@@ -216,6 +236,7 @@ _ON_ANY: dict[Any, Callable[..., Any]] = {
     _TENSOR.to: _to,
     _TENSOR.cuda: _cuda,
     _TENSOR.type_as: lambda func, tensor, other: _to(_TENSOR.to, tensor, other),
+    _TENSOR.type: _type,
     _TENSOR.data_ptr: _data_ptr,
     _TENSOR.pin_memory: _pin_memory,
     _TENSOR.is_pinned: lambda func, tensor, *args: getattr(storages.find(tensor), "is_pinned", False),
@@ -231,7 +252,7 @@ _ON_CUDA: dict[Any, Callable[..., Any]] = {
     _TENSOR.get_device: _answer(0),
     _TENSOR.record_stream: _answer(None),
     _TENSOR.cpu: _cpu,
-    _TENSOR.type: _type,
+    _TENSOR.new: _new,
     _TENSOR.__repr__: _repr,
     _TENSOR.__format__: _format,
     _TENSOR.__deepcopy__: _deepcopy,

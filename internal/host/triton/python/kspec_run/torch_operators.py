@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from . import server, storages, torch_flow, torch_library, torch_precision, torch_random, torch_schema, undefined
+from . import server, storages, torch_differences, torch_flow, torch_library, torch_random, torch_schema, undefined
 from .torch_context import current
+
+_ONLY_ON_THE_CPU = re.compile(r"not implemented for|\bCPU\b|^ZeroDivisionError")
 
 
 class Operators(TorchDispatchMode):
@@ -47,10 +50,14 @@ def run(operator: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Ten
     schema = torch_schema.schema_of(operator)
     if schema.family in torch_flow.RESIZES:
         return _resize(operator, args, kwargs)
-    is_tracked = any(map(undefined.may_be, inputs))
-    if schema.only_views or not (on_cuda or is_tracked):
+    if schema.only_views:
         return operator(*args, **kwargs)
     arguments = schema.bind(args, kwargs)
+    for tensor in storages.tensors_in(arguments.get(name) for name in schema.written):
+        undefined.written(tensor)
+    for tensor in inputs if on_cuda else ():
+        undefined.reaches_the_gpu(storages.find(tensor))
+    is_tracked = any(map(undefined.may_be, inputs))
 
     def execute() -> Any:
         __tracebackhide__ = True
@@ -62,8 +69,8 @@ def run(operator: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Ten
     if on_cuda:
         _mark_new(storages.tensors_in([result]), inputs)
     # What torch allocates for itself it may fill unseen.
-    if current.call.function == schema.name in torch_flow.ALLOCATES and storages.is_cuda(result):
-        undefined.undefine(storages.tag(result.untyped_storage()))
+    if schema.name in torch_flow.ALLOCATES and current.call.function in (schema.name, "new"):
+        undefined.allocated(result)
     return result
 
 
@@ -71,11 +78,11 @@ def _as_on_cuda(operator: Any, arguments: dict[str, Any]) -> Any:
     __tracebackhide__ = True
     try:
         if not torch_schema.schema_of(operator).is_random:
-            return torch_precision.run(operator, arguments)
+            return torch_differences.run(operator, arguments)
         with torch_random.drawing_from(current.call.generator):
-            return torch_precision.run(operator, arguments)
+            return torch_differences.run(operator, arguments)
     except RuntimeError as error:
-        if not isinstance(error, NotImplementedError) and "not implemented for" not in str(error):
+        if not isinstance(error, NotImplementedError) and not _ONLY_ON_THE_CPU.search(str(error)):
             raise
         reason = str(error).partition(". ")[0]
     server.refuse(f"{operator.name()}, which torch cannot run on the CPU ({reason})")
@@ -92,6 +99,8 @@ def _check_copy_to_host(name: str, arguments: dict[str, Any], on_cuda: bool) -> 
 def _mark_new(results: list[torch.Tensor], inputs: list[torch.Tensor]) -> None:
     old = [storages.storage_of(each) for each in inputs]
     for result in results:
+        if result.layout != torch.strided:
+            server.refuse(f"a tensor on cuda whose layout is {result.layout}")
         storage = storages.storage_of(result)
         if not any(storage is each for each in old):
             storages.mark_cuda(result)

@@ -29,8 +29,6 @@ _KEEPS_BITS = torch_flow.MOVES | torch_flow.READS_NOTHING | {"fill", "_local_sca
 def run(operator: Any, arguments: dict[str, Any]) -> Any:
     __tracebackhide__ = True
     schema = torch_schema.schema_of(operator)
-    if arguments.get("out_dtype") is not None and schema.family in ("mm", "bmm", "addmm", "baddbmm"):
-        return _with_out_dtype(schema, dict(arguments))
     narrow = _narrow_type(schema, arguments)
     if narrow is None:
         return torch_schema.call(operator, arguments)
@@ -62,7 +60,7 @@ def _accumulates(schema: Schema, arguments: dict[str, Any]) -> bool:
 
 def _widened(operator: Any, arguments: dict[str, Any], narrow: torch.dtype) -> Any:
     schema = torch_schema.schema_of(operator)
-    wide = {name: torch_schema.map_tensors(value, _widen) for name, value in arguments.items()}
+    wide = {name: torch_schema.map_tensors(value, widen) for name, value in arguments.items()}
     wide.update({name: torch.float32 for name, value in arguments.items() if value is narrow})
     result = torch_schema.call(operator, wide)
     originals = storages.tensors_in(arguments.get(name) for name in schema.written)
@@ -83,14 +81,5 @@ def _widened(operator: Any, arguments: dict[str, Any], narrow: torch.dtype) -> A
     return torch_schema.map_tensors(result, round_once)
 
 
-def _widen(tensor: torch.Tensor) -> torch.Tensor:
+def widen(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.float() if tensor.dtype in _NARROW else tensor
-
-
-def _with_out_dtype(schema: Schema, arguments: dict[str, Any]) -> torch.Tensor:
-    """Multiplies matrices into another type, which only CUDA offers."""
-    dtype = arguments.pop("out_dtype")
-    out = arguments.pop("out", None)
-    wide = {name: torch_schema.map_tensors(value, _widen) for name, value in arguments.items()}
-    result = torch_schema.call(getattr(torch.ops.aten, schema.name).default, wide).to(dtype)
-    return result if out is None else out.resize_(result.shape).copy_(result)

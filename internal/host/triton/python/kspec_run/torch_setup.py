@@ -12,7 +12,7 @@ import torch
 from torch.overrides import _get_current_function_mode_stack
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 
-from . import hooks, server, storages, torch_autocast, torch_cuda, torch_library, torch_random
+from . import hooks, server, storages, torch_autocast, torch_cuda, torch_library, torch_random, torch_storage
 from .torch_context import Call, Calling
 from .torch_functions import Functions
 from .torch_operators import Operators
@@ -48,26 +48,16 @@ def _compile(model: Any = None, **options: Any) -> Any:
     return model
 
 
-def _location_saved(storage: Any) -> str | None:
-    return "cuda:0" if hasattr(storage, "_kspec") and storages.tag(storage).is_cuda else None
-
-
-def _load_at(storage: Any, location: str) -> Any:
-    if not location.startswith("cuda"):
-        return None
-    storages.tag(storage).is_cuda = True
-    return storage
-
-
 def install() -> None:
     torch_cuda.install()
     torch_random.install()
+    torch_storage.install()
     torch_autocast.install()
     torch_library.install(as_user_code)
     hooks.wrap(torch.autograd, "_engine_run_backward", _backward)
     hooks.wrap(threading.Thread, "_bootstrap_inner", _in_thread)
     hooks.replace(torch, "compile", _compile)
-    torch.serialization.register_package(0, _location_saved, _load_at)
+    hooks.replace(torch.jit, "trace", lambda *args, **kwargs: server.refuse("torch.jit.trace"))
     modes = contextlib.ExitStack()
     modes.enter_context(Functions())
     modes.enter_context(Operators())

@@ -93,6 +93,9 @@ def install() -> None:
     hooks.replace(compiler, "get_ptx_version_from_options", lambda options, arch: options.ptx_version or _PTX_VERSION)
     hooks.wrap(CompiledKernel, "_init_handles", _init_handles)
     hooks.replace(triton.testing, "do_bench", timing.do_bench)
-    hooks.replace(triton.testing, "do_bench_cudagraph", timing.do_bench)
+    hooks.replace(triton.testing, "do_bench_cudagraph", timing.do_bench_cudagraph)
     hooks.replace(compiler.nvidia.cublas, "CublasLt", _Cublas)
+    # These outrank the environment. Without lines and IR, kspec could not tell which loads lack `other`.
+    hooks.replace(triton.knobs.compilation, "disable_line_info", False)
+    hooks.replace(triton.knobs.compilation, "store_binary_only", False)
     triton_tuning.install()

@@ -63,8 +63,11 @@ class Launcher:
         packer = _Packer()
         arguments = [each for item, value in zip(self._signature.items(), values) for each in packer.pack(*item, value)]
         arguments += packer.pack("the allocator's scratch", "*i8", scratch)
-        tags = {tag.allocate(): tag for tag in (*storages.exposed(), *packer.tags)}
+        exposed = storages.exposed()
+        tags = {tag.allocate(): tag for tag in (*map(storages.tag, exposed), *packer.tags)}
         storages.free_dropped()
+        for tag in packer.tags:
+            undefined.reaches_the_gpu(tag)
         for address, tag in tags.items():
             server.call("store", tag.memory(), undefined.to_runs(tag), address=address)
         answer = server.call("launch", kernel=kernel, grid=grid, arguments=arguments, site=server.site())

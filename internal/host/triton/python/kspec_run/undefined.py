@@ -71,11 +71,47 @@ def undefine(tag: Tag, start: int = 0) -> None:
     storage = tag.storage()
     if storage.nbytes() <= start:
         return
-    torch.empty(0, dtype=torch.uint8).set_(storage)[start:] = POISON
+    _as_bytes(tag)[start:] = POISON
     if start == 0:
         tag.causes = torch.tensor(UNWRITTEN, dtype=torch.int16).expand(storage.nbytes())
     else:
         _causes(tag)[start:] = UNWRITTEN
+
+
+def _as_bytes(tag: Tag) -> torch.Tensor:
+    return torch.empty(0, dtype=torch.uint8, device="cpu").set_(tag.storage())
+
+
+def allocated(tensor: torch.Tensor) -> None:
+    """Takes a result of torch.empty. The CPU's are only marked, since code that we cannot see may fill them."""
+    storage = storages.storage_of(tensor)
+    if storage is None or storage.device.type != "cpu":
+        return
+    tag = storages.tag(storage)
+    if tag.is_cuda:
+        undefine(tag)
+    elif storage.nbytes():
+        _as_bytes(tag).fill_(POISON)
+        tag.is_blank = True
+
+
+def written(tensor: torch.Tensor) -> None:
+    tag = storages.find(tensor)
+    if tag is not None:
+        tag.is_blank = False
+
+
+def reaches_the_gpu(tag: Tag | None) -> None:
+    if tag is not None and tag.is_blank:
+        tag.is_blank = False
+        if _as_bytes(tag).eq(POISON).all():
+            undefine(tag)
+
+
+def check_storage_copied(tag: Tag) -> None:
+    __tracebackhide__ = True
+    if tag.causes is not None:
+        report(causes_of(_as_bytes(tag)), "torch.save", only_copied=True)
 
 
 def report(causes: torch.Tensor, reader: str, only_copied: bool = False) -> None:
