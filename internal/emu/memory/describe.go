@@ -2,34 +2,20 @@ package memory
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ianlancetaylor/demangle"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-var mangledPart = regexp.MustCompile(`[1-9][0-9]*`)
-
-// sourceName finds a variable's own name at the end of a mangled one, such as _ZZ7softmaxPfE3red.
+// sourceName is a variable's own name in a mangled one, such as red in _ZZ7softmaxPfE3red.
 func sourceName(symbol string) string {
-	if !strings.HasPrefix(symbol, "_Z") {
-		return symbol
-	}
-	name := symbol
-	for rest := symbol; ; {
-		digits := mangledPart.FindStringIndex(rest)
-		if digits == nil {
-			return name
-		}
-		length, _ := strconv.Atoi(rest[digits[0]:digits[1]])
-		rest = rest[digits[1]:]
-		if length <= len(rest) && strings.Trim(rest[length:], "E_0123456789") == "" {
-			name, rest = rest[:length], rest[length:]
-		}
-	}
+	qualified := demangle.Filter(symbol, demangle.NoTemplateParams)
+	return qualified[strings.LastIndex(qualified, ":")+1:]
 }
 
 // Rename changes what findings call an allocation. A view that has an ItemSize words its places, but bounds nothing.
