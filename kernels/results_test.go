@@ -63,9 +63,11 @@ func (t target) isMet(m medians) bool {
 	return (t.peer == 0 || m.fast <= t.peer*m.peer+slack) && (t.copy == 0 || m.fast <= t.copy*m.copy+slack)
 }
 
-func measured(t *testing.T) []result.Case {
+func measured(t *testing.T) []result.Case { return casesIn(t, "../docs/results/h100-softmax.json") }
+
+func casesIn(t *testing.T, path string) []result.Case {
 	t.Helper()
-	report, err := reporters.ReadFile("../docs/results/h100-softmax.json")
+	report, err := reporters.ReadFile(path)
 	if err != nil || len(report.Cases) == 0 {
 		t.Fatal(err)
 	}
@@ -106,13 +108,18 @@ func TestTheMeasuredSpeedsMeetTheirTargets(t *testing.T) {
 }
 
 func TestTheManualShowsTheMeasuredSpeeds(t *testing.T) {
+	expectTable(t, tableStart, speedTable(measured(t)))
+}
+
+func expectTable(t *testing.T, start, want string) {
+	t.Helper()
 	page, err := os.ReadFile(speedPage)
 	if err != nil {
 		t.Fatal(err)
 	}
-	before, rest, _ := strings.Cut(string(page), tableStart)
-	shown, after, _ := strings.Cut(tableStart+rest, "\n\n")
-	switch want := speedTable(measured(t)); {
+	before, rest, _ := strings.Cut(string(page), start)
+	shown, after, _ := strings.Cut(start+rest, "\n\n")
+	switch {
 	case shown == want:
 	case *updateTable:
 		if err := os.WriteFile(speedPage, []byte(before+want+"\n\n"+after), 0o644); err != nil {
