@@ -12,8 +12,11 @@ import (
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // Text drops colours and spells out other control characters, which XML forbids and terminals obey.
-func Text(text string) string {
-	if text = UTF8(text); !strings.ContainsFunc(text, isControl) {
+// It also spells out one character of anything that a CI runner would obey in a log.
+func Text(text string) string { return withoutRunnerCommands(withoutControls(UTF8(text))) }
+
+func withoutControls(text string) string {
+	if !strings.ContainsFunc(text, isControl) {
 		return text
 	}
 	var out strings.Builder
