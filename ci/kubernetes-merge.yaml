@@ -6,9 +6,9 @@ metadata:
   labels: {app: kspec}
 spec:
   backoffLimit: 0
-  activeDeadlineSeconds: 3600
   template:
     spec:
+      activeDeadlineSeconds: 3600
       restartPolicy: Never
       containers:
         - name: kspec

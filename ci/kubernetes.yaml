@@ -1,6 +1,7 @@
 # The kernel matrix as Indexed Jobs, for Kubernetes 1.33 or later. When they have ended, apply kubernetes-merge.yaml.
 # Replace the image kspec-ci with yours, built from ci/Dockerfile. The node labels are those of NVIDIA's GPU operator.
 # Each run needs a new claim, so that no shard of an earlier run can stand for one that never started.
+# The deadline is each pod's and not the Job's, so the time that a shard waits for a GPU does not count.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
@@ -22,9 +23,9 @@ spec:
   parallelism: 4
   # A shard that fails has still written its results. It is not tried again, and stops no other.
   backoffLimitPerIndex: 0
-  activeDeadlineSeconds: 3600
   template:
     spec:
+      activeDeadlineSeconds: 3600
       restartPolicy: Never
       containers:
         - name: kspec
@@ -52,9 +53,9 @@ spec:
   parallelism: 8
   # A shard that fails has still written its results. It is not tried again, and stops no other.
   backoffLimitPerIndex: 0
-  activeDeadlineSeconds: 3600
   template:
     spec:
+      activeDeadlineSeconds: 3600
       restartPolicy: Never
       nodeSelector:
         nvidia.com/gpu.compute.major: "8"
@@ -87,9 +88,9 @@ spec:
   parallelism: 8
   # A shard that fails has still written its results. It is not tried again, and stops no other.
   backoffLimitPerIndex: 0
-  activeDeadlineSeconds: 3600
   template:
     spec:
+      activeDeadlineSeconds: 3600
       restartPolicy: Never
       nodeSelector:
         nvidia.com/gpu.compute.major: "9"

@@ -31,6 +31,9 @@ func TestKubernetes(t *testing.T) {
 			pod.Volumes[0].PersistentVolumeClaim.ClaimName != claim.Name {
 			t.Errorf("%s has a wrong kind, restart policy or claim", job.Name)
 		}
+		if job.Spec.ActiveDeadlineSeconds != nil || pod.ActiveDeadlineSeconds == nil {
+			t.Errorf("%s must give each pod a deadline of its own, or shards that queue would share one", job.Name)
+		}
 		tasks := int32(1)
 		if job.Spec.Completions != nil {
 			if tasks = *job.Spec.Completions; *job.Spec.CompletionMode != batch.IndexedCompletion {
