@@ -3,6 +3,8 @@ package result
 // ErrorMap is a small picture of a wrong output, seen as a matrix whose rows lie along its last axis.
 type ErrorMap struct {
 	Tensor string `json:"tensor"`
+	// Shape is set if the map is of a larger trial than the finding's own, which has too few elements to show a pattern.
+	Shape string `json:"shape,omitempty"`
 	// FirstRow is 0 unless only a part of the output was compared. Rows and Cols are the extents of what the map covers.
 	FirstRow int64 `json:"first_row,omitempty"`
 	Rows     int64 `json:"rows"`

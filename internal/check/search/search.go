@@ -97,6 +97,7 @@ func (s *Search) Run(ctx context.Context) error {
 		s.Log.Failure = s.held
 	}
 	s.runControls(ctx)
+	s.enlargePictures(ctx)
 	s.progress("done", 1)
 	return s.conclusion()
 }

@@ -79,8 +79,12 @@ func (l *Log) addPassed(v *Verdict) {
 }
 
 // isListed reports whether a finding says nothing new. A baseline tells faults apart by their lines.
+// Each output that is wrong is news.
 func isListed(listed []result.Finding, f result.Finding) bool {
 	return slices.ContainsFunc(listed, func(other result.Finding) bool {
+		if !f.Warning && f.Errors != nil && other.Errors != nil && f.Errors.Tensor != other.Errors.Tensor {
+			return false
+		}
 		return other.Kind == f.Kind && (!f.Known || other.Known && other.Line == f.Line)
 	})
 }
