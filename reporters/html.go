@@ -7,7 +7,6 @@ import (
 	"html/template"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/plain"
@@ -20,7 +19,6 @@ const (
 	maxPageRows     = 500
 	maxPageKernels  = 60
 	maxGridCases    = 10_000
-	maxPageSource   = 8 << 10
 )
 
 //go:embed html
@@ -64,43 +62,9 @@ func problemsView(report *result.Report) view.View {
 	problems := view.ProblemsOf(report)
 	var views []view.View
 	for _, p := range problems[:min(len(problems), maxPageProblems)] {
-		c := *p.Cases[0]
-		c.Findings, c.Printed = nil, ""
-		if p.Finding != nil {
-			c.Findings, c.Reason = []result.Finding{*p.Finding}, ""
-		}
-		views = append(views, view.Titled(p.Extent(), caseView(report, &c)))
+		views = append(views, view.Titled(p.Extent(), p.View(report)))
 	}
 	return view.Stack(append(views, omission(len(problems)-maxPageProblems, "the matrix"))...)
-}
-
-// caseView shows all that a case has to say for itself.
-func caseView(report *result.Report, c *result.Case) view.View {
-	var views []view.View
-	var files []string
-	replay := c.Replay
-	for _, f := range c.Findings {
-		views = append(views, view.Finding(f))
-		if f.Replay != "" {
-			replay = ""
-		}
-		if !slices.Contains(files, f.File) {
-			files = append(files, f.File)
-		}
-	}
-	for _, file := range files {
-		// Where no one line is to blame, the file is there to be opened.
-		text := report.Sources[file]
-		views = append(views, cmp.Or(view.Source(file, text, []result.Case{*c}), view.Folded("source of "+file, view.Text(view.Shorten(text, maxPageSource)))))
-	}
-	if c.Reason != "" {
-		first, rest, _ := strings.Cut(view.Shorten(strings.TrimSpace(c.Reason), maxJUnitText), "\n")
-		views = append(views, view.Verdict(c.Status, first), view.Text(rest))
-	}
-	if replay != "" {
-		views = append(views, view.Text("replay: "+replay))
-	}
-	return view.Stack(append(views, view.Folded("printf", view.Text(view.Shorten(c.Printed, maxJUnitText))))...)
 }
 
 func omission(more int, where string) view.View {
@@ -142,7 +106,8 @@ func statisticsView(report *result.Report) view.View {
 	if len(rows) == 1 {
 		return view.View{}
 	}
-	return view.Stack(view.Histogram(view.ErrorsOf(report.Cases)), boundedTable(rows, "the console table"))
+	return view.Stack(view.Note("These figures cover every trial of every case, and a finding's cover only its own."),
+		boundedTable(rows, "the console table"), view.Histogram(view.ErrorsOf(report.Cases)))
 }
 
 // boundedTable takes the first row for the header.

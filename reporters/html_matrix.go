@@ -26,6 +26,8 @@ type matrix struct {
 type matrixRow struct {
 	Name   string `json:"name"`
 	Kernel string `json:"kernel"`
+	// Words are what the filter looks in beside the name and the kinds.
+	Words string `json:"words,omitempty"`
 	// Cells has nil where the case did not run.
 	Cells []*matrixCell `json:"cells"`
 }
@@ -34,6 +36,9 @@ type matrixCell struct {
 	Status result.Status `json:"status"`
 	Text   string        `json:"text,omitempty"`
 	HTML   string        `json:"html,omitempty"`
+	// Faults and Warnings are the kinds of the findings.
+	Faults   []string `json:"faults,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func newMatrix(report *result.Report) matrix {
@@ -54,9 +59,10 @@ func newMatrix(report *result.Report) matrix {
 			row = &matrixRow{Name: plain.Text(c.Name), Kernel: plain.Text(c.Kernel), Cells: make([]*matrixCell, len(columns))}
 			m.Rows, rows[c.Name] = append(m.Rows, row), row
 		}
-		cell := &matrixCell{Status: c.Status}
+		row.addWords(c)
+		cell := &matrixCell{Status: c.Status, Faults: kindsOf(c, false), Warnings: kindsOf(c, true)}
 		if budget > 0 && (c.Status == result.Fail || c.Status == result.Pass && len(c.Findings) > 0) {
-			cell.HTML = string(caseView(report, c).HTML)
+			cell.HTML = string(view.Case(report, c).HTML)
 			budget -= len(cell.HTML)
 			cell.Text = plain.Text(measurements(c))
 		} else {
@@ -65,6 +71,43 @@ func newMatrix(report *result.Report) matrix {
 		row.Cells[columns[c.Column()]] = cell
 	}
 	return m
+}
+
+// addWords adds the function, the axes, and the files, shapes and messages of the findings.
+func (r *matrixRow) addWords(c *result.Case) {
+	words := append(slices.Sorted(maps.Values(c.Axes)), c.Kernel, view.FirstLine(c.Reason))
+	if c.Compiler != nil {
+		words = append(words, c.Compiler.Entry)
+	}
+	if c.Search != nil {
+		words = append(words, c.Search.Entry)
+		for _, outcome := range c.Search.Outcomes {
+			// The others are bands, such as "cols 33–128".
+			if !strings.Contains(outcome.Shapes, " ") {
+				words = append(words, outcome.Shapes)
+			}
+		}
+	}
+	for _, f := range c.Findings {
+		words = append(words, fmt.Sprintf("%s:%d", f.File, f.Line), f.Message)
+		if f.Trigger != nil {
+			words = append(words, f.Trigger.String())
+		}
+	}
+	for _, word := range words {
+		if word = plain.Text(word); !strings.Contains(r.Name, word) && !strings.Contains(r.Words, word) {
+			r.Words += " " + word
+		}
+	}
+}
+
+func kindsOf(c *result.Case, warnings bool) (kinds []string) {
+	for _, f := range c.Findings {
+		if kind := plain.Text(string(f.Kind)); f.Warning == warnings && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
 }
 
 func caseText(c *result.Case) string {

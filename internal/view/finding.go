@@ -14,7 +14,8 @@ func Finding(f result.Finding) View {
 	}
 	_, body, _ := strings.Cut(strings.TrimPrefix(f.String(), f.Headline()), "\n  ")
 	var pictures View
-	if f.Errors != nil {
+	// A picture of one element would only repeat the message.
+	if f.Errors != nil && f.Errors.Rows*f.Errors.Cols > 1 {
 		pictures = Beside(HeatMap(f.Errors), Histogram(f.Errors.ULPs))
 	}
 	text := f.String()
@@ -24,13 +25,13 @@ func Finding(f result.Finding) View {
 	return draw("finding", map[string]any{"Finding": f, "Body": strings.ReplaceAll(body, "\n  ", "\n"), "Pictures": pictures}, text)
 }
 
-// Findings shows the findings of the cases of one kernel, warnings last. Of those of a kind at one place, it shows the first.
+// Findings shows the findings of the cases of one kernel, warnings last. Of those of a kind at one place or in one output, it shows the first.
 func Findings(cases []result.Case) View {
 	var faults, warnings []View
 	seen := map[string]bool{}
 	for i := range cases {
 		for _, f := range cases[i].Findings {
-			place := fmt.Sprint(f.Kind, f.Warning, f.File, f.Line)
+			place := fmt.Sprint(f.Kind, f.Warning, f.File, f.Line, outputOf(&f))
 			switch {
 			case seen[place]:
 			case f.Warning:
@@ -42,6 +43,14 @@ func Findings(cases []result.Case) View {
 		}
 	}
 	return Stack(append(faults, warnings...)...)
+}
+
+// outputOf names the tensor of a mismatch, since no line tells two of those apart.
+func outputOf(f *result.Finding) string {
+	if f.Errors == nil {
+		return ""
+	}
+	return f.Errors.Tensor
 }
 
 // Verdict is a status in its colour, and a line of text.

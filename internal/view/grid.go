@@ -18,6 +18,9 @@ const maxGridRows = 200
 // verdictColumn holds the status of a check, which may fail for a reason that no one shape shows.
 const verdictColumn = "verdict"
 
+// titleAxis tells apart the specs of one kernel. It ends with a space, as no axis of a matrix does.
+const titleAxis = "name "
+
 // Grid shows verdicts in green and red: a column for each shape, and a row for each dtype, tile and so on.
 func Grid(cases []result.Case) View {
 	if len(cases) == 0 {
@@ -67,7 +70,7 @@ func (c gridCell) Mark() string {
 	return map[result.Status]string{result.Pass: "✓", result.Fail: "✗", result.Error: "?", result.Skip: "–", "": "·"}[c.Status]
 }
 
-// rowAxes names what tells the rows apart: the kernel if it varies, the dtype, the other axes but the shape, and the device.
+// rowAxes names what tells the rows apart: the kernel and the spec if they vary, the dtype, the other axes but the shape, and the device.
 func rowAxes(cases []result.Case) (axes []string) {
 	others := map[string]bool{}
 	for i := range cases {
@@ -77,6 +80,10 @@ func rowAxes(cases []result.Case) (axes []string) {
 	}
 	if others["kernel"] || slices.ContainsFunc(cases, func(c result.Case) bool { return c.Kernel != cases[0].Kernel }) {
 		axes = append(axes, "kernel")
+	}
+	kernels := GroupBy(cases, func(c result.Case) string { return c.Kernel })
+	if slices.ContainsFunc(kernels, func(k Group[string, result.Case]) bool { return len(GroupBy(k.Items, TitleOf)) > 1 }) {
+		axes = append(axes, titleAxis)
 	}
 	if others["dtype"] {
 		axes = append(axes, "dtype")
@@ -103,7 +110,7 @@ func (g *grid) add(c *result.Case) {
 }
 
 func (g *grid) rowOf(c *result.Case) *gridRow {
-	own := map[string]string{"kernel": c.Kernel, "device": c.Device}
+	own := map[string]string{"kernel": c.Kernel, "device": c.Device, titleAxis: strings.TrimPrefix(TitleOf(*c), c.Kernel+" ")}
 	labels := make([]string, len(g.axes))
 	for i, axis := range g.axes {
 		labels[i] = cmp.Or(own[axis], c.Axes[axis])

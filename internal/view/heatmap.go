@@ -15,8 +15,11 @@ func HeatMap(errors *result.ErrorMap) View {
 	}
 	p := picture{
 		Title:  fmt.Sprintf("Where %s is wrong", errors.Tensor),
-		Legend: "green: all right; the deeper the red, the more are wrong",
+		Legend: "Green is right. The deeper the red, the more elements are wrong.",
 		Top:    errors.FirstRow, Bottom: errors.FirstRow + errors.Rows - 1, Right: errors.Cols - 1,
+	}
+	if errors.Shape != "" {
+		p.Subtitle = "at the larger shape " + errors.Shape
 	}
 	var lines []string
 	for _, band := range errors.Cells {
@@ -37,13 +40,18 @@ func HeatMap(errors *result.ErrorMap) View {
 	if alike := slices.Compact(slices.Clone(lines)); len(alike) == 1 && len(lines) > 1 {
 		lines = []string{alike[0] + "  in every row"}
 	}
-	title := fmt.Sprintf("%s: rows %d to %d, columns 0 to %d (· all right, █ all wrong)", p.Title, p.Top, p.Bottom, p.Right)
+	extent := fmt.Sprintf("rows %d to %d, columns 0 to %d", p.Top, p.Bottom, p.Right)
+	if p.Bottom == 0 {
+		extent = fmt.Sprintf("elements 0 to %d", p.Right)
+	}
+	title := fmt.Sprintf("%s: %s (· all right, █ all wrong)", strings.TrimSpace(p.Title+" "+p.Subtitle), extent)
 	return draw("picture", &p, title+"\n"+strings.Join(lines, "\n"))
 }
 
 // picture is a matrix of colours, with the indices of its edges.
 type picture struct {
-	Title, Legend      string
+	Title, Subtitle    string
+	Legend             string
 	Top, Bottom, Right int64
 	Across, Down       int
 	Patches            []patch

@@ -10,66 +10,79 @@ import (
 	"github.com/kspec-go/kspec/internal/judge"
 )
 
-// Histogram shows how many elements are how many ULPs off. Bars grow with the logarithm of the count, so that a few outliers show.
+// Histogram shows how many elements are how many ULPs off, in a row for each bin that has any.
+// Bars grow with the logarithm of the count, so that a few outliers show.
 func Histogram(counts result.Histogram) View {
-	const leastBins, pitch, height, textWidth = 6, 34, 84, 24
-	if len(counts) == 0 || slices.Max(counts) <= 0 {
-		return View{}
-	}
+	const title, pixels, characters = "Elements by error in ULPs", 100, 24
 	type bar struct {
-		X, Y, Height int
-		Edge, Count  string
+		Errors, Share string
+		Count         int64
+		Width         int
+	}
+	var total int64
+	for _, count := range counts {
+		total += max(count, 0)
 	}
 	var bars []bar
 	var lines [][]string
-	tallest := math.Log1p(float64(slices.Max(counts)))
-	for bin, count := range counts.Plus(make(result.Histogram, leastBins)) {
-		share := math.Log1p(float64(max(count, 0))) / tallest
-		b := bar{X: bin * pitch, Height: int(math.Ceil(share * height)), Edge: binLabel(bin)}
-		b.Y = height - b.Height
-		if count > 0 {
-			b.Count = brief(count)
-			lines = append(lines, []string{b.Edge, strings.Repeat("█", int(math.Ceil(share*textWidth))), fmt.Sprint(count)})
+	for bin, count := range counts {
+		if count <= 0 {
+			continue
 		}
+		length := math.Log1p(float64(count)) / math.Log1p(float64(slices.Max(counts)))
+		b := bar{binLabel(bin), percentage(count, total), count, int(math.Ceil(length * pixels))}
 		bars = append(bars, b)
+		lines = append(lines, []string{b.Errors, strings.Repeat("█", int(math.Ceil(length*characters))), fmt.Sprint(count), b.Share})
 	}
-	const title = "Elements by error in ULPs"
-	return draw("histogram", map[string]any{"Title": title, "Bars": bars, "Width": len(bars) * pitch}, title+"\n"+aligned(lines))
+	if bars == nil {
+		return View{}
+	}
+	return draw("histogram", map[string]any{"Title": title, "Bars": bars}, title+"\n"+aligned(lines))
 }
 
-// ErrorsOf adds up the histograms of all outputs that the cases compared.
+// ErrorsOf adds up the histograms of the outputs that the cases compared. It leaves out integers, which have no ULPs.
 func ErrorsOf(cases []result.Case) (sum result.Histogram) {
 	for i := range cases {
 		for _, accuracy := range cases[i].Accuracy {
-			sum = sum.Plus(accuracy.ULPs)
+			if strings.Contains(accuracy.DType, "float") {
+				sum = sum.Plus(accuracy.ULPs)
+			}
 		}
 	}
 	return sum
 }
 
 func binLabel(bin int) string {
+	switch {
+	case bin == 0:
+		return "up to " + edgeLabel(bin)
+	case math.IsInf(judge.ULPEdge(bin), 1):
+		return "over " + edgeLabel(bin-1) + ", or NaN"
+	}
+	return edgeLabel(bin-1) + " to " + edgeLabel(bin)
+}
+
+func edgeLabel(bin int) string {
 	switch edge := judge.ULPEdge(bin); {
-	case math.IsInf(edge, 1):
-		return "more"
 	case edge < 1:
-		return "≤½"
+		return "½"
 	case edge >= 1<<20:
-		return fmt.Sprintf("≤%gM", edge/(1<<20))
+		return fmt.Sprintf("%gM", edge/(1<<20))
 	case edge >= 1<<10:
-		return fmt.Sprintf("≤%gk", edge/(1<<10))
+		return fmt.Sprintf("%gk", edge/(1<<10))
 	default:
-		return fmt.Sprintf("≤%g", edge)
+		return fmt.Sprint(edge)
 	}
 }
 
-// brief has at most four characters.
-func brief(count int64) string {
-	value, unit := float64(count), 0
-	for ; value >= 999.5; unit++ {
-		value /= 1000
+// percentage never rounds some to none or to all.
+func percentage(count, total int64) string {
+	switch percent := 100 * float64(count) / float64(total); {
+	case percent < 1:
+		return "<1%"
+	case percent > 99 && count < total:
+		return ">99%"
+	default:
+		return fmt.Sprintf("%.0f%%", percent)
 	}
-	if unit > 0 && value < 9.95 {
-		return fmt.Sprintf("%.1f%c", value, " kMGTPE"[unit])
-	}
-	return strings.TrimSpace(fmt.Sprintf("%.0f%c", value, " kMGTPE"[unit]))
 }

@@ -61,7 +61,7 @@ func ProblemsOf(report *result.Report) []*Problem {
 		for j := range c.Findings {
 			f := &c.Findings[j]
 			explained = explained || !f.Warning
-			note(c, f, identity{c.Kernel, string(f.Kind), f.File, f.Line, rankOf(c, f)})
+			note(c, f, identity{c.Kernel, string(f.Kind) + " " + outputOf(f), f.File, f.Line, rankOf(c, f)})
 		}
 		switch {
 		case c.Status == result.Error:

@@ -17,7 +17,6 @@ import (
 // Source shows the lines of a file that the cases' findings blame, with those around them.
 // Where the file's text is not at hand, it shows the lines that the findings quote.
 func Source(file, text string, cases []result.Case) View {
-	const around = 3
 	l := newListing(file, text)
 	name := plain.Pattern(file) + "|" + plain.Pattern(path.Base(file))
 	mention := regexp.MustCompile(`(?:^|[\s(])(?:` + name + `):(\d+)`)
@@ -34,14 +33,7 @@ func Source(file, text string, cases []result.Case) View {
 			}
 		}
 	}
-	return l.view(func(number int) bool {
-		for near := number - around; near <= number+around; near++ {
-			if line := l.lines[near]; line != nil && line.Class != "" {
-				return true
-			}
-		}
-		return false
-	})
+	return l.view(l.isNearMark)
 }
 
 // Coverage shows how many trials reached each line of a file. Where its text is not at hand, it shows the lines that never ran.
@@ -95,6 +87,16 @@ func (l *listing) mark(number int, quoted, class, note string) {
 	if !slices.Contains(line.Notes, note) {
 		line.Notes = append(line.Notes, note)
 	}
+}
+
+func (l *listing) isNearMark(number int) bool {
+	const around = 3
+	for near := number - around; near <= number+around; near++ {
+		if line := l.lines[near]; line != nil && line.Class != "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *listing) view(shown func(number int) bool) View {

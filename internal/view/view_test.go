@@ -48,8 +48,25 @@ Where y is wrong: rows 4 to 5, columns 0 to 399 (· all right, █ all wrong)
 ··▒█`},
 		"a histogram": {view.Histogram(result.Histogram{99, 0, 1}), `
 Elements by error in ULPs
-≤½  ████████████████████████  99
-≤2  ████                      1`},
+up to ½  ████████████████████████  99  99%
+1 to 2   ████                      1   1%`},
+		"a histogram with one outlier": {view.Histogram(result.Histogram{999, 11: 1}), `
+Elements by error in ULPs
+up to ½          ████████████████████████  999  >99%
+over 1M, or NaN  ███                       1    <1%`},
+		"a mismatch of one element": {view.Finding(result.Finding{Kind: result.Mismatch, Message: "y is wrong",
+			Errors: &result.ErrorMap{Rows: 1, Cols: 1, Cells: []string{"9"}, ULPs: result.Histogram{0, 1}}}), `
+mismatch: y is wrong`},
+		"a heat map of a vector, from a larger trial": {view.HeatMap(&result.ErrorMap{Tensor: "y", Shape: "4", Rows: 1, Cols: 4, Cells: []string{"0009"}}), `
+Where y is wrong at the larger shape 4: elements 0 to 3 (· all right, █ all wrong)
+···█`},
+		"a grid of two specs of one kernel": {view.Grid([]result.Case{
+			{Name: "k adds [shape=8]", Kernel: "k", Device: "emu", Status: result.Fail, Axes: map[string]string{"shape": "8"}},
+			{Name: "k keeps x[0] [shape=8]", Kernel: "k", Device: "emu", Status: result.Pass, Axes: map[string]string{"shape": "8"}},
+		}), `
+name        device  8
+adds        emu     ✗
+keeps x[0]  emu     ✓`},
 		"both ends of a race": {view.Source("k.cu", "a\r\nb\r\nc\r\nd\r\ne\r\nf\r\ng\r\nh\r\ni\r\nj\r\nk\r\n", race), `
 k.cu
      1 | a
@@ -109,13 +126,13 @@ func TestUsersTextStaysText(t *testing.T) {
 	all := func(s string) view.View {
 		f := result.Finding{
 			Kind: result.Kind(s), File: s, Line: 1, Message: s, Source: s, Details: []string{s}, Replay: s,
-			Errors: &result.ErrorMap{Tensor: s, Cells: []string{"09"}, ULPs: result.Histogram{1}},
+			Errors: &result.ErrorMap{Tensor: s, Shape: s, Rows: 1, Cols: 2, Cells: []string{"09"}, ULPs: result.Histogram{1}},
 		}
 		cases := []result.Case{{
 			Name: s, Device: s, Status: result.Fail, Axes: map[string]string{s: s}, Findings: []result.Finding{f},
 			Search: &result.Search{Outcomes: []result.Outcome{{Shapes: s}}, Lines: []result.Line{{File: s, Line: 1}}},
 		}}
-		return view.Stack(view.Grid(cases), view.Finding(f), view.Source(s, s, cases), view.Coverage(s, s, cases), view.Progress(0, s),
+		return view.Stack(view.Grid(cases), view.Case(&result.Report{}, &cases[0]), view.Source(s, s, cases), view.Coverage(s, s, cases), view.Progress(0, s),
 			view.Folded(s, view.Text(s)), view.Tabulate([][]string{{s}, {s}}), view.Verdict(result.Pass, s), view.Tensor(s, fixtures.Empty(fixtures.Int32, 2)))
 	}
 	marked := all("a\"><i x='1'>&</pre>\x1b[2J\x00")

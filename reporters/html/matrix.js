@@ -31,13 +31,24 @@ function hasStatus(cells, status) {
   return cells.some((cell) => status === "" || cell.status === status);
 }
 
+function kindsOf(cells, group) {
+  return [...new Set(cells.flatMap((cell) => cell?.[group] ?? []))];
+}
+
+function allKinds(cells) {
+  return [...kindsOf(cells, "faults"), ...kindsOf(cells, "warnings")];
+}
+
 function filter() {
   const wanted = form.words.value.toLowerCase().split(/\s+/);
-  const [shown, kernel, status] = [shownColumns(), form.kernel.value, form.status.value];
-  matches = rows.filter((row) =>
-    (kernel === "" || row.kernel === kernel) &&
-    wanted.every((word) => row.lower.includes(word)) &&
-    hasStatus(shown.map((column) => row.cells[column]).filter(Boolean), status));
+  const [shown, kernel, status, kind] = [shownColumns(), form.kernel.value, form.status.value, form.kind.value];
+  matches = rows.filter((row) => {
+    const cells = shown.map((column) => row.cells[column]).filter(Boolean);
+    return (kernel === "" || row.kernel === kernel) &&
+      wanted.every((word) => row.lower.includes(word)) &&
+      (kind === "" || allKinds(cells).includes(kind)) &&
+      hasStatus(cells, status);
+  });
   turnTo(0);
 }
 
@@ -54,7 +65,9 @@ function turnTo(start) {
 
 function drawRow(row, shown) {
   const cells = shown.map((column) => element("td", {}, row.cells[column] ? drawCell(row.cells[column]) : "·"));
-  return element("tr", {}, element("td", {}, row.name), ...cells);
+  const tags = (group, colour) => kindsOf(shown.map((column) => row.cells[column]), group)
+    .flatMap((kind) => [" ", element("span", { className: `kind kspec-${colour}` }, kind)]);
+  return element("tr", {}, element("td", {}, row.name, ...tags("faults", "fail"), ...tags("warnings", "error")), ...cells);
 }
 
 function drawCell(cell) {
@@ -79,16 +92,24 @@ function toggle(button, cell) {
   }
 }
 
+function offer(select, values) {
+  for (const value of [...new Set(values)].filter(Boolean).sort()) {
+    select.add(new Option(value, value));
+  }
+  select.hidden = select.length === 1;
+}
+
 for (const row of rows) {
-  row.lower = row.name.toLowerCase();
-  row.severity = Math.max(...row.cells.map((cell) => (cell ? severity[cell.status] : 0)));
+  row.lower = [row.name, row.words, ...allKinds(row.cells)].join(" ").toLowerCase();
+  row.severity = Math.max(...row.cells.map((cell) => (cell ? severity[cell.status] + (cell.warnings ? 0.5 : 0) : 0)));
 }
 rows.sort((a, b) => b.severity - a.severity);
-for (const kernel of [...new Set(rows.map((row) => row.kernel))].filter(Boolean).sort()) {
-  form.kernel.add(new Option(kernel, kernel));
-}
+offer(form.kernel, rows.map((row) => row.kernel));
+offer(form.kind, rows.flatMap((row) => allKinds(row.cells)));
 columns.forEach((name, column) => form.device.add(new Option(name, column)));
 form.oninput = filter;
+// After Back or a reload, the browser puts the old values in the controls once this script has run, and sends no event for that.
+window.onpageshow = () => setTimeout(filter);
 form.onsubmit = (event) => event.preventDefault();
 form.previous.onclick = () => turnTo(first - pageSize);
 form.next.onclick = () => turnTo(first + pageSize);
