@@ -114,6 +114,7 @@ func FuzzCell(f *testing.F) {
 		book.Put(Parse("", "first", first))
 		c := Parse("", "second", second)
 		Completeness(second)
+		DirectiveAt(second)
 		unit := book.Join(c, "k.cu")
 		last := strings.Count(unit.Text, "\n") - 1
 		if name, line := unit.Locate(last); name != "second" || line != 1+strings.Count(c.Text, "\n") {

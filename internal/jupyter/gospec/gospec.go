@@ -54,6 +54,8 @@ func (s *Spec) Run(ctx context.Context, folder string) (*result.Report, string, 
 	s.Stage(0.6, "running the spec")
 	suite := exec.CommandContext(ctx, program, append([]string{"-ginkgo.no-color"}, s.Args...)...)
 	suite.Env = append(append(suite.Environ(), "KSPEC_OUT="+folder, "KSPEC_SHARD="), s.Env...)
+	// On an interrupt Ginkgo still reports the specs that have run.
+	suite.Cancel, suite.WaitDelay = func() error { return suite.Process.Signal(os.Interrupt) }, 5*time.Second
 	printed, runErr := output(suite, folder)
 	report, err := reporters.ReadFile(reportFile)
 	if err != nil || len(report.Cases) == 0 || runErr != nil && report.Verdict() == result.Pass {
@@ -74,6 +76,9 @@ func (s *Spec) build(ctx context.Context, folder, program string) error {
 	if _, err := exec.LookPath("go"); err != nil {
 		return fmt.Errorf("%%%%spec needs Go: %w", err)
 	}
+	if err := s.checkBrackets(); err != nil {
+		return fmt.Errorf("the spec does not compile:\n%w", err)
+	}
 	err := errors.Join(writeModule(folder),
 		os.WriteFile(filepath.Join(folder, "suite_test.go"), []byte(s.suiteFile()), 0o666),
 		os.WriteFile(filepath.Join(folder, "spec_test.go"), []byte(s.specFile()), 0o666))
@@ -83,6 +88,8 @@ func (s *Spec) build(ctx context.Context, folder, program string) error {
 	build := exec.CommandContext(ctx, "go", "test", "-c", "-mod=mod", "-vet=off", "-ldflags=-w", "-o", program)
 	build.Dir = folder
 	build.Env = append(build.Environ(), "GOWORK=off", "CGO_ENABLED=0")
+	// After an interrupt, the compilers may hold the output open.
+	build.WaitDelay = 200 * time.Millisecond
 	if log, err := output(build, folder); err != nil {
 		return fmt.Errorf("the spec does not compile (%w):\n%s", err, strings.TrimPrefix(log, "# notebook [notebook.test]\n"))
 	}
@@ -90,8 +97,6 @@ func (s *Spec) build(ctx context.Context, folder, program string) error {
 }
 
 func output(command *exec.Cmd, folder string) (string, error) {
-	// After an interrupt, the command's own children may hold its output open.
-	command.WaitDelay = 200 * time.Millisecond
 	text, err := command.CombinedOutput()
 	return tidy(string(text), folder), err
 }

@@ -3,6 +3,7 @@ package gospec
 import (
 	"fmt"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"maps"
 	"slices"
@@ -46,6 +47,37 @@ func (s *Spec) specFile() string {
 		}
 	}
 	return fmt.Sprintf("%s\n%s//line %s:1\n%s%s\n%s", clause, &imports, s.Name, s.Code[:importsEnd], rest, &uses)
+}
+
+// checkBrackets finds what the compiler would blame on the lines that specFile adds after the cell.
+func (s *Spec) checkBrackets() error {
+	type bracket struct {
+		token.Token
+		line int
+	}
+	openers := map[token.Token]token.Token{token.RPAREN: token.LPAREN, token.RBRACK: token.LBRACK, token.RBRACE: token.LBRACE}
+	var open []bracket
+	var tokens scanner.Scanner
+	file := token.NewFileSet().AddFile(s.Name, -1, len(s.Code))
+	tokens.Init(file, []byte(s.Code), nil, 0)
+	for at, next, _ := tokens.Scan(); next != token.EOF && tokens.ErrorCount == 0; at, next, _ = tokens.Scan() {
+		opener, closes := openers[next]
+		switch last := len(open) - 1; {
+		case next == token.LPAREN || next == token.LBRACK || next == token.LBRACE:
+			open = append(open, bracket{next, file.Line(at)})
+		case !closes:
+		case last < 0:
+			return fmt.Errorf("%s:%d: this %v closes nothing", s.Name, file.Line(at), next)
+		case open[last].Token != opener:
+			return fmt.Errorf("%s:%d: this %v comes while the %v of line %d is still open", s.Name, file.Line(at), next, open[last].Token, open[last].line)
+		default:
+			open = open[:last]
+		}
+	}
+	if last := len(open) - 1; last >= 0 && tokens.ErrorCount == 0 {
+		return fmt.Errorf("%s:%d: this %v is never closed", s.Name, open[last].line, open[last].Token)
+	}
+	return nil
 }
 
 const suiteSource = `package notebook

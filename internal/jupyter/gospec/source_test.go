@@ -1,6 +1,7 @@
 package gospec
 
 import (
+	"fmt"
 	"go/parser"
 	"go/token"
 	"strings"
@@ -21,6 +22,20 @@ func TestEachFormOfACellMakesAFileWithTheCellsLines(t *testing.T) {
 		before, _, _ := strings.Cut(code, "here")
 		if at := files.Position(file.FileStart + token.Pos(strings.Index(text, "here"))); at.Filename != "In[2]" || at.Line != 1+strings.Count(before, "\n") {
 			t.Errorf("here is at %v in\n%s", at, text)
+		}
+	}
+}
+
+func TestABracketIsBlamedInsideTheCell(t *testing.T) {
+	for code, want := range map[string]string{
+		"\nIt(\"}\", func() { /* ) */ })":                "<nil>",
+		"\nIt(\"a\", func() {\n\tf()\n":                  "In[2]:2: this { is never closed",
+		"\nIt(\"a\", func() {\n\tif true {\n\t\tf()\n})": "In[2]:5: this ) comes while the { of line 2 is still open",
+		"\nIt(\"a\", func() {})\n})":                     "In[2]:3: this } closes nothing",
+		"\nIt(\"a, func() {\n})":                         "<nil>",
+	} {
+		if got := fmt.Sprint((&Spec{Name: "In[2]", Code: code}).checkBrackets()); got != want {
+			t.Errorf("%q: got %s, want %s", code, got, want)
 		}
 	}
 }

@@ -18,6 +18,8 @@ type executeRequest struct {
 	Silent       bool   `json:"silent"`
 	StoreHistory *bool  `json:"store_history"`
 	StopOnError  *bool  `json:"stop_on_error"`
+	// UserExpressions are asked for by name.
+	UserExpressions map[string]string `json:"user_expressions"`
 }
 
 func unlessFalse(flag *bool) bool { return flag == nil || *flag }
@@ -32,7 +34,7 @@ func (s *server) execute(ctx context.Context, request *wire.Message) {
 
 	var waiting []*wire.Message
 	answerWith(s, request, func(content executeRequest) object {
-		reply := object{"user_expressions": object{}, "payload": []object{}}
+		reply := object{"user_expressions": refuseEach(content.UserExpressions), "payload": []object{}}
 		if err := s.run(cellCtx, request, content); err != nil {
 			reply = failure(err)
 			if unlessFalse(content.StopOnError) && !content.Silent {
@@ -50,6 +52,15 @@ func (s *server) execute(ctx context.Context, request *wire.Message) {
 			s.serveShell(ctx, next)
 		}
 	}
+}
+
+// refuseEach gives each expression the error that the protocol provides for, since CUDA C++ has no values between launches.
+func refuseEach(expressions map[string]string) object {
+	answers := object{}
+	for name := range expressions {
+		answers[name] = failure(badRequest("kspec evaluates no expressions; %show displays the tensors of %run"))
+	}
+	return answers
 }
 
 func (s *server) takeQueue() (waiting []*wire.Message) {
@@ -74,14 +85,15 @@ func (s *server) run(ctx context.Context, request *wire.Message, content execute
 		s.count++
 		s.history = append(s.history, entry{count: s.count, input: content.Code})
 	}
-	out := &output{count: s.count, started: time.Now(), publish: func(kind string, body object) {
+	out := &output{count: s.count, publish: func(kind string, body object) {
 		if !content.Silent {
 			s.publish(request, kind, body)
 		}
 	}}
 	out.publish("execute_input", object{"code": content.Code, "execution_count": s.count})
+	endProgress := out.showProgress()
 	_, err := s.Session.Execute(ctx, session.Cell{ID: editor.CellID, Count: s.count, Code: content.Code}, out)
-	out.endProgress()
+	endProgress()
 	if err != nil {
 		out.publish("error", err.Content())
 	}

@@ -3,14 +3,20 @@ package server
 import (
 	"crypto/rand"
 	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/kspec-go/kspec/internal/jupyter/session"
 	"github.com/kspec-go/kspec/internal/view"
 )
 
-// redrawEvery keeps the bar from flooding a client, and a cell that is quicker than this has none.
-const redrawEvery = 200 * time.Millisecond
+const (
+	// redrawEvery keeps the bar from flooding a client, and a cell that is quicker than this has none.
+	redrawEvery = 200 * time.Millisecond
+	// renewEvery is well within the time after which a bar says that its cell has stopped.
+	renewEvery = 2 * time.Second
+)
 
 // output broadcasts what one cell shows.
 type output struct {
@@ -19,8 +25,13 @@ type output struct {
 	// value is the text of the cell's result, for the history.
 	value *string
 
-	started, drawn time.Time
-	barID          string
+	progress atomic.Pointer[progress]
+	barID    string
+}
+
+type progress struct {
+	done  float64
+	label string
 }
 
 func (o *output) Emit(item session.Item) {
@@ -30,16 +41,32 @@ func (o *output) Emit(item session.Item) {
 	o.publish(item.Type, item.Content(o.count))
 }
 
-func (o *output) Progress(done float64, label string) {
-	if time.Since(o.started) >= redrawEvery && time.Since(o.drawn) >= redrawEvery {
-		o.drawBar(view.Progress(done, label))
-	}
-}
+func (o *output) Progress(done float64, label string) { o.progress.Store(&progress{done, label}) }
 
-// endProgress leaves the cell's time in the bar's place, since an output cannot be taken back.
-func (o *output) endProgress() {
-	if o.barID != "" {
-		o.drawBar(view.Note(fmt.Sprintf("ran for %.1f s", time.Since(o.started).Seconds())))
+// showProgress keeps the bar up to date. Its end leaves the cell's time in the bar's place, since an output cannot be taken back.
+func (o *output) showProgress() (end func()) {
+	started, stop := time.Now(), make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		var shown *progress
+		var drawn time.Time
+		for ticks := time.Tick(redrawEvery); ; {
+			select {
+			case <-stop:
+				return
+			case now := <-ticks:
+				if p := o.progress.Load(); p != nil && (p != shown || now.Sub(drawn) >= renewEvery) {
+					o.drawBar(view.Progress(p.done, fmt.Sprintf("%s (%.0f s)", p.label, now.Sub(started).Seconds())))
+					shown, drawn = p, now
+				}
+			}
+		}
+	})
+	return func() {
+		close(stop)
+		if drawing.Wait(); o.barID != "" {
+			o.drawBar(view.Note(fmt.Sprintf("ran for %.1f s", time.Since(started).Seconds())))
+		}
 	}
 }
 
@@ -51,5 +78,4 @@ func (o *output) drawBar(bar view.View) {
 	content := session.Item{Type: session.DisplayData, View: bar}.Content(o.count)
 	content["transient"] = object{"display_id": o.barID}
 	o.publish(kind, content)
-	o.drawn = time.Now()
 }

@@ -25,9 +25,9 @@ func (p *puppet) Execute(ctx context.Context, cell session.Cell, out session.Out
 		out.Emit(session.Item{Type: session.ExecuteResult, View: view.Text(strings.Join(p.told, " "))})
 		return nil, nil
 	}
-	for ; ctx.Err() == nil; time.Sleep(time.Millisecond) {
-		out.Progress(0.5, "working")
-	}
+	// The bar is drawn again although nothing moves it.
+	out.Progress(0.5, "working")
+	<-ctx.Done()
 	return nil, &session.Error{Name: session.Interrupted}
 }
 
@@ -140,6 +140,7 @@ func TestQueries(t *testing.T) {
 		{"history_request", object{"hist_access_type": "range", "start": 2, "stop": 3}, "history:[[1 2 b\nc]]"},
 		{"history_request", object{"hist_access_type": "range", "session": -1}, "history:[]"},
 		{"history_request", object{"hist_access_type": "search", "pattern": "?*", "unique": true}, "history:[[1 2 b\nc] [1 3 a]]"},
+		{"execute_request", object{"silent": true, "user_expressions": object{"a": "x"}}, "user_expressions:map[a:map[ename:BadRequest"},
 		{"comm_info_request", object{}, "comms:map[]"},
 	} {
 		if got := fmt.Sprint(c.ask(c.shell, test.kind, test.content)); !strings.Contains(got, test.want) {

@@ -65,15 +65,37 @@ func (f *checkFlags) conclude(r *execution, s *subject, cases []result.Case) {
 	if !anyJudged(cases) {
 		return
 	}
-	headline, source := tally(s.name, cases), listings(view.Source, cases, s)
+	headline := tally(s.name, cases)
+	asked, others := cases, []result.Case(nil)
 	if f.expect != nil {
 		headline = view.Verdict(recorded[0].Status, cmp.Or(recorded[0].Reason, recorded[0].Name+", as expected"))
+		if recorded[0].Status == result.Pass {
+			asked, others = splitByKind(cases, f.expect)
+		}
 	}
+	source := listings(view.Source, asked, s)
 	if f.coverage {
 		source = listings(view.Coverage, cases, s)
 	}
-	r.show(headline, view.Grid(cases), view.Findings(cases), source, worthOfPass(cases), view.LeftOut(s.LeftOut))
+	r.show(headline, view.Grid(cases), view.Findings(asked), source, view.Folded("Other findings", view.Findings(others)),
+		worthOfPass(cases), view.LeftOut(s.LeftOut))
 	r.printOutput(cases)
+}
+
+// splitByKind returns the cases twice: with only their findings of some kinds, and with only the rest.
+func splitByKind(cases []result.Case, kinds []result.Kind) (with, without []result.Case) {
+	with, without = slices.Clone(cases), slices.Clone(cases)
+	for i, c := range cases {
+		with[i].Findings, without[i].Findings = nil, nil
+		for _, f := range c.Findings {
+			if slices.Contains(kinds, f.Kind) {
+				with[i].Findings = append(with[i].Findings, f)
+			} else {
+				without[i].Findings = append(without[i].Findings, f)
+			}
+		}
+	}
+	return with, without
 }
 
 // worthOfPass says what a search that found no fault has tried.

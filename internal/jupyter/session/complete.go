@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,24 +12,23 @@ import (
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/jupyter/cells"
 )
 
 var (
-	directiveLine = regexp.MustCompile(`(?i)//+\s*kspec\s*:(.*)$`)
-	leadingWord   = regexp.MustCompile(`^[\w%]*`)
 	trailingWord  = regexp.MustCompile(`\w*$`)
 	trailingValue = regexp.MustCompile(`(?:\w[\w.-]*)?$`)
 )
 
 // Complete takes the text before the cursor. It returns what may stand in place of the end of it, and that end.
 func (s *Session) Complete(before string) (matches []string, replaced string) {
-	line := strings.TrimLeft(lastLine(before), " \t")
+	line := currentLine(before)
 	var choices []string
-	switch inDirective := directiveLine.FindStringSubmatch(line); {
+	switch typed, inDirective := cells.DirectiveAt(before); {
+	case inDirective:
+		choices, replaced = s.inDirective(typed)
 	case strings.HasPrefix(line, "%"):
 		choices, replaced = s.inMagic(line)
-	case inDirective != nil:
-		choices, replaced = s.inDirective(inDirective[1])
 	default:
 		choices, replaced = s.book.Names(), trailingWord.FindString(line)
 	}
@@ -57,13 +57,23 @@ func (s *Session) inMagic(line string) (choices []string, typed string) {
 		earlier, typed = append(earlier, name), value
 	}
 	if name, isFlag := strings.CutPrefix(earlier[len(earlier)-1], "--"); isFlag && set.Lookup(name) != nil && set.Lookup(name).NoOptDefVal == "" {
-		return front.Complete(set.Lookup(name), typed), typed
+		return s.flagValues(set.Lookup(name), typed)
 	}
 	if strings.HasPrefix(typed, "-") {
 		set.VisitAll(func(flag *pflag.Flag) { choices = append(choices, "--"+flag.Name) })
 		return choices, typed
 	}
 	return s.arguments(m.name), typed
+}
+
+func (s *Session) flagValues(flag *pflag.Flag, typed string) (choices []string, replaced string) {
+	switch flag.Name {
+	case "against":
+		return s.book.Kernels(), typed
+	case "set":
+		return s.inDirective(strings.TrimLeft(typed, `'"`))
+	}
+	return front.Complete(flag, typed), typed
 }
 
 func (s *Session) arguments(magic string) (choices []string) {
@@ -86,7 +96,7 @@ func (s *Session) arguments(magic string) (choices []string) {
 func (s *Session) inDirective(text string) (choices []string, typed string) {
 	key, value, hasValue := strings.Cut(lastField(text), "=")
 	if !hasValue {
-		for _, name := range directive.Keys() {
+		for _, name := range slices.Concat(directive.Keys(), slices.Sorted(maps.Keys(operationIn(text).Scalars))) {
 			if !strings.Contains(" "+text, " "+name+"=") {
 				choices = append(choices, name+"=")
 			}
@@ -115,13 +125,23 @@ func (s *Session) inDirective(text string) (choices []string, typed string) {
 
 var opKey = regexp.MustCompile(`\bop=(\w+)`)
 
-func namesInExpressions(directiveText string) (names []string) {
+// operationIn is the operation that a directive names, or else the zero one.
+func operationIn(directiveText string) (op fixtures.Operation) {
 	if match := opKey.FindStringSubmatch(directiveText); match != nil {
-		if op, err := fixtures.ParseOperation(match[1]); err == nil {
-			names = slices.Concat(op.Tensors(), op.Sizes)
-		}
+		op, _ = fixtures.ParseOperation(match[1])
 	}
-	return append(names, "itemsize", "sms", "cdiv", "min", "max", "pow2ceil")
+	return op
+}
+
+func namesInExpressions(directiveText string) []string {
+	op := operationIn(directiveText)
+	return slices.Concat(op.Tensors(), op.Sizes, []string{"itemsize", "sms", "cdiv", "min", "max", "pow2ceil"})
+}
+
+// currentLine is the line before the cursor, with those that it continues by a backslash.
+func currentLine(before string) string {
+	before = strings.ReplaceAll(cells.Normalise(before), "\\\n", " ")
+	return strings.TrimLeft(before[strings.LastIndex(before, "\n")+1:], " \t")
 }
 
 func spell[T any](values ...T) (texts []string) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/view"
 )
 
 // magic is one command of a notebook.
@@ -36,7 +38,7 @@ func magics() []magic {
 		{"%ptx", "[KERNEL]", "show what a kernel compiles to", bindPTX},
 		{"%device", "[DEVICES]", "show the devices, or choose them: auto, emu, cuda, cuda:N or a comma list", bindDevice},
 		{"%%spec", "", "run the rest of the cell as a Ginkgo spec in Go, where Kernel(name) is a kernel of the notebook", bindSpec},
-		{"%help", "[MAGIC or KEY]", "explain the magics, or the keys of a directive", bindHelp},
+		{"%help", "[MAGIC or KEY]", "explain the magics, the keys of a directive, or an operation", bindHelp},
 	}
 }
 
@@ -63,19 +65,53 @@ func (m magic) flags() (*pflag.FlagSet, action) {
 	return set, m.bind(set)
 }
 
-// replacesCheck reports whether a magic, in a kernel's own cell, takes the place of the check that the cell would get.
-func replacesCheck(line string) bool {
+// isOneOf reports whether a line calls one of some magics.
+func isOneOf(line string, names ...string) bool {
 	m, found := findMagic(strings.Fields(line)[0])
-	return found && slices.Contains([]string{"%check", "%coverage", "%run"}, m.name)
+	return found && slices.Contains(names, m.name)
+}
+
+// replacesCheck reports whether a magic, in a kernel's own cell, takes the place of the check that the cell would get.
+func replacesCheck(line string) bool { return isOneOf(line, "%check", "%coverage", "%run") }
+
+// invokeAll returns the first error. After a fault it still runs the magics that only display, since those help to find its cause.
+func (r *execution) invokeAll(lines []string) (first error) {
+	var skipped []string
+	for _, line := range lines {
+		own, isOwn := errors.AsType[*Error](first)
+		switch {
+		case first == nil:
+			first = r.invoke(line)
+		case isOwn && own.Name == Failed && isOneOf(line, "%show", "%ptx"):
+			if err := r.invoke(line); err != nil {
+				r.print("stderr", err.Error())
+			}
+		default:
+			skipped = append(skipped, line)
+		}
+	}
+	if skipped != nil {
+		r.show(view.Note("not run, since the cell had already stopped: " + strings.Join(skipped, "; ")))
+	}
+	return first
+}
+
+var commentStart = regexp.MustCompile(`\s(?://|/\*\s|#(?:\s|$))`)
+
+// splitMagic splits a line as a shell does, up to the first comment that is outside quotes.
+func splitMagic(line string) ([]string, error) {
+	for _, comment := range commentStart.FindAllStringIndex(line, -1) {
+		if words, err := shellquote.Split(line[:comment[0]]); err == nil {
+			return words, nil
+		}
+	}
+	return shellquote.Split(line)
 }
 
 func (r *execution) invoke(line string) error {
-	words, err := shellquote.Split(line)
+	words, err := splitMagic(line)
 	if err != nil {
 		return fmt.Errorf("%s: %w", line, err)
-	}
-	if at := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "//") || word == "#" }); at > 0 {
-		words = words[:at]
 	}
 	name, wantsHelp := strings.CutSuffix(words[0], "?")
 	m, found := findMagic(name)

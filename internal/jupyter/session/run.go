@@ -22,7 +22,6 @@ import (
 type oneCase struct {
 	overrides front.Overrides
 	options   check.Options
-	subject   *subject
 	// device is the first of the list, which under auto is the emulator: it cannot be hung, and it sees the most.
 	device device.Device
 }
@@ -33,8 +32,14 @@ func bindOneCase(set *pflag.FlagSet) *oneCase {
 	return o
 }
 
-// pick takes the last dtype, which by default is float32, with the first value of each constant.
-func (o *oneCase) pick(r *execution, args []string) (*check.Case, error) {
+// picked is the one case of a kernel.
+type picked struct {
+	*check.Case
+	subject *subject
+}
+
+// pick takes, of each kernel, the last dtype, which by default is float32, with the first value of each constant.
+func (o *oneCase) pick(r *execution, args []string) (picks []picked, err error) {
 	if max(len(o.options.DTypes), len(o.options.Shapes), len(o.options.Inputs), len(o.options.Layouts)) > 1 {
 		return nil, errors.New("this magic takes one case, so give one dtype, shape, input and layout; %check takes several")
 	}
@@ -46,10 +51,15 @@ func (o *oneCase) pick(r *execution, args []string) (*check.Case, error) {
 	if err = cmp.Or(err, devices.Err(), together(subjects).Err()); err != nil {
 		return nil, err
 	}
-	o.subject, o.device = subjects[0], devices.Open[0]
-	cases := o.subject.Kernels[0].Cases
-	dtype := cases[len(cases)-1].Axes["dtype"]
-	return cases[slices.IndexFunc(cases, func(c *check.Case) bool { return c.Axes["dtype"] == dtype })], nil
+	o.device = devices.Open[0]
+	for _, s := range subjects {
+		for _, kernel := range s.Kernels {
+			dtype := kernel.Cases[len(kernel.Cases)-1].Axes["dtype"]
+			first := slices.IndexFunc(kernel.Cases, func(c *check.Case) bool { return c.Axes["dtype"] == dtype })
+			picks = append(picks, picked{kernel.Cases[first], s})
+		}
+	}
+	return picks, nil
 }
 
 func bindRun(set *pflag.FlagSet) action {
@@ -59,29 +69,47 @@ func bindRun(set *pflag.FlagSet) action {
 	return o.launch
 }
 
+// launch keeps the tensors of the first kernel that fails, or else of the first.
 func (o *oneCase) launch(r *execution, args []string) error {
 	r.latest = nil
-	c, err := o.pick(r, args)
+	picks, err := o.pick(r, args)
 	if err != nil {
 		return err
 	}
-	if r.latest, err = run.Await(r.ctx, func() (*check.Launched, error) { return c.Launch(r.ctx, o.device) }); err != nil {
-		return o.subject.explain(err)
+	first := len(r.cases)
+	for _, p := range picks {
+		launched, err := o.launchOne(r, p)
+		if err != nil {
+			return err
+		}
+		if r.latest == nil || launched.Result.Status == result.Fail && r.latest.Result.Status != result.Fail {
+			r.latest = launched
+		}
 	}
-	run.Replay(replay).Sign(c, &r.latest.Result)
-	cases, err := translate([]result.Case{r.latest.Result}, o.subject)
+	if len(r.latest.Names) > 0 && anyJudged(r.cases[first:]) {
+		r.show(view.Note(fmt.Sprintf("%%show displays the tensors of %s: %s", r.latest.Result.Kernel, strings.Join(r.latest.Names, ", "))))
+	}
+	return r.finish(r.cases[first:], new(front.Reports), o.options.Seed)
+}
+
+func (o *oneCase) launchOne(r *execution, p picked) (*check.Launched, error) {
+	launched, err := run.Await(r.ctx, func() (*check.Launched, error) { return p.Launch(r.ctx, o.device) })
 	if err != nil {
-		return err
+		return nil, p.subject.explain(err)
 	}
-	r.cases = append(r.cases, cases...)
+	run.Replay(replay).Sign(p.Case, &launched.Result)
+	cases, err := translate([]result.Case{launched.Result}, p.subject)
+	if err != nil {
+		return nil, err
+	}
+	launched.Result, r.cases = cases[0], append(r.cases, cases...)
 	r.printOutput(cases)
 	if one := cases[0]; anyJudged(cases) {
-		_, trial, _ := strings.Cut(r.latest.Trial, ": ")
+		_, trial, _ := strings.Cut(launched.Trial, ": ")
 		r.show(view.Verdict(one.Status, fmt.Sprintf("%s on %s: %s", one.Name, one.Device, trial)),
-			view.Findings(cases), listings(view.Source, cases, o.subject),
-			view.Note("%show displays "+strings.Join(r.latest.Names, ", ")))
+			view.Findings(cases), listings(view.Source, cases, p.subject))
 	}
-	return r.finish(cases, new(front.Reports), o.options.Seed)
+	return launched, nil
 }
 
 func bindShow(*pflag.FlagSet) action {
@@ -107,15 +135,19 @@ func bindShow(*pflag.FlagSet) action {
 func bindPTX(set *pflag.FlagSet) action {
 	o := bindOneCase(set)
 	return func(r *execution, args []string) error {
-		c, err := o.pick(r, args)
+		picks, err := o.pick(r, args)
 		if err != nil {
 			return err
 		}
-		text, err := c.PTX(r.ctx, o.device)
-		if err != nil {
-			return o.subject.explain(err)
+		var views []view.View
+		for _, p := range picks {
+			text, err := p.PTX(r.ctx, o.device)
+			if err != nil {
+				return p.subject.explain(err)
+			}
+			views = append(views, view.Text(withoutLineTables(text)))
 		}
-		r.answer(view.Text(withoutLineTables(text)))
+		r.answer(view.Stack(slices.Compact(views)...))
 		return nil
 	}
 }

@@ -111,9 +111,13 @@ func (r *execution) execute(cell Cell) (err error) {
 	if line, body, isSpec := cutSpec(cells.Normalise(cell.Code)); isSpec {
 		r.Forget(cell.ID)
 		r.cell = &cells.Cell{Name: cell.name(), Code: body}
+		r.sources[r.cell.Name] = cells.Normalise(cell.Code)
 		return r.invoke(line)
 	}
 	r.cell = cells.Parse(cell.ID, cell.name(), cell.Code)
+	if slices.ContainsFunc(r.cell.Magics, func(line string) bool { return isOneOf(line, "%%spec") }) {
+		return errors.New("%%spec must start its cell, since the rest of the cell is Go; only comments may stand above it")
+	}
 	before := r.book.Clone()
 	if r.book.Put(r.cell); r.cell.HasCode() {
 		r.sources[r.cell.Name] = r.cell.Text
@@ -130,10 +134,8 @@ func (r *execution) execute(cell Cell) (err error) {
 			return err
 		}
 	}
-	for _, line := range lines {
-		if err := r.invoke(line); err != nil {
-			return err
-		}
+	if err := r.invokeAll(lines); err != nil {
+		return err
 	}
 	if r.cell.HasDirective {
 		r.noteUnchecked()

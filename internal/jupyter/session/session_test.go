@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/testenv"
 	"github.com/kspec-go/kspec/reporters"
@@ -181,11 +181,11 @@ func TestMagics(t *testing.T) {
 	n.run("", "%show", NotJudged, "%run makes them")
 	n.run("", sum, "")
 	n.run("", "%run --shape 3\n"+strings.Replace(kernel, "if (", "if (n == 3 && i == 0) printf(\"hello\\n\");\n    if (n > 200)\n        y[1] = 0;\n    else if (", 1), "",
-		"stdout> hello", "passed: add", "a, b, y, y.want")
+		"stdout> hello", "passed: add", "tensors of add: a, b, y, y.want")
 	n.run("", "%show y.want", "", "y.want: float32 3")
 	n.run("", "%show z", NotJudged, `no tensor "z"`)
 	n.run("", "%coverage --shape 5", "", "y[1] = 0;   <- never ran")
-	n.run("", "%PTX add  // a comment", "", ".entry", "add.f32")
+	n.run("", "%PTX add  // it's a comment", "", ".entry", "add.f32")
 	n.run("", quickly+strings.Replace(kernel, "void add", "void other", 1), "")
 	n.run("", "%check other --against add --shape 5 --junit '"+filepath.Join(folder, "a b.xml")+"'", "", "passed: other")
 	if _, err := os.Stat(filepath.Join(folder, "a b.xml")); err != nil {
@@ -196,7 +196,7 @@ func TestMagics(t *testing.T) {
 		"%tune": "needs a GPU",
 		"%chek": "there are %check,", "%check --sed 1": "unknown flag", "%check nothing": "there are add, other", "%check 'a": "Unterminated",
 		"%ptx add other": "too many", "%device tpu": "tpu", "%check --expect rase": "race", "%run --shape 1,2": "one case",
-		"%check --dtype float16": "no dtype", "%check --shape 999": "does not claim", "%device\n%%spec": "first line", "%help me": "neither",
+		"%check --dtype float16": "no dtype", "%check --shape 999": "does not claim", "%device\n%%spec": "must start its cell", "int a;\n%%spec\nx := 1": "must start its cell", "%help me": "neither",
 	} {
 		n.run("", code, NotJudged, want)
 	}
@@ -216,6 +216,7 @@ func TestSeveralKernelsInACell(t *testing.T) {
 		t.Errorf("the replay names its kernel twice:\n%s", n.text)
 	}
 	n.run("", "%bench right wrong --shape 64", Failed, "FAIL wrong BLOCK=32 at", "right BLOCK=32 at")
+	n.run("", "%run --shape 5\n%show y", Failed, "passed: right", "failed: wrong", "tensors of wrong", "y: float32 5", "\nwrong: mismatch: ")
 	n.run("", "%check right --shape 5\n"+sum+"\n"+named("right")+strings.Replace(named("wrong"), "b[i]", "0", 1), "", "do not check wrong")
 	n.run("", "%run wrong", Failed, "failed: wrong", "replay: %check wrong ")
 	n.run("", "%check wrong --against right", Failed, "failed: wrong", "against right", "--against right")
@@ -256,41 +257,47 @@ func TestAnInterruptLosesNothing(t *testing.T) {
 	}
 }
 
-func TestCompletion(t *testing.T) {
-	s := New(onEmulator)
-	for before, want := range map[string]string{
-		"a\n %c":                             "%check %coverage",
-		"%check --ex":                        "--expect",
-		"%check --expect race,o":             "race,out-of-bounds",
-		"%check --dtype=bf":                  "bfloat16",
-		"%device e":                          "emu",
-		"// kspec: op=add args=a dtypes=a g": "grid=",
-		"// kspec: op=softmax args=x,y,r":    "rows",
-		"// kspec: op=ta":                    "tanh",
-		"// kspec: allow=race,warp-":         "warp-lockstep",
-	} {
-		if got, replaced := s.Complete(before); strings.Join(got, " ") != want || !strings.HasSuffix(before, replaced) {
-			t.Errorf("%q: got %q for %q, want %s", before, got, replaced, want)
+func TestAfterAFaultOnlyDisplaysRun(t *testing.T) {
+	n := open(t)
+	n.run("", "%run --shape 5\n%bench\n%show y\n%show z\n"+sum+"\n"+strings.Replace(kernel, "b[i]", "0", 1), Failed,
+		"y: float32 5", `no tensor "z"`, "not run, since the cell had already stopped: %bench")
+	n.run("", "%run nothing\n%show y", NotJudged, "already stopped: %show y")
+}
+
+func TestAFolderIsChecked(t *testing.T) {
+	n := open(t)
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS("kernels", fstest.MapFS{"add.cu": {Data: []byte(sum + "\n" + kernel)}}); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"kernels", "kernels/", "'kernels' # it's a folder"} {
+		n.run("", "%check --shape 5 "+name, "", "passed: kernels")
+	}
+}
+
+func TestWhatIsExpectedComesFirst(t *testing.T) {
+	n := open(t)
+	both := strings.Replace(kernel, "if (i < n) y[i] =", "y[0] = i;\n    y[i] =", 1)
+	for kind, other := range map[string]string{"race": "out-of-bounds", "out-of-bounds": "race"} {
+		n.run("k", "%check --shape 5 --expect "+kind+"\n"+sum+"\n"+both, "")
+		if first, rest, _ := strings.Cut(n.text, "Other findings"); strings.Contains(first, other) || !strings.Contains(rest, other+": ") {
+			t.Errorf("with --expect %s:\n%s", kind, n.text)
 		}
 	}
 }
 
-func TestEverythingHasHelp(t *testing.T) {
-	s := New(onEmulator)
-	for _, key := range directive.Keys() {
-		if got := s.Inspect("// kspec: TILE=4 "+key[:1], key[1:]+"=1"); !strings.HasPrefix(got, key+": ") {
-			t.Errorf("%s: got %q", key, got)
-		}
-	}
-	manual, err := os.ReadFile("../../../docs/jupyter.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range magicNames() {
-		if got := s.Inspect(name, ""); !strings.HasPrefix(got, name) || !slices.ContainsFunc(strings.Split(string(manual), "\n"), func(line string) bool {
-			return strings.HasPrefix(line, "| `"+name)
-		}) {
-			t.Errorf("%s lacks help, or a row in the manual: %q", name, got)
-		}
+func TestEachWrongOutputHasAPictureWithAPattern(t *testing.T) {
+	const cell = `// kspec: args=x,y,z,cols grid=rows block=1 dtypes=float32 where=rows<=16&&cols<=128
+//   x[rows,cols] y[r,c] = x[r,c] z[r] = x[r,0]
+__global__ void k(const float* x, float* y, float* z, int cols) {
+    int r = blockIdx.x;
+    for (int c = 0; c < cols; c++) y[r * cols + c] = r == 0 ? 7 : x[r * cols + c];
+    z[r] = r % 4 == 0 ? 7 : x[r * cols];
+}`
+	n := open(t)
+	n.run("k", cell, Failed, "--shape 1x1", "Where y is wrong at the larger shape 8x100: rows 0 to 7",
+		"Where z is wrong at the larger shape 8x100: elements 0 to 7", "█···█···")
+	if n.run("", "%check --shape 1x1", Failed); strings.Contains(n.text, "Where") {
+		t.Errorf("one element has a picture:\n%s", n.text)
 	}
 }

@@ -1,10 +1,7 @@
 package session
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -15,7 +12,7 @@ import (
 	"github.com/kspec-go/kspec/internal/view"
 )
 
-var specLine = regexp.MustCompile(`(?i)^(\s*)(%%?spec\b.*)`)
+var specLine = regexp.MustCompile(`(?i)^((?:\s|//.*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*)(%%?spec\b.*)`)
 
 // cutSpec takes the magic from a cell of Go, whose lines keep their numbers.
 func cutSpec(code string) (line, body string, isSpec bool) {
@@ -41,9 +38,6 @@ func bindSpec(set *pflag.FlagSet) action {
 }
 
 func (f *specFlags) execute(r *execution, _ []string) error {
-	if len(r.cell.Magics) > 0 {
-		return errors.New("%%spec must be the first line of its cell")
-	}
 	folder, err := r.temporaryFolder()
 	if err != nil {
 		return err
@@ -80,22 +74,25 @@ func (f *specFlags) execute(r *execution, _ []string) error {
 		printed = s.unit.Translate(printed)
 	}
 	r.cases = append(r.cases, cases...)
-	r.show(tally("the spec", cases), view.Grid(cases), view.Findings(cases), listings(view.Source, cases, subjects...),
-		view.Text(strings.Join(assertions(cases), "\n\n")), view.Folded("What Ginkgo printed", view.Text(printed)))
+	r.show(tally("the spec", cases), view.Grid(cases), r.troubles(cases), view.Folded("What Ginkgo printed", view.Text(printed)))
 	r.printOutput(cases)
 	return r.finish(cases, f.reports, settings.Seed)
 }
 
-// assertions are the failures that have no finding.
-func assertions(cases []result.Case) (failures []string) {
-	const most = 3
-	for _, c := range cases {
-		if c.Status == result.Fail && len(c.Findings) == 0 {
-			failures = append(failures, fmt.Sprintf("%s:%d: %s\n%s", c.File, c.Line, c.Name, c.Reason))
+// troubles shows what is wrong in each spec, so that two specs with the same fault are both named.
+func (r *execution) troubles(cases []result.Case) view.View {
+	const inFull = 10
+	var shown, folded []view.View
+	for _, spec := range view.GroupBy(cases, view.TitleOf) {
+		report := r.Report(spec.Items)
+		front.AttachSources(report, ".")
+		for _, problem := range view.ProblemsOf(report) {
+			if len(shown) < inFull {
+				shown = append(shown, view.Titled(problem.Extent(), problem.View(report)))
+			} else {
+				folded = append(folded, view.Folded(problem.Extent(), problem.View(report)))
+			}
 		}
 	}
-	if len(failures) > most {
-		return append(failures[:most], fmt.Sprintf("and %d more, which Ginkgo printed", len(failures)-most))
-	}
-	return failures
+	return view.Stack(append(shown, folded...)...)
 }

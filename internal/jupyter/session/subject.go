@@ -95,7 +95,9 @@ func (r *execution) subject(name string) (*subject, error) {
 		return &subject{name: name}, nil
 	}
 	cell, known := r.book.Find(name), r.book.Kernels()
-	switch {
+	switch info, err := os.Stat(name); {
+	case cell == nil && err == nil && info.IsDir():
+		return &subject{name: name}, nil
 	case len(known) == 0:
 		return nil, errors.New("no kernel has been defined yet; run a cell that has one")
 	case cell == nil:

@@ -43,13 +43,24 @@ func verdict(cases []result.Case) *Error {
 	case result.Pass:
 		return nil
 	case result.Fail:
-		return &Error{Failed, reasons(cases, result.Fail)[0]}
+		return &Error{Failed, failures(cases)}
 	}
 	why := reasons(cases, result.Error)
 	if why == nil {
 		why = reasons(cases, result.Skip)
 	}
 	return &Error{NotJudged, cmp.Or(strings.Join(why, "\n"), "no case ran")}
+}
+
+// failures has a line for each kernel or spec that failed, with its first fault.
+func failures(cases []result.Case) string {
+	failed := slices.DeleteFunc(slices.Clone(cases), func(c result.Case) bool { return c.Status != result.Fail })
+	var lines []string
+	for _, same := range view.GroupBy(failed, view.TitleOf) {
+		why := strings.Join(strings.Fields(reasons(same.Items, result.Fail)[0]), " ")
+		lines = append(lines, fmt.Sprintf("%s: %.300s", same.Key, why))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // reasons says why cases have a status, each reason once.
