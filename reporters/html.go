@@ -107,7 +107,7 @@ func statisticsView(report *result.Report) view.View {
 		return view.View{}
 	}
 	return view.Stack(view.Note("These figures cover every trial of every case, and a finding's cover only its own."),
-		boundedTable(rows, "the console table"), view.Histogram(view.ErrorsOf(report.Cases)))
+		boundedTable(rows, "the console table"), view.AllErrors(report.Cases))
 }
 
 // boundedTable takes the first row for the header.

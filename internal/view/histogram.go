@@ -11,7 +11,6 @@ import (
 )
 
 // Histogram shows how many elements are how many ULPs off, in a row for each bin that has any.
-// Bars grow with the logarithm of the count, so that a few outliers show.
 func Histogram(counts result.Histogram) View {
 	const title, pixels, characters = "Elements by error in ULPs", 100, 24
 	type bar struct {
@@ -29,7 +28,7 @@ func Histogram(counts result.Histogram) View {
 		if count <= 0 {
 			continue
 		}
-		length := math.Log1p(float64(count)) / math.Log1p(float64(slices.Max(counts)))
+		length := float64(count) / float64(slices.Max(counts))
 		b := bar{binLabel(bin), percentage(count, total), count, int(math.Ceil(length * pixels))}
 		bars = append(bars, b)
 		lines = append(lines, []string{b.Errors, strings.Repeat("█", int(math.Ceil(length*characters))), fmt.Sprint(count), b.Share})
@@ -40,16 +39,22 @@ func Histogram(counts result.Histogram) View {
 	return draw("histogram", map[string]any{"Title": title, "Bars": bars}, title+"\n"+aligned(lines))
 }
 
-// ErrorsOf adds up the histograms of the outputs that the cases compared. It leaves out integers, which have no ULPs.
-func ErrorsOf(cases []result.Case) (sum result.Histogram) {
+// AllErrors is the histogram of all outputs that the cases compared, but for integers, which have no ULPs.
+func AllErrors(cases []result.Case) View {
+	const alarmingULPs = 16
+	var sum result.Histogram
+	var note View
 	for i := range cases {
-		for _, accuracy := range cases[i].Accuracy {
-			if strings.Contains(accuracy.DType, "float") {
-				sum = sum.Plus(accuracy.ULPs)
+		for _, a := range cases[i].Accuracy {
+			if !strings.Contains(a.DType, "float") {
+				continue
+			}
+			if sum = sum.Plus(a.ULPs); a.MaxULP > alarmingULPs && a.BoundUsed <= 1 && note == (View{}) {
+				note = Note("An element can be many ULPs off and still be within its bound, as a sum is where its terms cancel.")
 			}
 		}
 	}
-	return sum
+	return Stack(Histogram(sum), note)
 }
 
 func binLabel(bin int) string {
@@ -57,7 +62,7 @@ func binLabel(bin int) string {
 	case bin == 0:
 		return "up to " + edgeLabel(bin)
 	case math.IsInf(judge.ULPEdge(bin), 1):
-		return "over " + edgeLabel(bin-1) + ", or NaN"
+		return "over " + edgeLabel(bin-1)
 	}
 	return edgeLabel(bin-1) + " to " + edgeLabel(bin)
 }

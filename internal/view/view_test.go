@@ -49,11 +49,15 @@ Where y is wrong: rows 4 to 5, columns 0 to 399 (· all right, █ all wrong)
 		"a histogram": {view.Histogram(result.Histogram{99, 0, 1}), `
 Elements by error in ULPs
 up to ½  ████████████████████████  99  99%
-1 to 2   ████                      1   1%`},
-		"a histogram with one outlier": {view.Histogram(result.Histogram{999, 11: 1}), `
+1 to 2   █                         1   1%`},
+		"the errors of a pass, with one outlier and some integers": {view.AllErrors([]result.Case{{Accuracy: []result.Accuracy{
+			{DType: "float32", MaxULP: 1e7, BoundUsed: 0.5, ULPs: result.Histogram{999, 11: 1}}, {DType: "int32", ULPs: result.Histogram{5}},
+		}}}), `
 Elements by error in ULPs
-up to ½          ████████████████████████  999  >99%
-over 1M, or NaN  ███                       1    <1%`},
+up to ½  ████████████████████████  999  >99%
+over 1M  █                         1    <1%
+
+An element can be many ULPs off and still be within its bound, as a sum is where its terms cancel.`},
 		"a mismatch of one element": {view.Finding(result.Finding{Kind: result.Mismatch, Message: "y is wrong",
 			Errors: &result.ErrorMap{Rows: 1, Cols: 1, Cells: []string{"9"}, ULPs: result.Histogram{0, 1}}}), `
 mismatch: y is wrong`},

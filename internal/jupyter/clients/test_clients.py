@@ -89,7 +89,7 @@ class Notebooks(unittest.TestCase):
 
     def test_the_examples_pass(self) -> None:
         paths = sorted(EXAMPLES.glob("*.ipynb"))
-        self.assertGreaterEqual(len(paths), 2)
+        self.assertGreaterEqual(len(paths), 3)
         for path in paths:
             with self.subTest(path.name):
                 notebook = nbformat.read(path, as_version=4)

@@ -105,7 +105,7 @@ func worthOfPass(cases []result.Case) view.View {
 	}
 	var text strings.Builder
 	_ = view.CheckConsole{}.Kernel(&text, cases) // A strings.Builder cannot fail.
-	return view.Stack(view.Histogram(view.ErrorsOf(cases)), view.Folded("What was tried, and what was not", view.Text(strings.TrimSpace(text.String()))))
+	return view.Stack(view.AllErrors(cases), view.Folded("What was tried, and what was not", view.Text(strings.TrimSpace(text.String()))))
 }
 
 // expectation stands for the cases of a kernel that is meant to be wrong. It passes if each of the kinds was found.
