@@ -1,6 +1,7 @@
 package reporters
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,8 +29,13 @@ type matrixRow struct {
 	Kernel string `json:"kernel"`
 	// Words are what the filter looks in beside the name and the kinds.
 	Words string `json:"words,omitempty"`
+	// Differs is true if the devices that ran the case do not agree.
+	Differs bool `json:"differs,omitempty"`
 	// Cells has nil where the case did not run.
 	Cells []*matrixCell `json:"cells"`
+
+	// first is the status on the first device that ran it.
+	first result.Status
 }
 
 type matrixCell struct {
@@ -60,6 +66,7 @@ func newMatrix(report *result.Report) matrix {
 			m.Rows, rows[c.Name] = append(m.Rows, row), row
 		}
 		row.addWords(c)
+		row.addStatus(c)
 		cell := &matrixCell{Status: c.Status, Faults: kindsOf(c, false), Warnings: kindsOf(c, true)}
 		if budget > 0 && (c.Status == result.Fail || c.Status == result.Pass && len(c.Findings) > 0) {
 			cell.HTML = string(view.Case(report, c).HTML)
@@ -71,6 +78,14 @@ func newMatrix(report *result.Report) matrix {
 		row.Cells[columns[c.Column()]] = cell
 	}
 	return m
+}
+
+// addStatus counts a skip only if trials ran, as when a GPU does not show the fault that the emulator found.
+func (r *matrixRow) addStatus(c *result.Case) {
+	if c.Status != result.Skip || c.Search != nil && c.Search.Trials > 0 {
+		r.first = cmp.Or(r.first, c.Status)
+		r.Differs = r.Differs || c.Status != r.first
+	}
 }
 
 // addWords adds the function, the axes, and the files, shapes and messages of the findings.
@@ -121,14 +136,18 @@ func caseText(c *result.Case) string {
 	return strings.TrimSpace(strings.Join(parts, "\n"))
 }
 
+// measurements cover the whole case, and so differ from a finding's, which cover one trial.
 func measurements(c *result.Case) string {
-	text := fmt.Sprintf("%s s on %s", view.Figure(float64(c.Seconds)), c.Device)
+	text := fmt.Sprintf("%s s on %s", plain.Figure(float64(c.Seconds)), c.Device)
+	scope := "all compared outputs"
+	if c.Search != nil {
+		text += view.Caveats([]result.Case{*c})
+		scope = plain.Count(c.Search.Trials, "trial")
+	}
 	if len(c.Accuracy) > 0 {
-		s := view.Summarise(c.Accuracy)
-		text += fmt.Sprintf("; max %s ULP, mean %s, %s%% of the bound", view.Figure(s.MaxULP), view.Figure(s.MeanULP), view.Figure(100*s.BoundUsed))
+		text += fmt.Sprintf("\nerrors over %s: %v", scope, view.Summarise(c.Accuracy))
 	}
 	if c.Search != nil {
-		text += "; " + plain.Count(c.Search.Trials, "trial") + view.Caveats([]result.Case{*c})
 		for _, phrase := range c.Search.Tried {
 			text += "\ntried: " + phrase
 		}

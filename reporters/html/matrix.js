@@ -24,13 +24,6 @@ function shownColumns() {
   return form.device.value === "" ? [...columns.keys()] : [Number(form.device.value)];
 }
 
-function hasStatus(cells, status) {
-  if (status === "differ") {
-    return new Set(cells.map((cell) => cell.status).filter((own) => own !== "skip")).size > 1;
-  }
-  return cells.some((cell) => status === "" || cell.status === status);
-}
-
 function kindsOf(cells, group) {
   return [...new Set(cells.flatMap((cell) => cell?.[group] ?? []))];
 }
@@ -47,7 +40,7 @@ function filter() {
     return (kernel === "" || row.kernel === kernel) &&
       wanted.every((word) => row.lower.includes(word)) &&
       (kind === "" || allKinds(cells).includes(kind)) &&
-      hasStatus(cells, status);
+      (status === "differ" ? row.differs : cells.some((cell) => status === "" || cell.status === status));
   });
   turnTo(0);
 }

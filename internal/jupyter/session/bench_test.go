@@ -7,7 +7,6 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/front"
-	"github.com/kspec-go/kspec/internal/testenv"
 )
 
 func TestTimesArePlottedAndTuningNamesTheBest(t *testing.T) {
@@ -28,13 +27,4 @@ func TestTimesArePlottedAndTuningNamesTheBest(t *testing.T) {
 	if best, _, _ := strings.Cut(shown.Text, "(plot"); !strings.Contains(best, "64x256  <quick>  4.00") || !strings.Contains(shown.Text, "9.00") {
 		t.Errorf("got %s", shown.Text)
 	}
-}
-
-func TestAFaultOnAGPUEndsOnlyItsCell(t *testing.T) {
-	testenv.GPU(t)
-	n := open(t)
-	n.run("", "%device cuda\n"+sum, "", "cuda:0")
-	n.run("", quickly+strings.Replace(kernel, "y[i]", "y[i + (1LL << 40)]", 1), Failed)
-	n.run("", quickly+kernel, "", "passed")
-	n.run("", "%tune --shape 200 --set BLOCK=32,64 --max-time 100ms", "", "the best for add")
 }

@@ -105,8 +105,7 @@ func (o *oneCase) launchOne(r *execution, p picked) (*check.Launched, error) {
 	launched.Result, r.cases = cases[0], append(r.cases, cases...)
 	r.printOutput(cases)
 	if one := cases[0]; anyJudged(cases) {
-		_, trial, _ := strings.Cut(launched.Trial, ": ")
-		r.show(view.Verdict(one.Status, fmt.Sprintf("%s on %s: %s", one.Name, one.Device, trial)),
+		r.show(view.Verdict(one.Status, fmt.Sprintf("%s on %s: %s", one.Name, one.Device, launched.Trial)),
 			view.Findings(cases), listings(view.Source, cases, p.subject))
 	}
 	return launched, nil
