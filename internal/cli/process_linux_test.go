@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,7 +34,14 @@ func TestASignalLeavesAReport(t *testing.T) {
 		first  string
 		status result.Status
 		code   int
-	}{{syscall.SIGINT, "right.ptx", result.Pass, 2}, {syscall.SIGTERM, "wrong.ptx", result.Fail, 1}} {
+	}{
+		{syscall.SIGINT, "right.ptx", result.Pass, 2},
+		{syscall.SIGTERM, "wrong.ptx", result.Fail, 1},
+		{syscall.SIGHUP, "right.ptx", result.Pass, 2},
+	} {
+		if test.signal == syscall.SIGHUP && signal.Ignored(test.signal) {
+			continue // The tests run under nohup, and so would kspec.
+		}
 		cmd := kspec(t, "check", test.first, "slow.ptx", "right.cu", "--json", "r.json")
 		right, err := os.ReadFile("testdata/kernels/right.ptx")
 		must(t, err)

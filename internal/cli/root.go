@@ -20,7 +20,7 @@ import (
 
 // Main runs one command line, and returns its exit code.
 func Main(args []string, stdout, stderr io.Writer) (code int) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), endingSignals()...)
 	defer stop()
 	// The first signal asks for a report of what has finished. A later one kills, but not one that comes
 	// straight after: timeout(1) signals the process and then its group.
@@ -36,6 +36,14 @@ func Main(args []string, stdout, stderr io.Writer) (code int) {
 		}
 	}
 	return exitCode(root.ExecuteContext(ctx), stderr)
+}
+
+// endingSignals has that of a closed terminal too, but not under nohup.
+func endingSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 func newRoot() *cobra.Command {
