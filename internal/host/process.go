@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/kspec-go/kspec/internal/host/callsite"
 	"github.com/kspec-go/kspec/internal/host/machine"
 	"github.com/kspec-go/kspec/internal/host/wire"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // Process is one process of the command, with a GPU of its own. It is the machine's Host.
@@ -42,6 +45,9 @@ func (s *server) serve(ctx context.Context, connection io.ReadWriter) error {
 	p.sites = s.sites.Of(p.PID)
 	p.Machine = machine.New(ctx, s.ledger, p, filepath.Base(hello.Text(0)))
 	defer p.Machine.Close()
+	if words := commandLine(p.PID); !slices.Equal(words, s.command) {
+		p.Machine.Command = plain.Command(words...)
+	}
 	s.served.Store(true)
 	s.connected.Add(1)
 	defer s.connected.Add(-1)
@@ -59,6 +65,12 @@ func (s *server) serve(ctx context.Context, connection io.ReadWriter) error {
 		}
 	}
 	return nil
+}
+
+// commandLine is empty for a process that has ended.
+func commandLine(pid int) []string {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
 }
 
 func answerTo(handle Handler, request wire.Message) (answer wire.Message, err error) {

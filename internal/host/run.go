@@ -105,6 +105,7 @@ func (s *server) run(ctx context.Context, c Command, setup *Setup) (failure, err
 			return nil, err
 		}
 	}
+	s.command = setup.Command
 	serving, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	if err := s.listen(serving, socket); err != nil {

@@ -15,6 +15,8 @@ import (
 
 // server serves the processes of one command.
 type server struct {
+	// command is the one that kspec starts.
+	command []string
 	clients []Client
 	ledger  *machine.Ledger
 	sites   callsite.Programs

@@ -160,6 +160,11 @@ func TestABuildUnderKspecGetsItsFlags(t *testing.T) {
 	run(t, options, "sh", "-c", script).expect(t, result.Pass, "put\nmain 112\n", "")
 	got := run(t, host.Options{}, "./a.out", "overrun")
 	got.expect(t, result.Fail, got.printed, "put.cu:7: out-of-bounds")
+	if strings.Contains(got.said, "the process was") {
+		t.Error("the command itself is named:", got.said)
+	}
+	run(t, host.Options{}, "sh", "-c", "./a.out; ./a.out overrun").expect(t, result.Fail, "put\nmain 112\n"+got.printed,
+		"out-of-bounds.*the process was ./a.out overrun")
 }
 
 func TestProgramsThatCannotBeServedAreToldTheFlags(t *testing.T) {

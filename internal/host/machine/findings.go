@@ -91,6 +91,9 @@ func (m *Machine) record(id caseID, f result.Finding) {
 		}
 	}
 	f.Details = append(slices.Clip(f.Details), m.allocationsIn(f)...)
+	if m.Command != "" && m.test == nil {
+		f.Details = append(f.Details, "the process was "+m.Command)
+	}
 	f = m.ledger.add(m.caseOf(id), f)
 	if !slices.ContainsFunc(m.found, func(other result.Finding) bool { return isSame(f, other) }) {
 		m.found = append(m.found, f)

@@ -54,6 +54,9 @@ type Host interface {
 
 // Machine is one emulated GPU. Only one goroutine may use it at a time.
 type Machine struct {
+	// Command, if set, is the command line by which findings tell this process from others.
+	Command string
+
 	ctx      context.Context
 	host     Host
 	ledger   *Ledger
