@@ -3,18 +3,12 @@ package framework
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/onsi/ginkgo/v2"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
-	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/internal/launch/devices"
-	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // Case is one point of a matrix on one device.
@@ -29,36 +23,6 @@ type Case struct {
 
 	ctx     context.Context
 	tensors int
-}
-
-func runCase(ctx context.Context, point Point, device string, body func(*Case)) {
-	open := suite.devices[device]
-	if open == nil {
-		ginkgo.AbortSuite("the specs of a Matrix need RunKernelSpecs in place of RunSpecs")
-	}
-	l := &ledger{replay: suite.replay(suite.identify(ginkgo.CurrentSpecReport()))}
-	suite.current.Store(l)
-	defer func() {
-		suite.current.CompareAndSwap(l, nil)
-		sendResults(l.close())
-	}()
-	dev, err := open()
-	if err != nil {
-		suite.lackDevice(device, err)
-	}
-	l.devices = []result.Device{dev.Info()}
-	watched := (*launch.Handle)(dev).Watch(func(record launch.Record) {
-		suite.skipIfExcused(record.Err)
-		for line := range strings.Lines(plain.Text(record.Printed)) {
-			// The mark stops a CI runner from taking a line for a command.
-			fmt.Fprintln(ginkgo.GinkgoWriter, "|", strings.TrimSuffix(line, "\n"))
-		}
-		l.launched(record)
-	})
-	body(&Case{Point: point, Device: (*gpu.Device)(watched), Seed: suite.settings().Seed, ctx: ctx})
-	if message := l.unexpected(); message != "" {
-		fail(message)
-	}
 }
 
 // Context ends when the spec is interrupted or times out.
@@ -82,6 +46,11 @@ func (c *Case) MakeTensorOf(dtype fixtures.DType, shape fixtures.Shape, options 
 	own := []fixtures.Option{fixtures.Seed(c.Seed), fixtures.Position(c.tensors), fixtures.From(c.Input), fixtures.InLayout(c.Layout)}
 	c.tensors++
 	return fixtures.MakeTensor(dtype, shape, append(own, options...)...)
+}
+
+// Empty makes a contiguous output.
+func (c *Case) Empty(dtype fixtures.DType, shape ...int) *fixtures.Tensor {
+	return fixtures.Empty(dtype, shape...)
 }
 
 // EmptyLike makes a contiguous output with the dtype and shape of t.

@@ -1,11 +1,13 @@
 package framework
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 	"sync"
 
+	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/front"
@@ -21,8 +23,9 @@ type ledger struct {
 	// entry holds the warnings and measurements. Faults join it when the case ends.
 	entry result.Case
 	open  []error
-	// file is the source of the latest kernel, to which mismatches are attributed.
-	file string
+	// file is the source of the latest kernel. A mismatch is attributed to it, unless its tensor is among origins.
+	file    string
+	origins map[*fixtures.Tensor]origin
 	// sources are the files of all kernels that were launched.
 	sources []string
 	// ran is true once a launch has been tried.
@@ -31,12 +34,21 @@ type ledger struct {
 	devices []result.Device
 }
 
+// origin is the file of the kernel that wrote a tensor, and what that calls it.
+type origin struct{ file, name string }
+
+var unnamed = origin{name: "output"}
+
+func (l *ledger) originOf(t *fixtures.Tensor) origin {
+	return cmp.Or(l.origins[t], origin{l.file, unnamed.name})
+}
+
 // update changes the running case's ledger. Matchers also work outside a case, where there is none.
 func update(change func(*ledger)) {
-	if l := suite.current.Load(); l != nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		change(l)
+	if r := suite.current.Load(); r != nil {
+		r.ledger.mu.Lock()
+		defer r.ledger.mu.Unlock()
+		change(r.ledger)
 	}
 }
 
@@ -47,6 +59,9 @@ func (l *ledger) launched(record launch.Record) {
 	if record.Kernel != nil {
 		l.file = record.Kernel.File()
 		l.sources = slices.AppendSeq(append(l.sources, l.file), maps.Keys(record.Kernel.Sources))
+		for t, name := range record.Written {
+			l.origins[t] = origin{l.file, name}
+		}
 		if record.Kernel.Compiler != nil {
 			l.entry.Compiler = record.Kernel.Compiler
 		}

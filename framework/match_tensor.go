@@ -7,11 +7,14 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/gpu"
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/launch"
 )
 
-// BeCloseTo succeeds if each element of a tensor is within the default bound of want, which is a
-// *fixtures.Reference, or a *fixtures.Tensor, for which the default is torch's tolerance.
+// BeCloseTo succeeds if each element of a tensor is within the default bound of want, which is a *fixtures.Reference.
+// It may also be a *fixtures.Tensor of the same dtype or of float64, a slice of numbers, or one number for all
+// elements. The default is then torch's tolerance.
 //
 // One fixtures.Tolerance or fixtures.Tolerances may replace the default. If it would also pass an
 // output of zeros, or one 10% too large, the case gets a weak-tolerance warning.
@@ -28,12 +31,13 @@ func BeCloseTo(want any, tolerance ...any) types.GomegaMatcher {
 	return &tensorMatcher{misuse: fmt.Errorf("BeCloseTo takes one fixtures.Tolerance{Abs: a, Rel: r} or one table of them, not %v", tolerance)}
 }
 
-// BeWithinULP succeeds if each element of a tensor is at most that many units in the last place from want, a reference or a tensor.
+// BeWithinULP succeeds if each element of a tensor is at most that many units in the last place from want, which is as for BeCloseTo.
 func BeWithinULP(ulps float64, want any) types.GomegaMatcher {
 	return &tensorMatcher{want: want, rule: judge.WithinULP(ulps)}
 }
 
-// BeBitIdenticalTo succeeds if a tensor has the very bits of want: another tensor in any layout, or a reference, correctly rounded.
+// BeBitIdenticalTo succeeds if a tensor has the very bits of want: another tensor in any layout, or what else BeCloseTo takes,
+// correctly rounded.
 func BeBitIdenticalTo(want any) types.GomegaMatcher {
 	return &tensorMatcher{want: want, rule: judge.BitForBit()}
 }
@@ -44,13 +48,28 @@ type tensorMatcher struct {
 	rule       judge.Rule
 	misuse     error
 	comparison *judge.Comparison
+	origin     origin
 }
 
-const outputName = "output"
-
 func (m *tensorMatcher) Match(actual any) (bool, error) {
+	got, ok := actual.(*fixtures.Tensor)
+	if !ok {
+		return false, unjudged(fmt.Errorf("cannot compare a %T; pass a *fixtures.Tensor to Expect", actual))
+	}
+	if m.misuse != nil {
+		return false, unjudged(m.misuse)
+	}
+	m.origin = unnamed
+	update(func(l *ledger) { m.origin = l.originOf(got) })
+	if f := launch.Unwritten(got, m.origin.name); f != nil {
+		// Garbage neither matches nor differs, so this is a fault under NotTo as well.
+		f.File = m.origin.file
+		fault := &gpu.Fault{Findings: []result.Finding{*f}}
+		update(func(l *ledger) { l.note(fault) })
+		return false, fault
+	}
 	var err error
-	if m.comparison, err = m.compare(actual); err != nil {
+	if m.comparison, err = judge.CompareWith(got, m.want, m.rule); err != nil {
 		return false, unjudged(err)
 	}
 	if m.comparison.Compared == 0 && m.comparison.Skipped > 0 {
@@ -62,41 +81,21 @@ func (m *tensorMatcher) Match(actual any) (bool, error) {
 	return m.comparison.OK(), nil
 }
 
-func (m *tensorMatcher) compare(actual any) (*judge.Comparison, error) {
-	if m.misuse != nil {
-		return nil, m.misuse
-	}
-	got, ok := actual.(*fixtures.Tensor)
-	if !ok {
-		return nil, fmt.Errorf("cannot compare a %T; pass a *fixtures.Tensor to Expect", actual)
-	}
-	switch want := m.want.(type) {
-	case *fixtures.Reference:
-		return judge.Compare(got, want, m.rule)
-	case *fixtures.Tensor:
-		return judge.CompareTensors(got, want, m.rule)
-	}
-	return nil, fmt.Errorf("cannot compare with a %T; pass a reference such as fixtures.Softmax(x), or a tensor", m.want)
-}
-
 func (m *tensorMatcher) record(l *ledger) {
-	findings := m.comparison.Findings(outputName)
+	findings := m.comparison.Findings(m.origin.name)
 	for i := range findings {
-		findings[i].File = l.file
+		findings[i].File = m.origin.file
 	}
 	l.warn(findings)
 	if !m.comparison.OK() {
 		l.note(&gpu.Fault{Findings: findings})
 	}
-	// The distance between two outputs says nothing of their accuracy.
-	if _, exact := m.want.(*fixtures.Reference); exact {
-		l.entry.Accuracy = append(l.entry.Accuracy, m.comparison.Accuracy())
-	}
+	l.entry.Accuracy = append(l.entry.Accuracy, m.comparison.Accuracy())
 }
 
 func (m *tensorMatcher) FailureMessage(any) string {
 	update(m.record)
-	return m.comparison.Findings(outputName)[0].String()
+	return m.comparison.Findings(m.origin.name)[0].String()
 }
 
 func (m *tensorMatcher) NegatedFailureMessage(any) string {

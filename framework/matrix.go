@@ -68,12 +68,8 @@ func (s Sweep) It(text string, body func(c *Case), decorators ...any) {
 				name += deviceSuffix(device)
 			}
 			labels := append(point.labels(), label(deviceLabel, device))
-			run := func(ctx ginkgo.SpecContext) {
-				runCase(ctx, point, device, func(c *Case) {
-					c.Require(s.needs...)
-					body(c)
-				})
-			}
+			suite.declareCase(name, declaredCase{point, device, s.needs})
+			run := func(ctx ginkgo.SpecContext) { runBody(ctx, body) }
 			ginkgo.It(name, append([]any{location, labels, run}, decorators...)...)
 		}
 	}

@@ -137,7 +137,7 @@ func (s *suiteState) add(report *result.Report, spec ginkgo.SpecReport, root str
 		c.Name, c.Device, c.Axes, c.Replay = name, cmp.Or(c.Device, device), axesOf(spec), ""
 		delete(c.Axes, deviceLabel)
 		c.Kernel = cmp.Or(c.Axes[kernelLabel], cmp.Or(spec.ContainerHierarchyTexts...), s.description)
-		c.File, c.Line = relative(root, spec.LeafNodeLocation.FileName), spec.LeafNodeLocation.LineNumber
+		c.File, c.Line = relative(root, placeOf(spec).FileName), placeOf(spec).LineNumber
 		c.Seconds = cmp.Or(c.Seconds, result.Number(spec.RunTime.Seconds()))
 		if c.Device != result.Host && c.Status != result.Pass {
 			c.Replay = s.replay(name, replayOn)
@@ -149,6 +149,14 @@ func (s *suiteState) add(report *result.Report, spec ginkgo.SpecReport, root str
 		s.placeInPool(&c, results.Devices)
 		report.Cases = append(report.Cases, c)
 	}
+}
+
+// placeOf is the assertion that failed, if that is the suite's own, or else the spec.
+func placeOf(spec ginkgo.SpecReport) types.CodeLocation {
+	if at := spec.Failure.Location; spec.State == types.SpecStateFailed && filepath.Dir(at.FileName) == filepath.Dir(spec.LeafNodeLocation.FileName) {
+		return at
+	}
+	return spec.LeafNodeLocation
 }
 
 // identify gives a spec's name, which does not depend on the devices that were selected, and its device.

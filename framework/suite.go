@@ -24,11 +24,12 @@ import (
 	"github.com/kspec-go/kspec/internal/compile"
 	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/judge"
+	"github.com/kspec-go/kspec/internal/plain"
 	"github.com/kspec-go/kspec/internal/run"
 )
 
 // suite is global because Ginkgo is: a process runs one suite, and one spec at a time.
-var suite = &suiteState{}
+var suite = &suiteState{cases: map[string]declaredCase{}}
 
 type suiteState struct {
 	// refusals are the faults in the declarations of the specs.
@@ -47,7 +48,9 @@ type suiteState struct {
 	planned map[string]bool
 	// lacking has the devices whose failure to open has been shown.
 	lacking sync.Map
-	current atomic.Pointer[ledger]
+	// cases has those of all matrices, by the full names of their specs.
+	cases   map[string]declaredCase
+	current atomic.Pointer[runningCase]
 }
 
 var readSettings = sync.OnceValues(func() (front.Settings, error) { return front.ReadSettings(os.Getenv) })
@@ -186,10 +189,13 @@ func (s *suiteState) plan(preview ginkgo.Report) error {
 
 // fail is Gomega's fail handler.
 func fail(message string, callerSkip ...int) {
-	if l := suite.current.Load(); l != nil {
-		message = l.explain(message)
+	if strings.Contains(message, "<*fixtures.Tensor") && strings.Contains(message, "to equal\n") {
+		message += "\n" + plain.Hint("Equal compares the fields of two tensors; compare their elements with BeBitIdenticalTo or BeCloseTo")
 	}
-	ginkgo.Fail(message, append(callerSkip, 0)[0]+1)
+	if r := suite.current.Load(); r != nil {
+		message = r.ledger.explain(message)
+	}
+	ginkgo.Fail(plain.Text(message), append(callerSkip, 0)[0]+1)
 }
 
 // brief stops Gomega from dumping a tensor's bytes, or the fields of a fault after its message, which has them all.

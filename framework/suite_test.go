@@ -92,7 +92,7 @@ func testStatuses(t *testing.T, _ string, whole suiteRun) {
 func testDetails(t *testing.T, _ string, whole suiteRun) {
 	c := whole.find(t, "pass doubles [shape=4x8 tile=4 dtype=float32 note=a/b]")
 	if got := fmt.Sprintln(c.Device, c.Kernel, c.File, c.Axes, len(c.Accuracy)); got !=
-		"emu scale framework/testdata/verdicts/verdicts_test.go map[dtype:float32 kernel:scale note:a_b shape:4x8 tile:4] 3\n" {
+		"emu scale framework/testdata/verdicts/verdicts_test.go map[dtype:float32 kernel:scale note:a_b shape:4x8 tile:4] 4\n" {
 		t.Errorf("got %s", got)
 	}
 	for prefix, want := range map[string]string{

@@ -36,10 +36,11 @@ func noteTopLevel(kind types.NodeType, offset ginkgo.Offset, text string, args [
 	return text, args, nil
 }
 
-// previewSpecs lists the specs without running or losing any.
+// previewSpecs lists the specs without running or losing any. It puts the start of a case before all hooks.
 func previewSpecs(description string, config types.SuiteConfig) ginkgo.Report {
 	stopNotingTopLevel()
 	preview := ginkgo.PreviewSpecs(description, config)
+	ginkgo.BeforeEach(suite.startCase)
 	for _, declare := range topLevel {
 		declare()
 	}

@@ -17,7 +17,6 @@ type Kernel struct {
 	constants Constants
 	// defined names the constants that Define set, and that so are meant for this very kernel.
 	defined []string
-	sources map[string]string
 }
 
 // Constants are the values of compile-time constants, by name.
@@ -75,9 +74,10 @@ func (k Kernel) FastMath() *Kernel {
 	return &k
 }
 
-// WithSource supplies the text of a file that the PTX's line information names, so that findings can quote it.
+// WithSource supplies the text of a file that the PTX's line information names, so that findings can quote it
+// and name the arguments as it does.
 func (k Kernel) WithSource(file, text string) *Kernel {
-	k.sources = with(k.sources, file, text)
+	k.options.Sources = with(k.options.Sources, file, text)
 	return &k
 }
 

@@ -72,7 +72,7 @@ func (d *Device) run(ctx context.Context, k *Kernel, args []any) launch.Record {
 	if err != nil {
 		return launch.Record{Kernel: kernel, Err: fmt.Errorf("%s on %s: %w", kernel.Name, dev.Info().ID, err)}
 	}
-	record := launch.Record{Kernel: kernel, Findings: outcome.Findings, Printed: outcome.Printed}
+	record := launch.Record{Kernel: kernel, Findings: outcome.Findings, Printed: outcome.Printed, Written: plan.Written()}
 	if outcome.Failed() {
 		record.Err = &Fault{outcome.Findings}
 	}
@@ -85,7 +85,7 @@ func readsConstants(arg any) bool {
 }
 
 func prepare(kernel *launch.Kernel, constants Constants, args []any) (*launch.Plan, error) {
-	var config launch.Config
+	config := launch.Config{FollowsUndefined: true}
 	for i, n := range kernel.Entry.RequiredBlock {
 		config.Block[i] = int64(n)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"strings"
 	"sync"
@@ -49,14 +48,7 @@ func (k *Kernel) load(ctx context.Context, arch int) (*launch.Kernel, error) {
 	for name, value := range k.constants {
 		options.Constants[name] = int64(value)
 	}
-	loaded, err := k.origin.load(ctx, options)
-	if err != nil || k.sources == nil {
-		return loaded, err
-	}
-	quoted := *loaded
-	quoted.Sources = maps.Clone(k.sources)
-	maps.Copy(quoted.Sources, loaded.Sources)
-	return &quoted, nil
+	return k.origin.load(ctx, options)
 }
 
 func (o *origin) load(ctx context.Context, options launch.Options) (*launch.Kernel, error) {

@@ -9,10 +9,12 @@ import (
 // Out passes a tensor as an output, whatever it holds. It starts as garbage, and the kernel must write all of it.
 func Out(t *fixtures.Tensor) any { return launch.Tensor{Tensor: t, Role: device.Output} }
 
-// InOut passes a tensor that the kernel reads and may change.
+// InOut passes a tensor that the kernel may read and change. A blank one starts as garbage, and what the kernel
+// leaves unwritten stays garbage for later launches.
 func InOut(t *fixtures.Tensor) any { return launch.Tensor{Tensor: t, Role: device.InOut} }
 
-// Scratch passes working memory that starts with the tensor's values. What the kernel leaves in it is dropped.
+// Scratch passes working memory that starts with the tensor's values, or as garbage if it is blank.
+// What the kernel leaves in it is dropped.
 func Scratch(t *fixtures.Tensor) any { return launch.Tensor{Tensor: t, Role: device.Scratch} }
 
 // Returns stands among the arguments of Call for the output that it makes.

@@ -25,7 +25,7 @@ type Case struct {
 	Cause error `json:"-"`
 	// Kernel names what was tested. Reports group cases by it.
 	Kernel string `json:"kernel,omitempty"`
-	// File and Line are where the case is declared.
+	// File and Line are where the case is declared, or where an assertion of its spec failed.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
 	// Axes place the case in its matrix, such as "dtype": "float16".

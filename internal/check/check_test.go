@@ -85,7 +85,7 @@ func TestVerdicts(t *testing.T) {
 			[]string{"n from 1 to 600", "outside where=n<=600", "outside range=[-5,5]", "tiny", "takes no strides"}},
 		{"a fault is shrunk", add("", "y[i] = i >= 437 ? a[i] : a[i] + b[i];"), set(), result.Fail,
 			[]string{"mismatch", "float32, n=438, randn input"}},
-		{"a shape that is asked for is not", add("", "y[i] = a[i];"), shape(50), result.Fail, []string{"float32 50,"}},
+		{"a shape that is asked for is not", add("", "y[i] = a[i];"), shape(50), result.Fail, []string{"n=50,"}},
 		{"a fault has its line", add("", "y[i] = a[i + 1] + b[i];"), set(), result.Fail, []string{"k.cu:5: y[i] = a[i + 1] + b[i];"}},
 		{"an allowed fault only warns", add("allow=input-modified", sum+" a[i] = 0;"), set(), result.Pass, []string{"warning: input-modified"}},
 		{"and hides no other", add("allow=race", sum+" __shared__ volatile int s; s = i; if (i == 99) y[i] = 0;"), set("allow=race,warp-lockstep"),

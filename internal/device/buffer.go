@@ -21,6 +21,9 @@ type Buffer struct {
 	Role Role
 	// Data is the whole allocation, guard bands included. Run updates it in place.
 	Data []byte
+	// Undefined, if set, has a 1 for each bit of Data that nothing wrote. The emulator updates it in place, and a GPU
+	// ignores it. An Output has none, since all its bits are undefined.
+	Undefined []byte
 	// Pointers are written over Data before the launch.
 	Pointers []Pointer
 	// View is the part that the kernel may touch.

@@ -50,7 +50,9 @@ func (c *Comparison) picture(name string) *result.ErrorMap {
 		return nil
 	}
 	picture := *c.errorMap
-	picture.Tensor, picture.ULPs = name, c.ulps
+	if picture.Tensor = name; c.DType.IsFloat() {
+		picture.ULPs = c.ulps
+	}
 	return &picture
 }
 

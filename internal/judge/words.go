@@ -134,9 +134,9 @@ func (c *Comparison) spread() string {
 // number prints enough digits to tell the dtype's values apart.
 func (c *Comparison) number(value, rest float64) string {
 	switch {
-	case !c.DType.IsFloat():
+	case !c.DType.IsFloat() && value == math.Trunc(value) && math.Abs(value) <= 1<<63:
 		return strconv.FormatInt(int64(value)+int64(rest), 10)
-	case c.DType == fixtures.Float64:
+	case c.DType == fixtures.Float64 || !c.DType.IsFloat():
 		return strconv.FormatFloat(value, 'g', -1, 64)
 	}
 	return strconv.FormatFloat(value, 'g', 2*c.DType.Size()+1, 64)

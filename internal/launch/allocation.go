@@ -24,6 +24,8 @@ type allocation struct {
 	// shift is added to a byte's place in the storage to give its place in the buffer.
 	shift, size int64
 	guard       []byte
+	// undefined is the buffer's Undefined before the launch.
+	undefined []byte
 }
 
 // member is a tensor in an allocation. Its view and region are in the buffer's terms.
@@ -117,8 +119,9 @@ func (a *allocation) buffer(with poison) *device.Buffer {
 			m.region.copy(data, 0, a.storage, a.shift)
 		}
 	}
+	a.poisonUndefined(data, with)
 	b := a.describe()
-	b.Data = data
+	b.Data, b.Undefined = data, slices.Clone(a.undefined)
 	return b
 }
 
@@ -146,10 +149,14 @@ func (a *allocation) describe() *device.Buffer {
 }
 
 // store copies the results from a buffer into their tensors.
-func (a *allocation) store(data []byte) {
+func (a *allocation) store(b *device.Buffer, followsUndefined bool) {
 	for _, m := range a.members {
-		if m.Role == device.Output || m.Role == device.InOut {
-			m.region.copy(a.storage, a.shift, data, 0)
+		if m.Role != device.Output && m.Role != device.InOut {
+			continue
+		}
+		if m.region.copy(a.storage, a.shift, b.Data, 0); followsUndefined {
+			a.storeUndefined(m, b)
+		} else {
 			m.Tensor.Tensor.MarkFilled()
 		}
 	}

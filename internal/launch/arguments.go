@@ -9,6 +9,7 @@ import (
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/device/tensormap"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // Tensor is a tensor argument with a role, and the name that findings give it.
@@ -42,8 +43,8 @@ func encode(k *Kernel, values []any) (*encoder, error) {
 	e := &encoder{args: make([]device.Arg, len(values))}
 	for i, value := range values {
 		var err error
-		if e.args[i].Bytes, err = e.argument(i, k.params[i], value); err != nil {
-			return nil, fmt.Errorf("argument %d of %s must be a %v, but %w", i+1, k.Name, k.params[i], err)
+		if e.args[i].Bytes, err = e.argument(i, k.argumentName(i), k.params[i], value); err != nil {
+			return nil, argumentError(k, i, err)
 		}
 	}
 	for _, ref := range e.references {
@@ -56,28 +57,44 @@ func encode(k *Kernel, values []any) (*encoder, error) {
 	return e, nil
 }
 
+func argumentError(k *Kernel, position int, err error) error {
+	p, which := k.params[position], fmt.Sprintf("argument %d of %s", position+1, k.Name)
+	if p.declared.Type != "" {
+		which += " (" + p.declaration() + ")"
+	}
+	if errors.Is(err, errBlankInput) {
+		return fmt.Errorf("%s is only read, but %w", which, err)
+	}
+	return fmt.Errorf("%s must be a %v, but %w", which, p, err)
+}
+
+var errBlankInput = errors.New("it is a blank tensor, which has no values; check the order of the arguments")
+
 func countError(k *Kernel, given int) error {
 	kinds := make([]string, len(k.params))
 	for i, p := range k.params {
-		kinds[i] = p.String()
+		kinds[i] = p.declaration()
 	}
-	return fmt.Errorf("%s takes %d arguments (%s), but got %d; pass one for each, with nil for an unused pointer",
-		k.Name, len(kinds), strings.Join(kinds, ", "), given)
+	return fmt.Errorf("%s takes %s (%s), but got %d; pass one for each, with nil for an unused pointer",
+		k.Name, plain.Count(len(kinds), "argument"), strings.Join(kinds, ", "), given)
 }
 
-func (e *encoder) argument(arg int, p parameter, value any) ([]byte, error) {
+func (e *encoder) argument(arg int, name string, p parameter, value any) ([]byte, error) {
 	if m, ok := value.(TensorMap); ok {
 		if p.Size != tensormap.Size && (p.IsArray || p.float() || p.Size != pointerSize) {
 			return nil, errors.New("it is a tensor map; check the order of the arguments")
 		}
-		return e.appendTensorMap(nil, arg, fmt.Sprintf("arg%d", arg+1), m, p)
+		return e.appendTensorMap(nil, arg, name, m, p)
 	}
-	if e.pointer(arg, 0, fmt.Sprintf("arg%d", arg+1), value) {
+	if e.pointer(arg, 0, name, value) {
 		if p.Size == tensormap.Size {
 			return nil, errors.New("it is a tensor or nil; pass a tensor map")
 		}
-		if p.IsArray || p.float() || p.Size != pointerSize {
+		if p.IsArray || p.float() || p.Size != pointerSize || value != nil && !p.takesAddress() {
 			return nil, errors.New("it is a tensor or nil; check the order of the arguments")
+		}
+		if t, isBare := value.(*fixtures.Tensor); isBare && t != nil && t.Blank() && p.pointsToConst() {
+			return nil, errBlankInput
 		}
 		return make([]byte, pointerSize), nil
 	}
@@ -85,7 +102,7 @@ func (e *encoder) argument(arg int, p parameter, value any) ([]byte, error) {
 	case isScalar(v):
 		return p.scalar(v)
 	case v.Kind() == reflect.Struct || v.Kind() == reflect.Array:
-		return e.byValue(arg, p, v)
+		return e.byValue(arg, name, p, v)
 	}
 	return nil, fmt.Errorf("it is a %T; pass a tensor, a number, nil or a struct", value)
 }

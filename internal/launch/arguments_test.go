@@ -55,7 +55,7 @@ func TestWrongArgumentsNameTheRemedy(t *testing.T) {
 		args  []any
 		want  string
 	}{
-		{".u32 %s", nil, "k takes 1 arguments (32-bit integer), but got 0"},
+		{".u32 %s", nil, "k takes 1 argument (32-bit integer), but got 0"},
 		{".u32 %s", []any{int64(1) << 32}, "4294967296 does not fit; give the kernel's parameter a wider type"},
 		{".u32 %s", []any{int64(math.MinInt32) - 1}, "does not fit"},
 		{".u8 %s", []any{uint(256)}, "does not fit"},

@@ -28,6 +28,8 @@ type Record struct {
 	// Findings include warnings.
 	Findings []result.Finding
 	Printed  string
+	// Written is that of the Plan.
+	Written map[*fixtures.Tensor]string
 	// Err is what the caller of the launch gets.
 	Err error
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
@@ -16,7 +17,7 @@ const maxSourceBytes = 16 << 20
 type Kernel struct {
 	Module *ptx.Module
 	Entry  *ptx.Function
-	// Name is what messages call it. NewKernel sets the entry's name.
+	// Name is what messages call it. NewKernel sets the entry's name, as C++ writes it.
 	Name string
 	// Sources holds the text of files that are not on disk, by the name that the PTX gives them.
 	Sources map[string]string
@@ -27,9 +28,9 @@ type Kernel struct {
 
 // NewKernel reads the entry's parameters.
 func NewKernel(module *ptx.Module, entry *ptx.Function) *Kernel {
-	k := &Kernel{Module: module, Entry: entry, Name: entry.Name, params: parametersOf(entry)}
 	signature, _ := cxx.Demangle(entry.Name)
-	k.setPointees(signature.Params)
+	k := &Kernel{Module: module, Entry: entry, Name: cmp.Or(signature.Name, entry.Name), params: parametersOf(entry)}
+	k.declare(signature.Params, 0)
 	return k
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"sync"
 
@@ -31,7 +32,7 @@ func NewSource(file, text string, isCompiled bool) *Source {
 // Text is what the file holds.
 func (s *Source) Text() string { return s.text }
 
-// Options choose a kernel and say how to compile it. For a source that is compiled already, only Kernel and Symbols count.
+// Options choose a kernel and say how to compile it. For a source that is compiled already, only Kernel, Symbols and Sources count.
 type Options struct {
 	// Kernel is a C++ name, or that of an entry. It may be empty if there is only one.
 	Kernel string
@@ -39,6 +40,8 @@ type Options struct {
 	Element fixtures.DType
 	// Symbols name the variables that each launch gives a value.
 	Symbols []string
+	// Sources has the text of files that the PTX names, and that are not on disk.
+	Sources map[string]string
 	// These mean what they do in compile.Request.
 	Constants                        map[string]int64
 	IncludePaths, Defines, Libraries []string
@@ -89,10 +92,17 @@ func Load(ctx context.Context, source *Source, options Options) (*Kernel, error)
 	}
 	kernel := NewKernel(module, entry)
 	kernel.Name = cmp.Or(options.Kernel, kernel.Name)
+	kernel.Sources = map[string]string{}
+	maps.Copy(kernel.Sources, options.Sources)
+	maps.Copy(kernel.Sources, output.Sources)
+	var element fixtures.DType
 	if source.module == nil {
-		kernel.Sources, kernel.Compiler = output.Sources, output.Describe(entry.Name)
-		kernel.readSignature()
+		kernel.Compiler = output.Describe(entry.Name)
+		if !declaresT(kernel.Sources, options.Defines) {
+			element = options.Element
+		}
 	}
+	kernel.readSignature(element)
 	if err := kernel.checkGlobals(output.Globals, options.Symbols); err != nil {
 		return nil, fmt.Errorf("%s: %w", source.file, err)
 	}

@@ -48,5 +48,5 @@ func (k *Kernel) TakesPointer(position int) bool { return k.params[position].poi
 // TakesInteger reports whether a parameter is known to be an integer or a bool.
 func (k *Kernel) TakesInteger(position int) bool {
 	p := k.params[position]
-	return p.integer || !p.pointer && !p.IsArray && strings.ContainsAny(string(p.Type), "su")
+	return p.declared.IsInteger() || !p.pointer && !p.IsArray && strings.ContainsAny(string(p.Type), "su")
 }

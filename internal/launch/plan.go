@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 )
@@ -24,6 +25,8 @@ type Config struct {
 	Emulation            device.Emulation
 	// Symbols has a *fixtures.Tensor or a number for some of the kernel's variables, by name.
 	Symbols map[string]any
+	// FollowsUndefined is for tensors that outlive the launch: what it leaves unwritten in them stays undefined for the next.
+	FollowsUndefined bool
 }
 
 // Plan is a launch that is ready to run once.
@@ -32,7 +35,8 @@ type Plan struct {
 	Launch *device.Launch
 	kernel *Kernel
 	// allocations lay out the first buffers of the launch. The caller's sparse buffers and the tensor maps follow them.
-	allocations []*allocation
+	allocations      []*allocation
+	followsUndefined bool
 }
 
 // Prepare checks the arguments against the kernel's parameters and fills fresh buffers.
@@ -44,7 +48,7 @@ func Prepare(k *Kernel, config Config, args ...any) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{kernel: k, Launch: &device.Launch{
+	p := &Plan{kernel: k, followsUndefined: config.FollowsUndefined, Launch: &device.Launch{
 		Module: k.Module, Entry: k.Entry, Args: e.args,
 		Grid: config.Grid, Block: config.Block, Cluster: config.Cluster, Shared: config.Shared,
 		Cooperative: config.Cooperative, Timeout: config.Timeout, Emulation: config.Emulation,
@@ -56,6 +60,9 @@ func Prepare(k *Kernel, config Config, args ...any) (*Plan, error) {
 		return nil, err
 	}
 	for _, a := range p.allocations {
+		if config.FollowsUndefined {
+			a.findUndefined()
+		}
 		p.Launch.Buffers = append(p.Launch.Buffers, a.buffer(firstPoison))
 	}
 	for i, a := range p.allocations {
@@ -87,6 +94,19 @@ func (p *Plan) point(ref reference, buffer int, offset int64) {
 	arg.Pointers = append(arg.Pointers, pointer)
 }
 
+// Written has the tensors that the kernel may write and that the source names, with those names.
+func (p *Plan) Written() map[*fixtures.Tensor]string {
+	names := map[*fixtures.Tensor]string{}
+	for _, a := range p.allocations {
+		for _, m := range a.members {
+			if (m.Role == device.Output || m.Role == device.InOut) && p.kernel.params[m.arg].declared.Name != "" {
+				names[m.Tensor.Tensor] = m.Name
+			}
+		}
+	}
+	return names
+}
+
 // Run launches the plan and adds the findings of its inspection to the device's. Unless the device itself found
 // a fault, the tensors that the kernel may write then hold what it left. An error means that the launch was not judged.
 // Where only a sample of blocks runs, outputs may keep their poison.
@@ -102,7 +122,7 @@ func (p *Plan) Run(ctx context.Context, dev device.Device) (*device.Outcome, err
 		}
 		outcome.Findings = append(outcome.Findings, findings...)
 		for i, a := range p.allocations {
-			a.store(p.Launch.Buffers[i].Data)
+			a.store(p.Launch.Buffers[i], p.followsUndefined)
 		}
 	}
 	p.kernel.Annotate(outcome.Findings)
@@ -111,13 +131,16 @@ func (p *Plan) Run(ctx context.Context, dev device.Device) (*device.Outcome, err
 
 func (p *Plan) inspect(ctx context.Context, dev device.Device) ([]result.Finding, error) {
 	var findings []result.Finding
-	poisoned := false
+	poisoned, onGPU := false, !device.Emulates(dev)
 	for i, a := range p.allocations {
 		data := p.Launch.Buffers[i].Data
 		findings = append(findings, a.damage(data)...)
-		poisoned = poisoned || p.Launch.Emulation.Blocks == nil && a.poisoned(data)
+		poisoned = poisoned || p.Launch.Emulation.Blocks == nil && a.poisoned(data) || onGPU && a.mayStayUndefined(data)
 	}
 	if !poisoned {
+		for i := 0; onGPU && i < len(p.allocations); i++ {
+			clear(p.Launch.Buffers[i].Undefined)
+		}
 		return findings, nil
 	}
 	// The kernel may have computed the poison's value. Only an element that also keeps another poison is unwritten.
@@ -131,6 +154,9 @@ func (p *Plan) inspect(ctx context.Context, dev device.Device) ([]result.Finding
 	}
 	for i, a := range p.allocations {
 		findings = append(findings, a.unwritten(p.Launch.Buffers[i].Data, again.Buffers[i].Data)...)
+		if onGPU {
+			a.inferUndefined(p.Launch.Buffers[i], again.Buffers[i].Data)
+		}
 	}
 	return findings, nil
 }

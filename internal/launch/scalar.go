@@ -6,27 +6,32 @@ import (
 	"math"
 	"reflect"
 
+	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 const pointerSize = 8
 
-// parameter is what the PTX tells of a kernel's parameter. It does not tell whether an integer is signed.
+// parameter is what the PTX and the source tell of a kernel's parameter. The PTX does not tell whether an integer is signed.
 type parameter struct {
 	*ptx.Variable
 	pointer bool
-	pointee pointee
-	// integer is true if the source declares it so.
-	integer bool
+	// declared has no Type where there is only PTX, and no Name where there is only a mangled symbol.
+	declared cxx.Param
+	// pointee is 0 where the declared type says nothing of the tensor, as void, bytes, float4 or a struct do not.
+	pointee fixtures.DType
 }
 
-func (p parameter) float() bool { return !p.IsArray && (p.Type == "f32" || p.Type == "f64") }
+func (p parameter) float() bool {
+	return !p.IsArray && (p.Type == "f32" || p.Type == "f64" || p.declared.IsFloat())
+}
 
 func (p parameter) String() string {
 	switch {
 	case p.IsArray:
 		return fmt.Sprintf("%d-byte struct", p.Size)
-	case p.pointer:
+	case p.pointer || p.declared.IsPointer():
 		return "pointer"
 	case p.float():
 		return fmt.Sprintf("%d-bit float", 8*p.Size)
@@ -62,7 +67,7 @@ func parametersOf(entry *ptx.Function) []parameter {
 // scalar converts a Go number or bool to the parameter's width.
 func (p parameter) scalar(v reflect.Value) ([]byte, error) {
 	switch {
-	case p.pointer:
+	case p.pointer || p.declared.IsPointer() && !v.IsZero():
 		return nil, fmt.Errorf("it is the %s %v; pass a tensor or nil, and check the order of the arguments", v.Type(), v)
 	case p.IsArray && v.Kind() != reflect.Int && int64(v.Type().Size()) == p.Size:
 		return littleEndian(bitsOf(v), p.Size), nil
@@ -84,10 +89,11 @@ func (p parameter) scalar(v reflect.Value) ([]byte, error) {
 
 func (p parameter) fromFloat(f float64) ([]byte, error) {
 	// Newer compilers write b32 and b64 for floats too.
-	switch p.Type {
-	case "f64", "b64":
+	switch {
+	case p.declared.IsInteger():
+	case p.Type == "f64" || p.Type == "b64":
 		return littleEndian(math.Float64bits(f), p.Size), nil
-	case "f32", "b32":
+	case p.Type == "f32" || p.Type == "b32":
 		if math.IsInf(float64(float32(f)), 0) && !math.IsInf(f, 0) {
 			return nil, fmt.Errorf("%g does not fit; make the kernel's parameter a double", f)
 		}

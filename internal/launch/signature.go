@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -11,59 +12,92 @@ import (
 	"github.com/kspec-go/kspec/internal/compile/cxx"
 )
 
-// pointee is what a pointer parameter is declared to point to. Its dtype is 0 where that says nothing of the tensor,
-// as void, bytes, float4 or a struct do not.
-type pointee struct {
-	declared string
-	dtype    fixtures.DType
-}
-
 var (
-	qualifiers = regexp.MustCompile(`\b(?:const|volatile|restrict|__restrict(?:__)?|unsigned|(?:std|c10|at|torch)::)|\*`)
+	qualifiers   = regexp.MustCompile(`\b(?:const|volatile|restrict|__restrict(?:__)?|unsigned|(?:std|c10|at|torch)::)|\*`)
+	unsignedWord = regexp.MustCompile(`\b(?:unsigned|uint64_t|uintptr_t)\b`)
+	constPointee = regexp.MustCompile(`^[^*]*\bconst\b[^*]*\*[^*]*$`)
+	ownT         = regexp.MustCompile(`\bT\s*[;=]|#\s*define\s+T\b`)
 	// pointeeNames are the C++ types that fixtures.ParseDType does not know.
 	pointeeNames = map[string]fixtures.DType{
 		"__half2": fixtures.Float16, "half2": fixtures.Float16, "__nv_bfloat162": fixtures.BFloat16, "nv_bfloat162": fixtures.BFloat16,
 	}
 )
 
-func (k *Kernel) setPointees(params []cxx.Param) {
+// declare gives the parameters their types. T stands for element.
+func (k *Kernel) declare(params []cxx.Param, element fixtures.DType) {
 	if len(params) != len(k.params) {
 		return
 	}
 	for i, p := range params {
-		k.params[i].integer = !p.IsPointer() && p.IsInteger()
+		k.params[i].declared = p
 		if strings.Count(p.Type, "*") != 1 {
 			continue
 		}
 		name := strings.TrimSpace(qualifiers.ReplaceAllString(p.Type, ""))
 		dtype, err := fixtures.ParseDType(name)
-		if err != nil {
+		if name == "T" {
+			dtype = element
+		} else if err != nil {
 			dtype = pointeeNames[name]
 		}
-		k.params[i].pointee = pointee{p.Type, dtype}
+		k.params[i].pointee = dtype
 	}
 }
 
-// readSignature takes the types of an extern "C" kernel's parameters from its source, since its symbol lacks them.
-func (k *Kernel) readSignature() {
+// readSignature takes the names of the parameters from the source, and their types too if the symbol lacks them,
+// as that of an extern "C" kernel does. Among overloads it cannot choose.
+func (k *Kernel) readSignature(element fixtures.DType) {
+	symbol, isMangled := cxx.Demangle(k.Entry.Name)
+	name, _, _ := strings.Cut(cmp.Or(symbol.Name, k.Entry.Name), "<")
 	var named []cxx.Kernel
-	for _, file := range slices.Sorted(maps.Keys(k.Sources)) {
-		if text := k.Sources[file]; strings.Contains(text, k.Entry.Name) {
+	for _, text := range k.Sources {
+		if strings.Contains(text, name[strings.LastIndex(name, ":")+1:]) {
 			named = append(named, cxx.Kernels(cxx.WithoutComments(text), nil)...)
 		}
 	}
-	if named = slices.DeleteFunc(named, func(other cxx.Kernel) bool { return other.Name != k.Entry.Name }); len(named) == 1 {
-		k.setPointees(named[0].Params)
+	named = slices.DeleteFunc(named, func(other cxx.Kernel) bool { return other.Name != name || len(other.Params) != len(k.params) })
+	if len(named) != 1 {
+		return
+	}
+	if !isMangled {
+		k.declare(named[0].Params, element)
+	}
+	for i, p := range named[0].Params {
+		k.params[i].declared.Name = p.Name
 	}
 }
 
+// declaresT reports whether T may be the user's own, and not the alias of a dtype.
+func declaresT(sources map[string]string, defines []string) bool {
+	return slices.ContainsFunc(slices.AppendSeq(slices.Clone(defines), maps.Values(sources)), ownT.MatchString)
+}
+
+// argumentName is what findings call an argument: its name in the source, or else one such as arg2.
+func (k *Kernel) argumentName(position int) string {
+	return cmp.Or(k.params[position].declared.Name, fmt.Sprintf("arg%d", position+1))
+}
+
+// declaration is the parameter as the source writes it, or else what the PTX tells of it.
+func (p parameter) declaration() string {
+	return cmp.Or(strings.TrimSpace(p.declared.Type+" "+p.declared.Name), p.String())
+}
+
+// takesAddress reports whether a tensor can stand for the parameter. An unsigned 64-bit integer may hold an address.
+func (p parameter) takesAddress() bool {
+	isNumber := p.float() || p.declared.IsInteger() && !p.pointer && !unsignedWord.MatchString(p.declared.Type)
+	return !p.IsArray && p.Size == pointerSize && !isNumber
+}
+
+// pointsToConst reports whether the kernel cannot write through the parameter.
+func (p parameter) pointsToConst() bool { return constPointee.MatchString(p.declared.Type) }
+
 // CheckTensor refuses a tensor for a parameter that is declared to point to another type.
 func (k *Kernel) CheckTensor(position int, name string, dtype fixtures.DType) error {
-	takes := k.params[position].pointee
+	p := k.params[position]
 	// Integers carry the bits of floats, bytes are packed into words, and words are passed as bytes.
-	isReinterpreted := takes.dtype != 0 && !takes.dtype.IsFloat() && (dtype.IsFloat() || min(takes.dtype.Size(), dtype.Size()) == 1)
-	if takes.dtype == 0 || takes.dtype == dtype || isReinterpreted {
+	isReinterpreted := p.pointee != 0 && !p.pointee.IsFloat() && (dtype.IsFloat() || min(p.pointee.Size(), dtype.Size()) == 1)
+	if p.pointee == 0 || p.pointee == dtype || isReinterpreted {
 		return nil
 	}
-	return fmt.Errorf("%s is %v, but parameter %d of %s is %s, which takes %v", name, dtype, position+1, k.Name, takes.declared, takes.dtype)
+	return fmt.Errorf("%s is %v, but parameter %d of %s is %s, which takes %v", name, dtype, position+1, k.Name, p.declaration(), p.pointee)
 }

@@ -6,11 +6,11 @@ import (
 )
 
 // byValue lays out a Go struct or array as a C compiler would.
-func (e *encoder) byValue(arg int, p parameter, v reflect.Value) ([]byte, error) {
+func (e *encoder) byValue(arg int, name string, p parameter, v reflect.Value) ([]byte, error) {
 	if !p.IsArray {
 		return nil, fmt.Errorf("it is a %s; check the order of the arguments", v.Type())
 	}
-	data, err := e.appendField(nil, arg, p, fmt.Sprintf("arg%d", arg+1), v)
+	data, err := e.appendField(nil, arg, p, name, v)
 	if err != nil {
 		return nil, err
 	}

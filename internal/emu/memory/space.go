@@ -53,9 +53,10 @@ type allocation struct {
 	space                       *Space
 	isVariable, isResult, freed bool
 	data                        []byte
-	// undefined has an element for each page. It is nil for a buffer, which serves one launch.
-	undefined []lastingTaint
-	sparse    *device.Sparse
+	// undefined has an element for each page. It is nil for a buffer, unless that has bufferBits, its Undefined.
+	undefined  []lastingTaint
+	bufferBits []byte
+	sparse     *device.Sparse
 	// The host can change shared data unseen. Otherwise version counts its changes.
 	shared  bool
 	version uint64
@@ -162,7 +163,12 @@ func (s *Space) Map(b *device.Buffer) (uint64, error) {
 			return 0, err
 		}
 	}
-	err := s.add(r, &allocation{data: b.Data, sparse: b.Sparse, isResult: !input && b.Role != device.Scratch})
+	a := &allocation{data: b.Data, sparse: b.Sparse, isResult: !input && b.Role != device.Scratch, bufferBits: b.Undefined}
+	for bits := range slices.Chunk(b.Undefined, device.PageSize) {
+		// Only pages that a launch copies have undefined bits.
+		r.ReadOnly, a.undefined = false, append(a.undefined, lastingTaint{bits: bits}.slice(0, len(bits)))
+	}
+	err := s.add(r, a)
 	return r.Address, err
 }
 

@@ -116,12 +116,17 @@ func (s *Space) EachUndefinedResult(visit func(Undefined, race.Stamp)) {
 		}
 		r.allocation.eachPage(func(offset int64, p *Page) {
 			for at, from := range p.origins {
-				if from != nil && p.Undefined[at] != 0 {
+				if from != nil && p.Undefined[at] != 0 && !r.allocation.keeps(from) {
 					visit(Undefined{r, offset + int64(at), from}, p.Shadow.LastWrite(at))
 				}
 			}
 		})
 	}
+}
+
+// keeps reports whether a buffer can go on following bits that were merely copied into it, as padding is.
+func (a *allocation) keeps(from *Origin) bool {
+	return a.bufferBits != nil && !from.IsComputed && (from.Cause == Unwritten || from.Cause == UnsetRegister)
 }
 
 // Commit makes what the launch did last, with the help of so many goroutines.
@@ -159,6 +164,10 @@ func (a *allocation) commitPages(first, count int) {
 			a.undefined[index] = lastingTaint{}
 		default:
 			a.undefined[index] = lastingTaint{slices.Clone(p.Undefined), p.origins}
+		}
+		if a.bufferBits != nil {
+			bits := a.bufferBits[index*device.PageSize:][:len(p.Data)]
+			clear(bits[copy(bits, p.Undefined):])
 		}
 		// Given back here, the pages spread over the cores' pools.
 		a.pages[index].Store(nil)
