@@ -28,7 +28,7 @@ const completeMark = ".kspec-complete"
 var versionPattern = regexp.MustCompile(`^1[2-9]\.\d$`)
 
 // Setup installs a toolkit from conda-forge into the cache folder, unless it is there already, and returns its root.
-// An empty version means DefaultVersion. The installer's output goes to output.
+// An empty version means DefaultVersion. It tells output when it starts, and what an installer that fails has printed.
 func Setup(ctx context.Context, version string, output io.Writer) (string, error) {
 	version = cmp.Or(version, DefaultVersion)
 	if !versionPattern.MatchString(version) {
@@ -76,11 +76,12 @@ func install(ctx context.Context, root, version string, output io.Writer) error 
 	if err != nil {
 		return err
 	}
+	fmt.Fprintf(output, "Installing CUDA %s from conda-forge with %s. That can take a few minutes.\n", version, filepath.Base(installer))
 	run := func(verb string, packages ...string) error {
 		args := []string{verb, "--yes", "--prefix", root, "--override-channels", "--channel", "conda-forge"}
 		command := exec.CommandContext(ctx, installer, slices.Concat(args, []string{"cuda-version=" + version}, packages)...)
-		command.Stdout, command.Stderr = output, output
-		if err := command.Run(); err != nil {
+		if log, err := command.CombinedOutput(); err != nil {
+			_, _ = output.Write(log) // The error stands without it.
 			return fmt.Errorf("installing CUDA %s with %s: %w", version, filepath.Base(installer), cmp.Or(ctx.Err(), err))
 		}
 		return nil

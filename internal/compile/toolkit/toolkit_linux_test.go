@@ -51,8 +51,8 @@ func wantFound(t *testing.T, root string) {
 func TestSetupInstallsOnceAndFindPrefersInOrder(t *testing.T) {
 	isolate(t)
 	newer, log := setUp(t, "")
-	if !strings.Contains(log, "conda-forge cuda-version="+DefaultVersion) {
-		t.Errorf("the installer was given %q", log)
+	if strings.Count(log, "\n") != 1 || !strings.Contains(log, "Installing CUDA "+DefaultVersion) {
+		t.Errorf("an installation that succeeded printed %q", log)
 	}
 	if _, log := setUp(t, DefaultVersion); log != "" {
 		t.Errorf("installed again: %q", log)
@@ -83,8 +83,9 @@ func TestProvideAddsNvccToAToolkitThatLacksIt(t *testing.T) {
 	}
 
 	t.Setenv("STATUS", "1")
-	if _, _, err := Provide(t.Context(), io.Discard); err == nil {
-		t.Error("a failed installer went unnoticed")
+	var log strings.Builder
+	if _, _, err := Provide(t.Context(), &log); err == nil || !strings.Contains(log.String(), "conda-forge cuda-version=12.2") {
+		t.Errorf("a failed installer gave %v, and printed %q", err, log.String())
 	}
 	wantFound(t, root)
 
