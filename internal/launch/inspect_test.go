@@ -118,7 +118,7 @@ func TestUnwrittenElementsAreLocated(t *testing.T) {
 	if len(findings) != 1 || findings[0].Kind != result.UnwrittenOutput {
 		t.Fatalf("got %v", findings)
 	}
-	for _, want := range []string{"52 of the 180 elements", "arg1[0, 32]", "last 13 columns"} {
+	for _, want := range []string{"52 of the 180 elements", "arg1[0,32]", "last 13 columns"} {
 		if !strings.Contains(findings[0].String(), want) {
 			t.Errorf("%q is missing from %v", want, findings[0])
 		}
