@@ -61,6 +61,10 @@ func (c raceChecker) describeHazard(conflict race.Conflict, place string) result
 	default:
 		doing := map[bool]string{false: "reading", true: "writing"}[theirs.Writes]
 		rest, advice = fmt.Sprintf("%s at %v may still be %s", agents[theirs.Queue].name, theirs.At, doing), missingWait(conflict, theirs)
+		// The emulator may have run a refill before the last reads of what the stage held.
+		if theirs.Writes && !mine.Writes {
+			advice += "; or, if it is to read the old data, a barrier or an mbarrier wait must hold the copy back"
+		}
 	}
 	if conflict.Kind == race.SameValue {
 		rest += "; the value stays the same"
