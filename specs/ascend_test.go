@@ -19,6 +19,21 @@ var _ = Describe("Triton Ascend's softmax", Label("scenario:ascend"), func() {
 			Expect(forward(c, x)).To(BeCloseTo(fixtures.Softmax(x)))
 		})
 
+	Describe("in Triton's own PTX", func() {
+		const blocks = 40
+		dtypes := DTypes(fixtures.Float16, fixtures.Float32)
+
+		Matrix(Shapes("137x33", "2x4096", "3x5000"), dtypes).It("is right where masked lanes load -inf", func(c *Case) {
+			x := c.MakeTensor()
+			Expect(tritonSoftmax(c, "softmax_three_pass", blocks, x)).To(BeCloseTo(fixtures.Softmax(x)))
+		}, Label("kernel:triton-softmax"))
+
+		Matrix(Shapes("4x781", "4x5000"), dtypes, Inputs(fixtures.Normal)).It("is caught where they load 0", func(c *Case) {
+			x := c.MakeTensor()
+			Expect(tritonSoftmax(c, "softmax_three_pass_zero_fill", blocks, x)).NotTo(BeCloseTo(fixtures.Softmax(x)))
+		}, Label("kernel:triton-zero-fill"))
+	})
+
 	// The original loads 0 in masked lanes, each of which then adds exp(0 - max) to the sum.
 	Describe("as first published", Label("kernel:zero-fill"), func() {
 		Matrix(Shapes("4x128", "4x781", "4x5000"), DTypes(fixtures.Floats...), Inputs(fixtures.Normal)).

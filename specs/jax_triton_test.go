@@ -36,4 +36,18 @@ var _ = Describe("jax-triton's calls", Label("scenario:jax-triton"), func() {
 			a := c.MakeTensor()
 			Expect(call(c, kernels.Tanh(c.Int("BLOCK")), a)).To(BeWithinULP(4, fixtures.Tanh(a)))
 		}, Label("kernel:tanh"))
+
+	Describe("in Triton's own PTX", func() {
+		matrix := Matrix(shapes, DTypes(fixtures.Float32), arange)
+
+		matrix.It("add to NumPy's tolerance", func(c *Case) {
+			a, b := c.MakeTensor(), c.MakeTensor()
+			Expect(tritonElementwise(c, "add", a, b)).To(BeCloseTo(fixtures.Add(a, b), fixtures.NumPyTolerances()))
+		}, Label("kernel:triton-add"))
+
+		matrix.It("take tanh to 4 ULP", func(c *Case) {
+			a := c.MakeTensor()
+			Expect(tritonElementwise(c, "tanh", a)).To(BeWithinULP(4, fixtures.Tanh(a)))
+		}, Label("kernel:triton-tanh"))
+	})
 })

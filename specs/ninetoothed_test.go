@@ -19,12 +19,23 @@ var _ = Describe("NineToothed's softmax", Label("scenario:ninetoothed"), func() 
 			Expect(forward(c, x)).To(BeCloseTo(fixtures.Softmax(x), fixtures.Tolerance{Abs: 1e-3}))
 		})
 
-	Matrix(Axis("kernel", kernels.Persistent(16)), shape, dtype, input).
-		It("agrees bit for bit with the tiled kernel, which adds in the same order", func(c *Case) {
-			x := c.MakeTensor()
-			tiled, err := kernels.Tiled(16).Forward(c.Context(), c.Device, x)
-			Expect(err).To(Succeed())
-			Expect(tiled).To(BeCloseTo(fixtures.Softmax(x), fixtures.Tolerance{Abs: 1e-3}))
-			Expect(forward(c, x)).To(BeBitIdenticalTo(tiled))
+	// The original wants the same bits from two kernels that are written apart, and that both go through Triton.
+	Describe("against Triton's", Label("kernel:triton-softmax"), func() {
+		var x, byRow *fixtures.Tensor
+		BeforeEach(func() {
+			c := CurrentCase()
+			x = c.MakeTensor()
+			var err error
+			byRow, err = tritonSoftmax(c, "softmax_row", c.Shape[0], x)
+			Expect(byRow, err).To(BeCloseTo(fixtures.Softmax(x), fixtures.Tolerance{Abs: 1e-3}))
 		})
+
+		Matrix(shape, dtype, input).It("agrees bit for bit if it adds in the same order", func(c *Case) {
+			Expect(tritonSoftmax(c, "softmax_three_pass", 40, x)).To(BeBitIdenticalTo(byRow))
+		})
+
+		Matrix(shape, dtype, input).It("does not if it rounds otherwise, though it is as right", func(c *Case) {
+			Expect(kernels.Online().Forward(c.Context(), c.Device, x)).To(And(BeCloseTo(fixtures.Softmax(x)), Not(BeBitIdenticalTo(byRow))))
+		})
+	})
 })

@@ -38,6 +38,28 @@ var _ = Describe("Triton's library calls", Label("scenario:triton"), func() {
 			Expect(kernels.FMA(tiling(c)).Forward(c.Context(), c.Device, a, b, addend)).To(BeCloseTo(fixtures.Fma(a, b, addend), tolerance))
 		}, Label("kernel:fma"))
 
+	Describe("in Triton's own PTX", func() {
+		Matrix(shapes, DTypes(fixtures.Float32), normal).It("give sin", func(c *Case) {
+			a := c.MakeTensor()
+			Expect(tritonElementwise(c, "sin", a)).To(BeCloseTo(fixtures.Sin(a)))
+		}, Label("kernel:triton-sin"))
+
+		Matrix(shapes, DTypes(fixtures.Float32), normal).It("give fmin", func(c *Case) {
+			a, b := c.MakeTensor(), c.MakeTensor()
+			Expect(tritonElementwise(c, "fmin", a, b)).To(BeCloseTo(fixtures.Fmin(a, b), tolerance))
+		}, Label("kernel:triton-fmin"))
+
+		Matrix(shapes, DTypes(fixtures.Float64), normal).It("give fma", func(c *Case) {
+			a, b, addend := c.MakeTensor(), c.MakeTensor(), c.MakeTensor()
+			Expect(tritonElementwise(c, "fma", a, b, addend)).To(BeCloseTo(fixtures.Fma(a, b, addend), tolerance))
+		}, Label("kernel:triton-fma"))
+
+		Matrix(Shapes("128"), DTypes(fixtures.Int32), Inputs(fixtures.Arange, fixtures.LowZeros)).It("give ffs", func(c *Case) {
+			a := c.MakeTensor()
+			Expect(tritonElementwise(c, "ffs", a)).To(BeBitIdenticalTo(fixtures.Ffs(a)))
+		}, Label("kernel:triton-ffs"))
+	})
+
 	Describe("give ffs", Label("kernel:ffs"), func() {
 		shape, dtype, inputs := Shapes("128"), DTypes(fixtures.Int32), Inputs(fixtures.Arange, fixtures.LowZeros)
 

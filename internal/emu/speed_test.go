@@ -22,7 +22,7 @@ const (
 
 // tritonSoftmax is a launch of one of Triton's float32 kernels, "row" or "tile".
 func tritonSoftmax(tb testing.TB, name string, rows int64) *device.Launch {
-	text, err := os.ReadFile("../zoo/testdata/triton/softmax_" + name + "_float32.ptx")
+	text, err := os.ReadFile("../../specs/testdata/triton/softmax_" + name + "_float32.ptx")
 	if err != nil {
 		tb.Fatal(err)
 	}

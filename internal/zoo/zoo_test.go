@@ -22,6 +22,9 @@ import (
 
 var whole = flag.Bool("whole", false, "search right kernels to the end, in every dtype, and not only through the first stages")
 
+// tritonFolder has the PTX that the specs run too.
+const tritonFolder = "../../../specs/testdata/triton"
+
 // specimen is a row of a manifest. Its trigger is never read: the search must find its own.
 type specimen struct {
 	path  string
@@ -40,7 +43,7 @@ func eachSpecimen(t *testing.T, test func(*testing.T, specimen), folders ...stri
 		}
 		for _, row := range slices.Collect(strings.Lines(string(manifest)))[1:] {
 			fields := strings.Split(row, "\t")
-			t.Run(folder+"/"+fields[0], func(t *testing.T) {
+			t.Run(filepath.Base(folder)+"/"+fields[0], func(t *testing.T) {
 				if filepath.Ext(fields[0]) == ".cu" {
 					testenv.Compiler(t)
 				}
@@ -140,7 +143,7 @@ func TestEveryVerdictIsRightAndEveryFaultReplays(t *testing.T) {
 		if again := firstFailure(t, s.path, replay, dev); again == nil || again.Findings[0].Kind != found.Kind {
 			t.Errorf("%v\ndoes not replay: %+v", found, again)
 		}
-	}, "zoo", "triton", "subtle", "tiled", "field")
+	}, "zoo", tritonFolder, "subtle", "tiled", "field")
 }
 
 // Only wrong values are sought on a GPU: other faults may not show there, or may hang it.
@@ -150,7 +153,7 @@ func TestOnGPU(t *testing.T) {
 		if s.right || s.kind == result.Mismatch {
 			expectVerdict(t, s, dev)
 		}
-	}, "zoo", "triton", "tiled")
+	}, "zoo", tritonFolder, "tiled")
 }
 
 func TestFastMathSoftmaxPassesOnGPU(t *testing.T) {
