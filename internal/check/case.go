@@ -28,8 +28,6 @@ type Case struct {
 	Axes map[string]string
 
 	*subject
-	// next is the directive's following case, or nil.
-	next      *Case
 	dtype     fixtures.DType
 	constants map[string]int64
 	// saved, if set, runs in place of a search.
@@ -45,8 +43,8 @@ type subject struct {
 	// siblings counts the directive's cases, whatever Options.DTypes leaves of them, and chosen says that the file has other directives.
 	siblings int
 	chosen   bool
-	// mayHang is set once the emulator has seen any of the cases hang.
-	mayHang atomic.Bool
+	// last is the place of the latest run of any of the cases.
+	last atomic.Pointer[place]
 }
 
 // List reads a .cu or .ptx file and returns its cases, in a stable order. It compiles nothing and needs no device.
@@ -99,9 +97,6 @@ func (s *subject) cases(kernel string) (cases []*Case) {
 				c.Axes[name] = strconv.FormatInt(value, 10)
 			}
 			c.Name = fmt.Sprintf("%s [%s]", kernel, strings.Join(append([]string{"dtype=" + dtype.String()}, assignments(constants)...), " "))
-			if len(cases) > 0 {
-				cases[len(cases)-1].next = c
-			}
 			cases = append(cases, c)
 		}
 	}

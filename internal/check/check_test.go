@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -220,7 +221,7 @@ extern "C" __global__ void shift(T* y, const T* w, int cols, float alpha) { y[bl
 type standIn struct {
 	device.Device
 	id       string
-	launches int
+	launches atomic.Int64
 	after    func(l *device.Launch, launches int) error
 }
 
@@ -234,12 +235,12 @@ func (s *standIn) Info() device.Info {
 
 func (s *standIn) Run(ctx context.Context, l *device.Launch) (*device.Outcome, error) {
 	if s.id != "emu" {
-		s.launches++
+		s.launches.Add(1)
 		l.Emulation = device.Emulation{Unchecked: true}
 	}
 	outcome, err := s.Device.Run(ctx, l)
 	if err == nil && s.after != nil {
-		err = s.after(l, s.launches)
+		err = s.after(l, int(s.launches.Load()))
 	}
 	return outcome, err
 }
@@ -248,8 +249,8 @@ func TestAGPUIsSparedWhatMayHangIt(t *testing.T) {
 	gpu := newStandIn("cuda:0")
 	results := runOn(t, add("", sum+" if (n == 77) while (true) __nanosleep(1);"), check.Options{}, gpu, newStandIn("emu"))
 	expect(t, results[1], result.Fail, "hang")
-	if expect(t, results[0], result.Skip, "may hang"); gpu.launches != 0 {
-		t.Errorf("the GPU got %d launches", gpu.launches)
+	if expect(t, results[0], result.Skip, "may hang"); gpu.launches.Load() != 0 {
+		t.Errorf("the GPU got %d launches", gpu.launches.Load())
 	}
 }
 

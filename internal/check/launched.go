@@ -64,7 +64,7 @@ func (c *Case) PTX(ctx context.Context, dev device.Device) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	kernel, err := a.runner.Kernel(ctx, t)
+	kernel, err := a.runner.Kernel(t)
 	if err != nil {
 		return "", err
 	}

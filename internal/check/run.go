@@ -14,7 +14,6 @@ import (
 	"github.com/kspec-go/kspec/internal/check/search"
 	"github.com/kspec-go/kspec/internal/check/trial"
 	"github.com/kspec-go/kspec/internal/device"
-	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/judge"
 )
 
@@ -33,33 +32,45 @@ type attempt struct {
 }
 
 // Run compiles and searches the case, and returns one result for each device, in their order. Whatever stops it, be
-// it the compiler or ctx, is a result with the status Error and a Reason. It uses every core, so run one case at a time.
+// it the compiler or ctx, is a result with the status Error and a Reason.
 //
 // The emulator goes first. A GPU is spared a kernel that may hang it, and where a GPU judges what the emulator refuses,
 // the emulator's result is a Skip. So is the GPU's where it is the other way round.
 func (c *Case) Run(ctx context.Context, opened []device.Device) []result.Case {
-	results := make([]result.Case, len(opened))
-	var ahead sync.WaitGroup
-	defer ahead.Wait()
-	if len(opened) > 0 {
-		ahead.Go(func() { c.next.compileAhead(ctx, opened[0].Info().Arch) })
-	}
-	first := slices.IndexFunc(opened, device.Emulates)
-	var emulated attempt
-	if first >= 0 {
-		results[first] = c.conclude(ctx, opened[first], func() attempt {
-			emulated = c.attempt(ctx, opened[first], attempt{})
-			return emulated
+	return c.Enqueue()(ctx, opened)
+}
+
+// Enqueue returns Run, which the caller must call unless the context has ended. Cases may then run side by side, and
+// give the results that they would give one after the other, in the order in which they were enqueued.
+func (c *Case) Enqueue() func(context.Context, []device.Device) []result.Case {
+	at := c.nextPlace()
+	return func(ctx context.Context, opened []device.Device) []result.Case { return c.run(ctx, opened, at) }
+}
+
+func (c *Case) emulate(ctx context.Context, opened []device.Device, at *place) (r result.Case, a attempt) {
+	defer close(at.emulated)
+	if i := slices.IndexFunc(opened, device.Emulates); i >= 0 {
+		r = c.conclude(ctx, opened[i], func() attempt {
+			a = c.attempt(ctx, opened[i], attempt{})
+			return a
 		})
-		if emulated.log != nil && emulated.log.MayHang {
-			c.mayHang.Store(true)
-		}
+	}
+	at.mayHang = a.log != nil && a.log.MayHang
+	return r, a
+}
+
+func (c *Case) run(ctx context.Context, opened []device.Device, at *place) []result.Case {
+	results := make([]result.Case, len(opened))
+	first := slices.IndexFunc(opened, device.Emulates)
+	onEmulator, emulated := c.emulate(ctx, opened, at)
+	if first >= 0 {
+		results[first] = onEmulator
 	}
 	for i, dev := range opened {
 		if i == first {
 			continue
 		}
-		results[i] = c.conclude(ctx, dev, func() attempt { return c.attemptAfter(ctx, dev, emulated) })
+		results[i] = c.conclude(ctx, dev, func() attempt { return c.attemptAfter(ctx, dev, emulated, at) })
 		_, refused := errors.AsType[*device.UnsupportedError](emulated.err)
 		judged := results[i].Status == result.Pass || results[i].Status == result.Fail
 		if judged && refused && results[first].Status == result.Error {
@@ -67,13 +78,6 @@ func (c *Case) Run(ctx context.Context, opened []device.Device) []result.Case {
 		}
 	}
 	return results
-}
-
-// compileAhead puts a case's kernel in the compiler's cache. One compile uses one core, so two cost no more time.
-func (c *Case) compileAhead(ctx context.Context, arch int) {
-	if c != nil && !directive.IsCompiled(c.File) && len(c.constants) == len(c.directive.Constants) {
-		_, _ = c.trialSubject().Load(ctx, arch, c.constants) // An error comes again when the case runs.
-	}
 }
 
 func (c *Case) trialSubject() *trial.Subject {
@@ -133,8 +137,8 @@ func (c *Case) progress(dev device.Device, stage string, done float64) {
 }
 
 // attemptAfter runs on a GPU what the emulator, if it ran, has shown to be safe.
-func (c *Case) attemptAfter(ctx context.Context, dev device.Device, emulated attempt) attempt {
-	if c.mayHang.Load() {
+func (c *Case) attemptAfter(ctx context.Context, dev device.Device, emulated attempt, at *place) attempt {
+	if !at.isSafe(ctx) {
 		return attempt{err: errMayHang}
 	}
 	a := c.attempt(ctx, dev, emulated)

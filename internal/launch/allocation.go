@@ -102,7 +102,7 @@ func (a *allocation) dense() bool { return len(a.members) == 1 && a.members[0].r
 
 // buffer makes fresh memory. Where an output overlaps a tensor that has values, as for an in-place kernel, the values win.
 func (a *allocation) buffer(with poison) *device.Buffer {
-	data := make([]byte, a.size)
+	data := dirtyBytes(a.size)
 	if first, end := a.span(); a.dense() {
 		repeat(data[:first], a.guard)
 		repeat(data[end:], a.guard)

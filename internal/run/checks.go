@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -70,7 +71,7 @@ func (r Checks) conclude(c *check.Case, o outcome[[]result.Case]) []result.Case 
 	return results
 }
 
-// searches are the cases of a run, which the teams of devices take in order.
+// searches are the cases of a run, which the teams of devices take in order, each as many at once as there are cores.
 type searches struct {
 	columns  []string
 	outcomes map[*check.Case]chan outcome[[]result.Case]
@@ -85,25 +86,28 @@ func (r Checks) start(ctx context.Context, kernels []Kernel) *searches {
 		outcomes: map[*check.Case]chan outcome[[]result.Case]{},
 		steps:    make(chan check.Progress, 1),
 	}
-	queue := make(chan *check.Case, len(cases))
 	for _, c := range cases {
 		c.Observe(s.note)
 		s.outcomes[c] = make(chan outcome[[]result.Case], 1)
-		queue <- c
 	}
-	close(queue)
-	for _, team := range r.Devices.teams() {
-		go func() {
-			for c := range queue {
-				s.outcomes[c] <- attempt(ctx, func() ([]result.Case, error) { return r.search(ctx, c, team), nil })
-			}
-		}()
+	teams := slices.Repeat(r.Devices.teams(), runtime.GOMAXPROCS(0))
+	free := make(chan []device.Device, len(teams))
+	for _, team := range teams {
+		free <- team
 	}
+	go func() {
+		for _, c := range cases {
+			team, search := <-free, c.Enqueue()
+			go func() {
+				s.outcomes[c] <- attempt(ctx, func() ([]result.Case, error) { return r.markPool(search(ctx, team), team), nil })
+				free <- team
+			}()
+		}
+	}()
 	return s
 }
 
-func (r Checks) search(ctx context.Context, c *check.Case, team []device.Device) []result.Case {
-	results := c.Run(ctx, team)
+func (r Checks) markPool(results []result.Case, team []device.Device) []result.Case {
 	for i, dev := range team {
 		if r.Devices.Pool && !device.Emulates(dev) {
 			results[i].Pool = devices.All

@@ -43,9 +43,9 @@ func planOf(t *testing.T, keys string, seed uint64, own ...fixtures.Operation) *
 	return newTestSearch(t, "k.ptx", "// kspec: args=a,b,y block=64 dtypes=float32 "+keys+"\n"+idle, seed, own...)
 }
 
-func granted(t *testing.T, s *Search, wishes []wish) (trials []trial.Trial) {
+func granted(s *Search, wishes []wish) (trials []trial.Trial) {
 	for _, w := range wishes {
-		if one, ok := s.admit(t.Context(), w); ok {
+		if one, ok := s.admit(w); ok {
 			trials = append(trials, one)
 		}
 	}
@@ -69,7 +69,7 @@ func TestEveryTripleOfTileEdgesRunsWhole(t *testing.T) {
 		tileM, tileN := 8*(1+random.IntN(32)), 8*(1+random.IntN(32))
 		s := planOf(t, fmt.Sprintf("op=matmul grid=[cdiv(n,%d),cdiv(m,%d)]", tileN, tileM), seed)
 		met := map[[3]string]bool{}
-		for _, one := range granted(t, s, s.planner.fewTiles()) {
+		for _, one := range granted(s, s.planner.fewTiles()) {
 			if one.Sample == 0 {
 				met[[3]string{edge(one.Sizes[0], tileM), edge(one.Sizes[1], tileN), edge(one.Sizes[2], usualTile)}] = true
 			}
@@ -112,7 +112,7 @@ func TestEveryStagePlansOnlyWhatIsClaimed(t *testing.T) {
 		count := 0
 		for _, stage := range stages {
 			wishes := s.planner.wishes(stage)
-			for _, one := range granted(t, s, wishes[:min(len(wishes), 20)]) {
+			for _, one := range granted(s, wishes[:min(len(wishes), 20)]) {
 				count++
 				if !s.runner.Space.Claims(one) {
 					t.Errorf("%s: the stage %q plans %v", where, stage.name, one)
@@ -127,7 +127,7 @@ func TestEveryStagePlansOnlyWhatIsClaimed(t *testing.T) {
 
 func TestEachTensorGoesPast32Bits(t *testing.T) {
 	s := planOf(t, "op=matmul grid=[cdiv(n,64),cdiv(m,64)] where=m<=64*65535", 1)
-	trials := granted(t, s, s.planner.huge())
+	trials := granted(s, s.planner.huge())
 	for _, tensor := range s.runner.Space.Op.Tensors() {
 		if !slices.ContainsFunc(trials, func(one trial.Trial) bool { return s.runner.Space.Length(tensor, one.Sizes) > 1<<32 }) {
 			t.Errorf("%s stays short in %v", tensor, trials)

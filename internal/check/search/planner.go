@@ -112,7 +112,7 @@ func newPlanner(ctx context.Context, r *trial.Runner, options Options) (*planner
 	if err != nil {
 		return nil, err
 	}
-	p.reserveVariants(ctx)
+	p.reserveVariants()
 	return p, nil
 }
 
@@ -183,10 +183,10 @@ func (p *planner) plainest(sizes fixtures.Shape) trial.Trial {
 }
 
 // reserveVariants spends the cap on compiles across the range of sizes, before the smallest sizes can use it up.
-func (p *planner) reserveVariants(ctx context.Context) {
+func (p *planner) reserveVariants() {
 	for _, width := range []int{1000, 33, 4100, 200, 16000, 20, 100, 2000, 500, 5} {
 		if sizes := p.sizer.fit(p.shape(1, width), p.finest()); sizes != nil && len(p.options.Shapes) == 0 {
-			p.runner.Reserve(ctx, p.plainest(sizes), p.effort.compiles)
+			p.runner.Reserve(p.plainest(sizes), p.effort.compiles)
 		}
 	}
 }
@@ -227,7 +227,7 @@ func (p *planner) leaveOut(what string) {
 }
 
 // grant turns a wish into a trial, unless there is none like it that is claimed, new, and can run.
-func (p *planner) grant(ctx context.Context, w wish) (trial.Trial, bool) {
+func (p *planner) grant(w wish) (trial.Trial, bool) {
 	t := trial.Trial{Sizes: w.sizes, Family: w.family, Place: w.place, Scalars: w.scalars, Repeated: w.repeated && !p.runner.Emulates()}
 	if !w.exact {
 		if t.Sizes = p.sizer.fit(w.sizes, w.keep); t.Sizes == nil {
@@ -243,7 +243,7 @@ func (p *planner) grant(ctx context.Context, w wish) (trial.Trial, bool) {
 		return t, false
 	}
 	// What the user asked for is compiled whatever the cap.
-	if len(p.options.Shapes) == 0 && !p.runner.Reserve(ctx, t, p.effort.compiles) {
+	if len(p.options.Shapes) == 0 && !p.runner.Reserve(t, p.effort.compiles) {
 		p.leaveOut(fmt.Sprintf("sizes that need more than %d compiles", p.effort.compiles))
 		return t, false
 	}

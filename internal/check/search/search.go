@@ -11,10 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
@@ -34,13 +31,6 @@ type Options struct {
 	// Progress, if set, gets the name of the stage and how much is done, from 0 to 1.
 	Progress func(stage string, done float64)
 }
-
-const (
-	// A batch of trials runs side by side. Its size does not depend on the machine, so neither does the verdict.
-	batchTrials = 48
-	batchCost   = 1 << 20
-	mostWorkers = 8
-)
 
 // Search is the search of one case on one device.
 type Search struct {
@@ -74,6 +64,7 @@ func New(ctx context.Context, r *trial.Runner, options Options) (*Search, error)
 		s.progress = func(string, float64) {}
 	}
 	s.progress("compiling", 0)
+	ballast()
 	var err error
 	s.planner, err = newPlanner(ctx, r, options)
 	return s, err
@@ -116,7 +107,7 @@ func (s *Search) runControls(ctx context.Context) {
 			continue
 		}
 		t, ok := p.runnable(p.plainest(sizes), p.effort.whole)
-		if !ok || t.Sample > 0 || !s.runner.Reserve(ctx, t, p.effort.compiles) {
+		if !ok || t.Sample > 0 || !s.runner.Reserve(t, p.effort.compiles) {
 			continue
 		}
 		v := s.runner.Try(ctx, t)
@@ -223,7 +214,7 @@ func (s *Search) over() bool {
 func (s *Search) runWishes(ctx context.Context, stage string, wishes []wish, allowed int64) {
 	for len(wishes) > 0 && !s.over() && s.spent < allowed {
 		var batch []trial.Trial
-		batch, wishes = s.nextBatch(ctx, wishes, allowed-s.spent)
+		batch, wishes = s.nextBatch(wishes, allowed-s.spent)
 		for len(batch) > 0 && !s.over() {
 			verdicts := s.runBatch(ctx, batch)
 			batch = batch[len(verdicts):]
@@ -239,26 +230,14 @@ func (s *Search) runWishes(ctx context.Context, stage string, wishes []wish, all
 	}
 }
 
-// nextBatch grants the first wishes, and returns the rest. It has two trials or more unless one costs all that is left.
-func (s *Search) nextBatch(ctx context.Context, wishes []wish, left int64) (batch []trial.Trial, rest []wish) {
-	var cost int64
-	for len(wishes) > 0 && len(batch) < batchTrials && (cost < batchCost || len(batch) == 1 && cost < left) {
-		if t, ok := s.admit(ctx, wishes[0]); ok {
-			batch, cost = append(batch, t), cost+s.planner.costs.of(t)
-		}
-		wishes = wishes[1:]
-	}
-	return batch, wishes
-}
-
-func (s *Search) admit(ctx context.Context, w wish) (trial.Trial, bool) {
+func (s *Search) admit(w wish) (trial.Trial, bool) {
 	if w.whole == 0 {
 		w.whole = s.planner.effort.whole
 	}
 	if s.held != nil && s.planner.isExtremeFamily(w.family) {
 		w.family = s.planner.families[0]
 	}
-	t, ok := s.planner.grant(ctx, w)
+	t, ok := s.planner.grant(w)
 	return t, ok && !s.isPointless(t)
 }
 
@@ -279,36 +258,6 @@ func (s *Search) isPointless(t trial.Trial) bool {
 		}
 		return slow.Sample > 0 || t.Sample == 0
 	})
-}
-
-// runBatch returns verdicts in order. It may stop short after one that is no pass.
-func (s *Search) runBatch(ctx context.Context, batch []trial.Trial) []*trial.Verdict {
-	verdicts := make([]*trial.Verdict, len(batch))
-	workers := 1
-	if s.runner.Emulates() {
-		workers = min(runtime.GOMAXPROCS(0), mostWorkers, len(batch))
-	}
-	var next atomic.Int64
-	var stop atomic.Bool
-	var group sync.WaitGroup
-	for range workers {
-		group.Go(func() {
-			for !stop.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= len(batch) {
-					return
-				}
-				v := s.runner.Try(ctx, batch[i])
-				v.Tensors, v.References = nil, nil
-				verdicts[i] = v
-				if v.Fault() != nil || v.Err != nil {
-					stop.Store(true)
-				}
-			}
-		})
-	}
-	group.Wait()
-	return verdicts[:min(int(next.Load()), len(batch))]
 }
 
 func (s *Search) commit(ctx context.Context, v *trial.Verdict) {

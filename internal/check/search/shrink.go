@@ -121,7 +121,7 @@ func (h *shrinker) fails(ctx context.Context, t trial.Trial) bool {
 		}
 		var ok bool
 		t, ok = p.runnable(t, whole)
-		if !ok || kind == result.BadLaunch || !p.runner.Reserve(ctx, t, p.effort.compiles+extraCompiles) {
+		if !ok || kind == result.BadLaunch || !p.runner.Reserve(t, p.effort.compiles+extraCompiles) {
 			return false
 		}
 		h.trials--

@@ -27,7 +27,7 @@ func (r *Runner) oldOutputs(ctx context.Context, v *Verdict, inputs []*fixtures.
 	if !claimed {
 		return nil, nil
 	}
-	kernel, err := r.Old.Kernel(ctx, t)
+	kernel, err := r.Old.Kernel(t)
 	if err != nil {
 		return nil, err
 	}

@@ -49,13 +49,15 @@ type Kernel struct {
 type builder struct {
 	subject *Subject
 	arch    int
+	// ctx is the case's, since a variant outlives the trial that first needs it.
+	ctx context.Context
 
 	mu       sync.Mutex
 	variants map[string]func() (*Kernel, error)
 }
 
 // reserve makes room for a variant, unless that would make more than most.
-func (b *builder) reserve(ctx context.Context, constants map[string]int64, most int) func() (*Kernel, error) {
+func (b *builder) reserve(constants map[string]int64, most int) func() (*Kernel, error) {
 	var key string
 	if !directive.IsCompiled(b.subject.Directive.File) {
 		key = fmt.Sprint(constants)
@@ -63,7 +65,7 @@ func (b *builder) reserve(ctx context.Context, constants map[string]int64, most 
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.variants[key] == nil && len(b.variants) < most {
-		b.variants[key] = sync.OnceValues(func() (*Kernel, error) { return b.build(ctx, constants) })
+		b.variants[key] = sync.OnceValues(func() (*Kernel, error) { return b.build(constants) })
 	}
 	return b.variants[key]
 }
@@ -74,9 +76,9 @@ func (b *builder) count() int {
 	return len(b.variants)
 }
 
-func (b *builder) build(ctx context.Context, constants map[string]int64) (*Kernel, error) {
+func (b *builder) build(constants map[string]int64) (*Kernel, error) {
 	d := b.subject.Directive
-	kernel, err := b.subject.Load(ctx, b.arch, constants)
+	kernel, err := b.subject.Load(b.ctx, b.arch, constants)
 	if err != nil {
 		return nil, err
 	}

@@ -167,7 +167,7 @@ func (p plainKernel) run(ctx context.Context, of *Verdict, call reference.Call) 
 		}
 		r.Given = append(r.Given, in.Tensor)
 	}
-	if v.Kernel, err = r.Kernel(ctx, v.Trial); err != nil {
+	if v.Kernel, err = r.Kernel(v.Trial); err != nil {
 		return nil, err
 	}
 	tensors, finished, err := r.runOn(ctx, v, r.Given)

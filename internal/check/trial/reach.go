@@ -30,7 +30,7 @@ func (r *Runner) checkReach(ctx context.Context, v *Verdict, written footprint) 
 	for sizes := s.smaller(v.Sizes, s.Elements(v.Sizes)/2); sizes != nil; sizes = s.smaller(sizes, s.Elements(sizes)/4) {
 		smaller := &Verdict{Trial: v.Trial}
 		smaller.Sizes = sizes
-		if smaller.Kernel, err = r.Kernel(ctx, smaller.Trial); err != nil {
+		if smaller.Kernel, err = r.Kernel(smaller.Trial); err != nil {
 			return err
 		}
 		control, err := r.runBlocks(ctx, smaller, spread(s.blocks(smaller.Trial), v.Sample), fillUnwritten)

@@ -57,9 +57,10 @@ func NewRunner(subject *Subject, dev device.Device) *Runner {
 // Emulates reports whether the device is the emulator.
 func (r *Runner) Emulates() bool { return device.Emulates(r.Device) }
 
-// Start compiles the kernel of a trial, which tells how wide its parameters are.
+// Start compiles the kernel of a trial, which tells how wide its parameters are. Later compiles also end with ctx.
 func (r *Runner) Start(ctx context.Context, t Trial) (err error) {
-	if r.First, err = r.Kernel(ctx, t); err != nil {
+	r.builder.ctx = ctx
+	if r.First, err = r.Kernel(t); err != nil {
 		return err
 	}
 	r.Space.learnWidths(r.First.widths)
@@ -73,25 +74,25 @@ func (r *Runner) Start(ctx context.Context, t Trial) (err error) {
 }
 
 // Kernel compiles the variant that a trial needs.
-func (r *Runner) Kernel(ctx context.Context, t Trial) (*Kernel, error) {
+func (r *Runner) Kernel(t Trial) (*Kernel, error) {
 	constants, err := r.Space.constants(t)
 	if err != nil {
 		return nil, err
 	}
-	return r.builder.reserve(ctx, constants, math.MaxInt)()
+	return r.builder.reserve(constants, math.MaxInt)()
 }
 
 // Reserve reports whether a trial can run with no more than most variants compiled in all.
-func (r *Runner) Reserve(ctx context.Context, t Trial, most int) bool {
+func (r *Runner) Reserve(t Trial, most int) bool {
 	// A constant that cannot be computed is reported by running the trial.
 	constants, err := r.Space.constants(t)
-	return err != nil || r.builder.reserve(ctx, constants, most) != nil
+	return err != nil || r.builder.reserve(constants, most) != nil
 }
 
 // Try runs a trial, and weighs its findings as the directive and the baseline say.
 func (r *Runner) Try(ctx context.Context, t Trial) *Verdict {
 	v := &Verdict{Trial: t}
-	if v.Kernel, v.Err = r.Kernel(ctx, t); v.Err != nil {
+	if v.Kernel, v.Err = r.Kernel(t); v.Err != nil {
 		return v
 	}
 	switch refusal := r.refusal(t, v.Kernel); {
@@ -203,6 +204,7 @@ func (r *Runner) launch(ctx context.Context, v *Verdict, tensors map[string]any,
 	if err != nil {
 		return false, fmt.Errorf("%s: args: %w", r.Space.Place(), err)
 	}
+	defer plan.Recycle()
 	outcome, err := plan.Run(ctx, r.Device)
 	if err != nil {
 		return false, err
