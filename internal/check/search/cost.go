@@ -10,7 +10,7 @@ import (
 
 // effort bounds a search by work, never by the clock. Its costs are in the units of package trial.
 type effort struct {
-	// budget is the cost of the whole search, and maxWork the most that one launch may take.
+	// budget is what the stages have shares of, and maxWork the most that one launch may take.
 	budget, maxWork int64
 	// whole is the greatest cost of a usual trial that runs every block.
 	whole int64
@@ -22,12 +22,12 @@ type effort struct {
 
 var (
 	defaultEffort  = effort{budget: 48e6, maxWork: 24e6, whole: 6e6, compiles: 10, scale: 1}
-	thoroughEffort = effort{budget: 800e6, maxWork: 400e6, whole: 80e6, compiles: 32, scale: 8}
+	thoroughEffort = effort{budget: 1200e6, maxWork: 400e6, whole: 80e6, compiles: 32, scale: 8}
 )
 
 const (
 	// A sample has up to sampleBlocks blocks, and fewer where they cost more than sampleCost between them.
-	sampleBlocks = 12
+	sampleBlocks = 8
 	sampleCost   = 300e3
 	// mostPerBlock is the most that one block of a sample may cost.
 	mostPerBlock = 8e6

@@ -11,9 +11,14 @@ import (
 
 // landmarks lists the sizes of an axis at which the kernel may change its ways.
 func (p *planner) landmarks(axis int) []int {
+	return append(powersOfTwo(32, longestJudged), p.mentions(axis)...)
+}
+
+// mentions lists the landmarks that follow from the kernel or its directive.
+func (p *planner) mentions(axis int) []int {
 	s := p.space
 	exprs := append(s.Exprs(), s.Where.Conjuncts()...)
-	marks := slices.Concat(powersOfTwo(32, 1<<20), p.sizer.turns(exprs, s.Uniform(1), axis), ptxConstants(p.runner.First, s.DType.Size()))
+	marks := slices.Concat(p.sizer.turns(exprs, s.Uniform(1), axis), ptxConstants(p.runner.First, s.DType.Size()))
 	units := append(p.sizer.divisors(exprs...), p.tiles.of(axis))
 	for _, value := range s.Swept {
 		units = append(units, int(value))

@@ -10,7 +10,7 @@ import (
 // These stages vary one size at a time.
 
 const (
-	// Every size is tried up to denseSizes, or for a batch up to denseBatches. What is left of the budget goes on to moderateSizes.
+	// Every size is tried up to denseSizes, or for a batch up to denseBatches. Some are drawn up to moderateSizes.
 	denseSizes, denseBatches, moderateSizes = 272, 36, 1100
 	// wideSizes is the size from which a landmark gets one trial and not two.
 	wideSizes = 1<<15 + 1
@@ -74,9 +74,13 @@ func (p *planner) outerSizes(axis int) (wishes []wish) {
 		shuffled(p.random, around(marks, fewMarks+1, moderateSizes*p.effort.scale)),
 	)
 	for _, size := range sizes {
-		wishes = append(wishes, p.inNextPlace(trial.With(p.shape(3, widths.next()), axis, size), axis, p.telling()))
+		w := p.inNextPlace(trial.With(p.shape(3, widths.next()), axis, size), axis, p.telling())
+		if w.whole = p.effort.whole / 4; size > fewMarks {
+			w.whole = p.effort.whole / 24
+		}
+		wishes = append(wishes, w)
 	}
-	return within(p.effort.whole/4, wishes)
+	return wishes
 }
 
 // secondTrips goes past the sizes at which a grid stops growing, so that its blocks come round again.
@@ -115,22 +119,33 @@ func (p *planner) grown(sizes fixtures.Shape, axis int, cost int64) fixtures.Sha
 	}
 }
 
-// landmarkSizes has both sides of each size that the kernel or its directive mentions, the small ones first.
+// landmarkSizes has both sides of each size that the kernel or its directive mentions, and of each power of two.
+// The small ones come first. A power of two that nothing mentions gets fewer trials, and is sooner a sample.
 func (p *planner) landmarkSizes(axis int) (wishes []wish) {
+	mentioned := around(p.mentions(axis), denseSizes+1, p.widest(axis))
 	for _, size := range around(p.landmarks(axis), denseSizes+1, p.widest(axis)) {
-		if size > wideSizes {
-			wishes = append(wishes, p.inNextPlace(trial.With(p.space.Uniform(1), axis, size), axis, p.telling()))
-		} else {
-			wishes = append(wishes, p.along(axis, size, p.families[0]), p.along(axis, size, p.sharpFamily.next()))
+		_, isMentioned := slices.BinarySearch(mentioned, size)
+		var some []wish
+		switch {
+		case size > wideSizes:
+			some = []wish{p.inNextPlace(trial.With(p.space.Uniform(1), axis, size), axis, p.telling())}
+		case size > moderateSizes && !isMentioned:
+			some = []wish{p.along(axis, size, p.telling())}
+		default:
+			some = []wish{p.along(axis, size, p.families[0]), p.along(axis, size, p.sharpFamily.next())}
 		}
-	}
-	if axis != p.finest() {
-		return within(p.effort.whole/16, wishes)
+		switch {
+		case !isMentioned && p.tiles.roles[axis] == tiled:
+			within(p.effort.whole/48, some)
+		case axis != p.finest():
+			within(p.effort.whole/16, some)
+		}
+		wishes = append(wishes, some...)
 	}
 	return wishes
 }
 
-// otherSizes has the sizes that no other stage had a reason for: all of moderate width, and any at random.
+// otherSizes has the sizes that no other stage had a reason for: some of moderate width, and any at random.
 func (p *planner) otherSizes() []wish {
 	var dense, scattered []wish
 	widths := p.sizer.firstSizes(p.finest(), moderateSizes*p.effort.scale)

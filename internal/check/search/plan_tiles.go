@@ -58,12 +58,17 @@ func (p *planner) sizesOf(spans []span) fixtures.Shape {
 }
 
 // combinations returns every way to give each axis a span, or where they are too many, some at random.
+// An axis that only counts a batch gets few spans.
 func (p *planner) combinations(spans []span) [][]span {
 	all := [][]span{nil}
-	for range p.space.Rank() {
+	for _, role := range p.tiles.roles {
+		own := spans
+		if role == batch {
+			own = fewSpans
+		}
 		var longer [][]span
 		for _, start := range all {
-			for _, s := range spans {
+			for _, s := range own {
 				longer = append(longer, append(slices.Clone(start), s))
 			}
 		}

@@ -60,9 +60,12 @@ func (p *planner) unclaimedValues() (wishes []wish) {
 	return wishes
 }
 
-// widest is the greatest size that the stages which judge values go to.
+// longestJudged is the greatest size that the stages which judge values go to, unless the operation has its own.
+const longestJudged = 1 << 20
+
+// widest is that size along an axis, as far as it is claimed.
 func (p *planner) widest(axis int) int {
-	widest := 1 << 20
+	widest := longestJudged
 	if p.space.Op.Longest > 0 && axis == p.space.LongestAxis() {
 		widest = p.space.Op.Longest
 	}
@@ -73,19 +76,21 @@ func (p *planner) widest(axis int) int {
 func (p *planner) longest(axis int) []wish {
 	widest := p.widest(axis)
 	row := func(size int) fixtures.Shape { return trial.With(p.space.Uniform(1), axis, size) }
-	wishes := []wish{p.plainly(row(widest), axis)}
+	plainest := []wish{p.plainly(row(widest), axis)}
 	switch {
 	case axis != p.finest():
-		return within(p.effort.whole/16, wishes)
+		return within(p.effort.whole/16, plainest)
 	case p.tiles.roles[axis] != reduced:
-		return wishes
+		return plainest
 	}
+	var wishes []wish
+	for _, family := range p.claimed("constant", "peak_last", "peaked", "neginf_ragged", "ascending") {
+		wishes = append(wishes, p.inNextPlace(row(min(widest, 1<<16+1027)), axis, family))
+	}
+	wishes = append(wishes, plainest...)
 	// A flat row has the greatest sum.
 	for _, family := range p.claimed("constant") {
 		wishes = append(wishes, p.inNextPlace(row(widest), axis, family))
-	}
-	for _, family := range p.claimed("peak_last", "constant", "peaked", "neginf_ragged", "ascending") {
-		wishes = append(wishes, p.inNextPlace(row(min(widest, 1<<16+1027)), axis, family))
 	}
 	for i, family := range slices.Concat(p.claimed("peak_last"), p.sharp, p.families) {
 		wishes = append(wishes, p.along(axis, max(widest-1-i, 1), family))

@@ -61,7 +61,10 @@ type planner struct {
 type plannedKey struct {
 	trial string
 	place *trial.Placement
+	whole bool
 }
+
+func keyOf(t trial.Trial) plannedKey { return plannedKey{t.String(), t.Place, t.Sample == 0} }
 
 type rotation[T any] struct {
 	values, left []T
@@ -239,7 +242,7 @@ func (p *planner) grant(w wish) (trial.Trial, bool) {
 		return t, p.isNew(t)
 	}
 	t, ok := p.runnable(t, w.whole)
-	if !ok || p.planned[plannedKey{t.String(), t.Place}] {
+	if !ok || p.planned[keyOf(t)] {
 		return t, false
 	}
 	// What the user asked for is compiled whatever the cap.
@@ -251,7 +254,7 @@ func (p *planner) grant(w wish) (trial.Trial, bool) {
 }
 
 func (p *planner) isNew(t trial.Trial) bool {
-	key := plannedKey{t.String(), t.Place}
+	key := keyOf(t)
 	seen := p.planned[key]
 	p.planned[key] = true
 	return !seen

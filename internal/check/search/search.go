@@ -39,7 +39,9 @@ type Search struct {
 	runner   *trial.Runner
 	planner  *planner
 	progress func(stage string, done float64)
-	spent    int64
+	// done is the share of the stages or shapes that have ended.
+	done  float64
+	spent int64
 	// held is a failure that needs extreme sizes or values. It is reported if no ordinary trial fails.
 	held *trial.Verdict
 	// overflows says that the kernel has an index-overflow too, so that one key can exclude both.
@@ -167,13 +169,14 @@ func (s *Search) conclusion() error {
 }
 
 func (s *Search) runShapes(ctx context.Context, shapes []fixtures.Shape) {
-	for _, shape := range shapes {
+	for i, shape := range shapes {
+		s.done = float64(i) / float64(len(shapes))
 		wishes, before := s.planner.askedFor(shape), len(s.planner.planned)
 		if wishes == nil {
 			s.planner.leaveOut("shape " + shape.String() + ", which the kernel does not claim: " + s.runner.Space.Claim())
 			continue
 		}
-		repeated := s.planner.steering.tried[wishes[0].sizes.String()]
+		_, repeated := s.planner.steering.tried[wishes[0].sizes.String()]
 		// The first trial tells the cost of the rest. What the user asked for is never cut short.
 		s.runWishes(ctx, "shapes", wishes[:1], math.MaxInt64)
 		s.runWishes(ctx, "shapes", wishes[1:], math.MaxInt64)
@@ -190,17 +193,13 @@ func (s *Search) runStages(ctx context.Context) {
 	if s.planner.options.Thorough {
 		reserve = anyCost
 	}
-	var allowed int64
-	for _, stage := range stages {
-		if stage.percent == 0 && !s.over() {
-			before := s.spent
-			s.runWishes(ctx, stage.name, s.planner.wishes(stage), s.spent+reserve)
-			allowed += s.spent - before
-			continue
+	for i, stage := range stages {
+		allowed := s.spent + reserve
+		if stage.percent > 0 {
+			allowed = s.spent + effort.budget*int64(stage.percent)/100
 		}
-		// What a stage leaves goes to the next, but what it overdraws is not taken from it.
-		allowed = max(allowed, s.spent) + effort.budget*int64(stage.percent)/100
 		for round := 0; round < max(stage.rounds, 1) && !s.over() && s.spent < allowed; round++ {
+			s.done = float64(i) / float64(len(stages))
 			s.runWishes(ctx, stage.name, s.planner.wishes(stage), allowed)
 		}
 	}
@@ -226,7 +225,7 @@ func (s *Search) runWishes(ctx context.Context, stage string, wishes []wish, all
 			}
 			batch = slices.DeleteFunc(batch, s.isPointless)
 		}
-		s.progress(stage, min(1, float64(s.spent)/float64(s.planner.effort.budget)))
+		s.progress(stage, s.done)
 	}
 }
 

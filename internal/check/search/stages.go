@@ -10,7 +10,7 @@ import (
 // stage is one part of a search. Its wishes come in order of worth, since its share of the work may not reach them all.
 type stage struct {
 	name string
-	// percent is its share of the budget. A stage with none is cheap for most kernels, and runs to its end if it can.
+	// percent is the most that it may spend of the budget. A stage with none is cheap for most kernels, and runs to its end if it can.
 	percent int
 	// plan is called once. each is called for every axis that has one of the roles, and their wishes take turns.
 	plan  func(p *planner) []wish
@@ -29,24 +29,24 @@ var stages = []stage{
 	{name: "values", percent: 4, each: (*planner).valuesAlong, roles: tiled | reduced},
 	{name: "scalars and layouts", percent: 6, plan: (*planner).variationsAtEdges},
 	{name: "small sizes", each: (*planner).smallSizes, roles: tiled | reduced},
-	{name: "small sizes", percent: 9, each: (*planner).smallSizesOtherValues, roles: tiled | reduced},
+	{name: "small sizes", percent: 4, each: (*planner).smallSizesOtherValues, roles: tiled | reduced},
 	{name: "many tiles", percent: 10, plan: (*planner).manyTiles},
-	{name: "many tiles", percent: 5, each: (*planner).longRuns, roles: tiled},
-	{name: "many rows", percent: 6, each: (*planner).outerSizes, roles: batch | tiled},
-	{name: "second trips", percent: 7, each: (*planner).secondTrips, roles: anyRole},
+	{name: "many tiles", percent: 4, each: (*planner).longRuns, roles: tiled},
+	{name: "many rows", percent: 4, each: (*planner).outerSizes, roles: batch | tiled},
+	{name: "second trips", percent: 9, each: (*planner).secondTrips, roles: anyRole},
 	{name: "landmarks", percent: 8, each: (*planner).landmarkSizes, roles: tiled | reduced},
 	{name: "steering", percent: 6, plan: (*planner).steered, rounds: 5},
 	{name: "steering", percent: 3, plan: (*planner).pastThresholds},
-	{name: "longest rows", percent: 5, each: (*planner).longest, roles: tiled | reduced},
-	{name: "paths", percent: 10, plan: (*planner).pathsByFamily},
-	{name: "paths with many rows", percent: 8, each: (*planner).tallPaths, roles: batch | tiled},
-	{name: "wide rows", percent: 8, plan: (*planner).ladderByFamily},
-	{name: "other sizes", percent: 8, plan: (*planner).otherSizes},
+	{name: "longest rows", percent: 7, each: (*planner).longest, roles: tiled | reduced},
+	{name: "paths", percent: 8, plan: (*planner).pathsByFamily},
+	{name: "paths with many rows", percent: 7, each: (*planner).tallPaths, roles: batch | tiled},
+	{name: "wide rows", percent: 5, plan: (*planner).ladderByFamily},
+	{name: "other sizes", percent: 3, plan: (*planner).otherSizes},
 	{name: "unclaimed values", percent: 1, plan: (*planner).unclaimedValues},
 	{name: "launch limits", each: (*planner).launchLimits, roles: anyRole},
 	{name: "narrow types", each: (*planner).pastNarrowTypes, roles: anyRole},
 	{name: "huge tensors", plan: (*planner).huge},
-	{name: "huge tensors", percent: 4, plan: (*planner).hugeInOtherShapes},
+	{name: "huge tensors", percent: 2, plan: (*planner).hugeInOtherShapes},
 }
 
 func (p *planner) wishes(s stage) []wish {

@@ -15,7 +15,7 @@ import (
 type steering struct {
 	sizer      *sizer
 	conditions map[*trial.Kernel][]condition
-	// discoveries are the sizes at which code ran for the first time, and tried all that have run.
+	// discoveries are the sizes at which code ran for the first time, and tried says of all that have run whether they ran whole.
 	discoveries []fixtures.Shape
 	tried       map[string]bool
 }
@@ -39,7 +39,8 @@ type observation struct {
 }
 
 func (s *steering) observe(v *trial.Verdict) {
-	s.tried[v.Sizes.String()] = true
+	shape := v.Sizes.String()
+	s.tried[shape] = s.tried[shape] || v.Sample == 0
 	if v.Coverage == nil {
 		return
 	}
@@ -55,7 +56,7 @@ func (s *steering) observe(v *trial.Verdict) {
 			c.samples = append(c.samples, observation{v.Sizes, signed(seen.Left) - signed(seen.Right), seen.True})
 		}
 	}
-	if novel && v.Sample == 0 {
+	if novel && (v.Sample == 0 || slices.Max(v.Sizes) <= longestJudged) {
 		s.discoveries = append(s.discoveries, v.Sizes)
 	}
 }
