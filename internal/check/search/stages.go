@@ -25,7 +25,7 @@ var stages = []stage{
 	{name: "first trials", percent: 3, plan: (*planner).first},
 	{name: "tiles", each: (*planner).tileProbes, roles: anyRole},
 	{name: "tile edges", plan: (*planner).fewTiles},
-	{name: "values", percent: 7, plan: (*planner).values},
+	{name: "values", percent: 14, plan: (*planner).values},
 	{name: "values", percent: 4, each: (*planner).valuesAlong, roles: tiled | reduced},
 	{name: "scalars and layouts", percent: 6, plan: (*planner).variationsAtEdges},
 	{name: "small sizes", each: (*planner).smallSizes, roles: tiled | reduced},
