@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,10 +14,7 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-// keptBytes is how much shared memory stays allocated between requests, since fresh pages are slow.
-const keptBytes = 256 << 20
-
-// batch is subjects in the worker's terms, with their buffers laid out in the shared memory.
+// batch is subjects in the worker's terms, with their buffers laid out for a window of the shared memory.
 type batch struct {
 	subjects []Subject
 	encoded  []wire.Subject
@@ -26,6 +22,7 @@ type batch struct {
 	spans    []wire.Span
 	size     int64
 	timeout  time.Duration
+	prints   bool
 }
 
 func newBatch(info device.Info, subjects []Subject) (*batch, error) {
@@ -45,6 +42,7 @@ func newBatch(info device.Info, subjects []Subject) (*batch, error) {
 					encoded.Restored = append(encoded.Restored, b.place(buffer))
 				}
 			}
+			b.prints = b.prints || strings.Contains(launch.Module.Text, "vprintf")
 			b.timeout = max(b.timeout, cmp.Or(launch.Timeout, device.DefaultTimeout))
 		}
 		b.encoded = append(b.encoded, encoded)
@@ -84,7 +82,7 @@ func admit(info device.Info, l *device.Launch) error {
 func (b *batch) encode(l *device.Launch) wire.Launch {
 	encoded := wire.Launch{
 		PTX: ascii(l.Module.Text), Entry: l.Entry.Name, Grid: l.Grid, Block: l.Block, Shared: l.Shared, Cooperative: l.Cooperative,
-		HasGlobals: slices.ContainsFunc(l.Module.VariablesOf(l.Entry), func(v *ptx.Variable) bool { return v.Space == ptx.Global }),
+		HasGlobals: slices.ContainsFunc(l.Module.VariablesOf(l.Entry), mayChange),
 	}
 	if l.Module.IsMachineCode {
 		encoded.PTX, encoded.HasGlobals = l.Module.Text, strings.Contains(l.Module.Text, ".nv.global")
@@ -103,6 +101,11 @@ func (b *batch) encode(l *device.Launch) wire.Launch {
 		encoded.Args = append(encoded.Args, wire.Arg{Bytes: arg.Bytes, Pointers: encodePointers(arg.Pointers, places)})
 	}
 	return encoded
+}
+
+// mayChange reports whether a variable outlives a launch, and is no table of CUDA's mathematical library.
+func mayChange(v *ptx.Variable) bool {
+	return v.Space == ptx.Global && !strings.HasPrefix(v.Name, "__cudart_")
 }
 
 // ascii blanks what the driver refuses even in a comment or a file's name, such as a byte-order mark.
@@ -141,8 +144,13 @@ func (b *batch) substitute(subject int, buffers []*device.Buffer) (*batch, error
 	return &other, nil
 }
 
-func (b *batch) request(verb wire.Verb, session int) *wire.Request {
-	return &wire.Request{Verb: verb, Session: session, Buffers: b.spans, Subjects: b.encoded}
+// request has the places of the buffers in a window.
+func (b *batch) request(verb wire.Verb, session int, w *window) *wire.Request {
+	spans := slices.Clone(b.spans)
+	for i := range spans {
+		spans[i].Offset += w.offset
+	}
+	return &wire.Request{Verb: verb, Session: session, Buffers: spans, Subjects: b.encoded}
 }
 
 // blame is the launch that stands for a subject in findings, or nil for a copy.
@@ -153,24 +161,14 @@ func (b *batch) blame(subject int) *device.Launch {
 	return nil
 }
 
-func (b *batch) reserve(memory *os.File) error { return memory.Truncate(max(b.size, keptBytes)) }
+func (b *batch) write(w *window) { b.each(w, func(own, shared []byte) { copy(shared, own) }) }
 
-func trim(memory *os.File) error { return memory.Truncate(keptBytes) }
+func (b *batch) read(w *window) { b.each(w, func(own, shared []byte) { copy(own, shared) }) }
 
-func (b *batch) write(memory *os.File) error {
-	return cmp.Or(b.reserve(memory), b.each(memory.WriteAt))
-}
-
-func (b *batch) read(memory *os.File) error { return cmp.Or(b.each(memory.ReadAt), trim(memory)) }
-
-func (b *batch) each(move func(data []byte, offset int64) (int, error)) error {
+func (b *batch) each(w *window, move func(own, shared []byte)) {
 	for i, buffer := range b.buffers {
-		if buffer == nil {
-			continue
-		}
-		if _, err := move(buffer.Data, b.spans[i].Offset); err != nil {
-			return fmt.Errorf("sharing %s with the CUDA worker: %w", buffer.Name, err)
+		if buffer != nil {
+			move(buffer.Data, w.bytes[b.spans[i].Offset:])
 		}
 	}
-	return nil
 }

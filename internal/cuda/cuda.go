@@ -56,6 +56,8 @@ type gpu struct {
 	hello   wire.Hello
 	path    string
 	ordinal int
+	memory  *sharedMemory
+	jobs    chan *job
 	// life ends at Close, and with it the request in flight.
 	life context.Context
 	end  context.CancelCauseFunc
@@ -67,8 +69,13 @@ type gpu struct {
 }
 
 func open(ctx context.Context, path string, ordinal int) (*gpu, error) {
-	worker, err := startProcess(ctx, path, ordinal)
+	file, err := anonymousFile("tensors", false)
 	if err != nil {
+		return nil, err
+	}
+	worker, err := startProcess(ctx, path, ordinal, file)
+	if err != nil {
+		file.Close()
 		return nil, err
 	}
 	hello := worker.hello
@@ -76,7 +83,12 @@ func open(ctx context.Context, path string, ordinal int) (*gpu, error) {
 		ID: fmt.Sprint("cuda:", ordinal), Model: hello.Model, Driver: fmt.Sprintf("%d.%d", hello.Driver/1000, hello.Driver%1000/10),
 		Arch: hello.Arch, SMs: hello.SMs, SharedPerBlock: hello.SharedPerBlock, Memory: hello.Memory,
 	}}
+	g.memory, g.jobs = &sharedMemory{file: file}, make(chan *job)
 	g.life, g.end = context.WithCancelCause(context.Background())
+	if err := g.memory.reserve(hello.Memory); err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
+	go g.dispatch()
 	return g, nil
 }
 
@@ -87,6 +99,7 @@ func (g *gpu) Close() error {
 	g.turn <- struct{}{}
 	defer func() { <-g.turn }()
 	g.retire()
+	g.memory.close()
 	return nil
 }
 
@@ -94,16 +107,7 @@ func (g *gpu) Run(ctx context.Context, launch *device.Launch) (*device.Outcome, 
 	outcome := &device.Outcome{}
 	b, err := newBatch(g.info, []Subject{{Launches: []*device.Launch{launch}}})
 	if err == nil {
-		err = g.exclusively(ctx, func(ctx context.Context) error {
-			if err := g.upload(ctx, b); err != nil {
-				return err
-			}
-			_, outcome.Printed, err = g.call(ctx, b, b.request(wire.Run, 0))
-			if err != nil {
-				return err
-			}
-			return b.read(g.worker.memory)
-		})
+		outcome.Printed, err = g.launch(ctx, b)
 	}
 	if fault, ok := errors.AsType[*FaultError](err); ok {
 		printed := outcome.Printed
@@ -131,28 +135,38 @@ func (g *gpu) exclusively(ctx context.Context, work func(context.Context) error)
 	return work(ctx)
 }
 
-// upload puts a batch's buffers where a live worker can read them.
-func (g *gpu) upload(ctx context.Context, b *batch) (err error) {
+// revive starts a worker if none is alive.
+func (g *gpu) revive(ctx context.Context) (err error) {
 	if g.worker == nil || !g.worker.alive() {
 		g.retire()
-		if g.worker, err = startProcess(ctx, g.path, g.ordinal); err != nil {
-			return err
-		}
+		g.worker, err = startProcess(ctx, g.path, g.ordinal, g.memory.file)
 	}
-	return b.write(g.worker.memory)
+	return err
 }
 
-// call makes one request, and retires a worker that it spoils. A fault of the kernel is a *FaultError.
-func (g *gpu) call(ctx context.Context, b *batch, request *wire.Request) (reply wire.Reply, printed string, err error) {
-	if reply, err = g.worker.call(ctx, request, b.timeout); err != nil {
+// call makes one request.
+func (g *gpu) call(ctx context.Context, b *batch, request *wire.Request) (wire.Reply, error) {
+	g.worker.send(request)
+	reply, _, err := g.await(ctx, b, true)
+	return reply, err
+}
+
+// await takes the next answer, and retires a worker that its request spoils. A fault of the kernel is a *FaultError.
+// What the worker has printed belongs to the last request that it runs.
+func (g *gpu) await(ctx context.Context, b *batch, isLast bool) (reply wire.Reply, printed string, err error) {
+	if reply, err = g.worker.await(ctx, b.timeout); err != nil {
 		g.retire()
 		return reply, "", err
 	}
-	printed, complaints := drain(g.worker.stdout), drain(g.worker.stderr)
+	var complaints string
+	spoilt := reply.Failure != nil && spoils(reply.Failure)
+	if isLast || spoilt {
+		printed, complaints = drain(g.worker.stdout), drain(g.worker.stderr)
+	}
 	if reply.Failure == nil {
 		return reply, printed, nil
 	}
-	if spoils(reply.Failure) {
+	if spoilt {
 		g.retire()
 	}
 	return reply, printed, blaming(reply.Subject, explain(g.info, b.blame(reply.Subject), reply.Failure, complaints))

@@ -1,7 +1,7 @@
 package cuda
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -28,16 +28,18 @@ type process struct {
 	// exited is closed once the process has been waited for.
 	exited chan struct{}
 
-	requests, replies      *os.File
-	memory, stdout, stderr *os.File
-	encoder                *gob.Encoder
-	decoder                *gob.Decoder
+	requests, replies *os.File
+	stdout, stderr    *os.File
+	// encoder writes to outbox.
+	encoder *gob.Encoder
+	outbox  bytes.Buffer
+	decoder *gob.Decoder
 }
 
 // startProcess returns a worker that has said hello.
-func startProcess(ctx context.Context, path string, ordinal int) (*process, error) {
+func startProcess(ctx context.Context, path string, ordinal int, memory *os.File) (*process, error) {
 	p := &process{command: exec.Command(path, strconv.Itoa(ordinal)), exited: make(chan struct{})}
-	if err := p.spawn(); err != nil {
+	if err := p.spawn(memory); err != nil {
 		p.closeFiles()
 		return nil, fmt.Errorf("starting the CUDA worker: %w", err)
 	}
@@ -55,22 +57,21 @@ func startProcess(ctx context.Context, path string, ordinal int) (*process, erro
 	return nil, err
 }
 
-func (p *process) spawn() error {
+func (p *process) spawn(memory *os.File) error {
 	var theirRequests, theirReplies *os.File
-	var errs [5]error
+	var errs [4]error
 	theirRequests, p.requests, errs[0] = os.Pipe()
 	p.replies, theirReplies, errs[1] = os.Pipe()
 	defer theirRequests.Close()
 	defer theirReplies.Close()
-	p.memory, errs[2] = anonymousFile("tensors", false)
 	// Unlike a pipe, a file holds all that was printed by the time that the reply comes.
-	p.stdout, errs[3] = anonymousFile("stdout", true)
-	p.stderr, errs[4] = anonymousFile("stderr", true)
+	p.stdout, errs[2] = anonymousFile("stdout", true)
+	p.stderr, errs[3] = anonymousFile("stderr", true)
 	if err := errors.Join(errs[:]...); err != nil {
 		return err
 	}
-	p.encoder, p.decoder = gob.NewEncoder(p.requests), gob.NewDecoder(p.replies)
-	p.command.ExtraFiles = []*os.File{theirRequests, theirReplies, p.memory}
+	p.encoder, p.decoder = gob.NewEncoder(&p.outbox), gob.NewDecoder(p.replies)
+	p.command.ExtraFiles = []*os.File{theirRequests, theirReplies, memory}
 	p.command.Stdout, p.command.Stderr, p.command.SysProcAttr = p.stdout, p.stderr, childAttributes()
 	// The worker has one stream, and a context with fewer queues is quicker to make. The user's setting comes later and wins.
 	p.command.Env = append([]string{"CUDA_DEVICE_MAX_CONNECTIONS=1"}, os.Environ()...)
@@ -108,7 +109,7 @@ func (p *process) stop() {
 }
 
 func (p *process) closeFiles() {
-	for _, file := range []*os.File{p.requests, p.replies, p.memory, p.stdout, p.stderr} {
+	for _, file := range []*os.File{p.requests, p.replies, p.stdout, p.stderr} {
 		file.Close()
 	}
 }
@@ -141,12 +142,19 @@ func (p *process) receive(message any, limit time.Duration) error {
 	return p.decoder.Decode(message)
 }
 
-// call sends a request and returns its last reply, with the subject that ran last. No subject may run for longer than timeout.
-func (p *process) call(ctx context.Context, request *wire.Request, timeout time.Duration) (reply wire.Reply, err error) {
+// send does not wait for the worker to read. If it never does, await says why.
+func (p *process) send(requests ...*wire.Request) {
+	for _, request := range requests {
+		_ = p.encoder.Encode(request) // Gob takes every request, and a buffer all bytes.
+	}
+	encoded := p.outbox.Bytes()
+	p.outbox = bytes.Buffer{}
+	go func() { _, _ = p.requests.Write(encoded) }()
+}
+
+// await returns the last reply to the next request, with the subject that ran last. No subject may run for longer than timeout.
+func (p *process) await(ctx context.Context, timeout time.Duration) (reply wire.Reply, err error) {
 	err = p.guard(ctx, func() error {
-		if err := cmp.Or(p.requests.SetWriteDeadline(time.Now().Add(replyTimeout)), p.encoder.Encode(request)); err != nil {
-			return err
-		}
 		for running, subject := false, 0; ; running = reply.Phase == wire.Running {
 			limit := replyTimeout
 			if running {

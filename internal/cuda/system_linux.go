@@ -25,6 +25,15 @@ func anonymousFile(label string, appending bool) (*os.File, error) {
 	return file, nil
 }
 
+func mapShared(file *os.File, size int64) ([]byte, error) {
+	return unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+}
+
+// unmap and freePages fail only for bytes that are not whole pages of a mapping.
+func unmap(bytes []byte) { _ = unix.Munmap(bytes) }
+
+func freePages(bytes []byte) { _ = unix.Madvise(bytes, unix.MADV_REMOVE) }
+
 // childAttributes end the worker with the thread that starts it, and leave Ctrl-C to the parent.
 func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}

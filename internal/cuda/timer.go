@@ -81,17 +81,21 @@ func (g *gpu) Prepare(ctx context.Context, subjects []Subject) (Timing, error) {
 	if err != nil {
 		return nil, err
 	}
+	w, err := g.memory.lend(b.size)
+	if err != nil {
+		return nil, err
+	}
+	defer g.memory.takeBack(w)
+	b.write(w)
 	t := &timing{gpu: g, batch: b}
 	err = g.exclusively(ctx, func(ctx context.Context) error {
-		if err := g.upload(ctx, b); err != nil {
+		if err := g.revive(ctx); err != nil {
 			return err
 		}
 		g.sessions++
 		t.worker, t.session = g.worker, g.sessions
-		if _, _, err := g.call(ctx, b, b.request(wire.Prepare, t.session)); err != nil {
-			return err
-		}
-		return trim(g.worker.memory)
+		_, err := g.call(ctx, b, b.request(wire.Prepare, t.session, w))
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -102,7 +106,7 @@ func (g *gpu) Prepare(ctx context.Context, subjects []Subject) (Timing, error) {
 func (t *timing) Sample(ctx context.Context, count int, state Cache) ([][]Sample, error) {
 	samples := make([][]Sample, len(t.batch.subjects))
 	err := t.use(ctx, func(ctx context.Context) error {
-		reply, _, err := t.gpu.call(ctx, t.batch, &wire.Request{Verb: wire.Sample, Session: t.session, Count: count, Hot: state == Hot})
+		reply, err := t.gpu.call(ctx, t.batch, &wire.Request{Verb: wire.Sample, Session: t.session, Count: count, Hot: state == Hot})
 		for i, row := range reply.Samples {
 			for _, r := range row {
 				samples[i] = append(samples[i], Sample{time.Duration(r.Nanoseconds), float64(r.ClockKHz) / float64(max(t.gpu.hello.ClockKHz, 1))})
@@ -121,21 +125,27 @@ func (t *timing) Rerun(ctx context.Context, subject int, buffers []*device.Buffe
 	if err != nil {
 		return err
 	}
+	w, err := t.gpu.memory.lend(b.size)
+	if err != nil {
+		return err
+	}
+	defer t.gpu.memory.takeBack(w)
+	b.write(w)
+	request := b.request(wire.Rerun, t.session, w)
+	request.Subjects, request.Subject = nil, subject
 	return t.use(ctx, func(ctx context.Context) error {
-		if err := b.write(t.worker.memory); err != nil {
+		if _, err := t.gpu.call(ctx, b, request); err != nil {
 			return err
 		}
-		if _, _, err := t.gpu.call(ctx, b, &wire.Request{Verb: wire.Rerun, Session: t.session, Subject: subject, Buffers: b.spans}); err != nil {
-			return err
-		}
-		return b.read(t.worker.memory)
+		b.read(w)
+		return nil
 	})
 }
 
 func (t *timing) Close() error {
 	err := t.use(context.Background(), func(ctx context.Context) error {
 		t.worker = nil
-		_, _, err := t.gpu.call(ctx, t.batch, &wire.Request{Verb: wire.Release, Session: t.session})
+		_, err := t.gpu.call(ctx, t.batch, &wire.Request{Verb: wire.Release, Session: t.session})
 		return err
 	})
 	if errors.Is(err, errTimingLost) || errors.Is(err, errClosed) {
