@@ -72,25 +72,29 @@ func (p *planner) widest(axis int) int {
 	return min(widest, p.sizer.snap(axis, widest))
 }
 
-// longest has the longest rows, where sums lose most.
+// longest has the longest rows, where sums lose most. A flat row has the greatest sum.
 func (p *planner) longest(axis int) []wish {
+	row := trial.With(p.space.Uniform(1), axis, p.widest(axis))
+	wishes := []wish{p.plainly(row, axis)}
+	if axis != p.finest() {
+		return within(p.effort.whole/16, wishes)
+	}
+	if p.tiles.roles[axis] == reduced {
+		for _, family := range p.claimed("constant") {
+			wishes = append(wishes, p.inNextPlace(row, axis, family))
+		}
+	}
+	return wishes
+}
+
+// longByFamily has the families that strain a sum at a length past 16 bits, then all at the longest.
+func (p *planner) longByFamily(axis int) (wishes []wish) {
+	if axis != p.finest() {
+		return nil
+	}
 	widest := p.widest(axis)
-	row := func(size int) fixtures.Shape { return trial.With(p.space.Uniform(1), axis, size) }
-	plainest := []wish{p.plainly(row(widest), axis)}
-	switch {
-	case axis != p.finest():
-		return within(p.effort.whole/16, plainest)
-	case p.tiles.roles[axis] != reduced:
-		return plainest
-	}
-	var wishes []wish
 	for _, family := range p.claimed("constant", "peak_last", "peaked", "neginf_ragged", "ascending") {
-		wishes = append(wishes, p.inNextPlace(row(min(widest, 1<<16+1027)), axis, family))
-	}
-	wishes = append(wishes, plainest...)
-	// A flat row has the greatest sum.
-	for _, family := range p.claimed("constant") {
-		wishes = append(wishes, p.inNextPlace(row(widest), axis, family))
+		wishes = append(wishes, p.inNextPlace(trial.With(p.space.Uniform(1), axis, min(widest, 1<<16+1027)), axis, family))
 	}
 	for i, family := range slices.Concat(p.claimed("peak_last"), p.sharp, p.families) {
 		wishes = append(wishes, p.along(axis, max(widest-1-i, 1), family))
