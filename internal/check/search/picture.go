@@ -26,7 +26,7 @@ func (s *Search) enlargePictures(ctx context.Context) {
 		return
 	}
 	t, ok := p.runnable(t, p.effort.whole)
-	if !ok || t.Sample > 0 || !s.runner.Reserve(ctx, t, p.effort.compiles+extraCompiles) {
+	if !ok || t.Sample > 0 || !s.runner.Reserve(t, p.effort.compiles+extraCompiles) {
 		return
 	}
 	larger := s.runner.Try(ctx, t)
