@@ -83,7 +83,7 @@ func (c raceChecker) store(a *program.Access, at *span, data []byte) {
 func (c raceChecker) report(conflicts []race.Conflict, at *span) {
 	w := c.warp
 	// The user can mend neither what cooperative groups do in their scratch space, nor Triton's repeated stores to its,
-	// nor the fences that Triton leaves out after reads.
+	// nor the fences that Triton leaves out before a bulk copy overwrites what was there.
 	if len(conflicts) == 0 || at.region == w.block.shared[program.ReservedShared] {
 		return
 	}
@@ -93,8 +93,9 @@ func (c raceChecker) report(conflicts []race.Conflict, at *span) {
 			w.worker.requireSerial()
 		}
 		offset := at.offset + int64(conflict.At-at.at)
+		overwrites := conflict.Kind.LacksFence() && w.attempt.detector.Site(conflict.Current).Writes
 		switch {
-		case repeats && (conflict.Kind == race.SameValue || conflict.Kind == race.UnfencedRead):
+		case repeats && (conflict.Kind == race.SameValue || overwrites):
 		case conflict.Kind.LacksFence() || !w.worker.defers(conflict, at.region.Address+uint64(offset)):
 			c.record(conflict, at.region, offset)
 		}
@@ -103,7 +104,7 @@ func (c raceChecker) report(conflicts []race.Conflict, at *span) {
 
 var conflictKinds = [...]result.Kind{
 	race.Unordered: result.Race, race.Lockstep: result.WarpLockstep, race.StaleRead: result.Race,
-	race.SameValue: result.SameValueRace, race.SavedAtomic: result.Race,
+	race.SameValue: result.SameValueRace, race.SavedAtomic: result.Race, race.EarlyFlag: result.Race,
 	race.UnfencedWrite: result.ProxyFence, race.UnfencedMap: result.ProxyFence, race.UnfencedRead: result.ProxyFence,
 }
 
@@ -117,7 +118,7 @@ func (c raceChecker) record(conflict race.Conflict, r *memory.Region, offset int
 	f := c.describe(conflict, r.Describe(offset))
 	// Which of the two lines comes first can change with the size, and either may be the one that is tolerated.
 	symmetric := conflict.Kind != race.StaleRead && !conflict.Kind.LacksFence()
-	if symmetric && !log.tolerates(f.Kind, current) && log.tolerates(f.Kind, earlier) {
+	if symmetric && !f.Warning && !log.tolerates(f.Kind, current) && log.tolerates(f.Kind, earlier) {
 		conflict.Current, conflict.Earlier = conflict.Earlier, conflict.Current
 		f = c.describe(conflict, r.Describe(offset))
 	}
@@ -153,6 +154,8 @@ func (c raceChecker) describe(conflict race.Conflict, place string) result.Findi
 		why, advice = why+"; the value stays the same", "that is harmless on today's GPUs; to be safe, let one thread write it"
 	case conflict.Kind == race.SavedAtomic:
 		advice = "the read only saves the atomic, so it is harmless, but it should be volatile"
+	case conflict.Kind == race.EarlyFlag:
+		why += "; Triton leaves the atomic to one thread, which does not wait"
 	case conflict.Kind == race.Lockstep:
 		advice += ", since volatile does not keep a warp in step"
 	case mine.Strong && theirs.Strong && conflict.Distance > min(mine.Scope, theirs.Scope).Reach():

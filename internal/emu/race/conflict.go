@@ -13,6 +13,7 @@ const (
 	UnfencedRead       // an agent's write follows an ordinary read with no proxy fence between
 	SameValue          // the value is the same whichever comes first
 	SavedAtomic        // a load that only saves an atomic meets one
+	EarlyFlag          // Triton has one thread raise a flag that its block's other warps are still to test
 )
 
 // IsHarmless reports whether it only warns, since the result is the same in either order or honest kernels do it.
@@ -49,6 +50,8 @@ func (c *check) conflict(other Stamp, cell int, sameValue bool) {
 	case apart == SameWarp && !theirs.Writes && c.detector.kernel.Converged:
 	case mine.Saves&theirs.Updates != 0 && signals(theirs, apart) || theirs.Saves&mine.Updates != 0 && signals(mine, apart):
 		c.add(SavedAtomic, other, cell)
+	case apart == SameBlock && c.detector.kernel.Converged && (testsThenRaises(mine, theirs) || testsThenRaises(theirs, mine)):
+		c.add(EarlyFlag, other, cell)
 	case sameValue && (!mine.Reads || !mine.Writes):
 		c.add(SameValue, other, cell)
 	case apart == SameWarp && mine.Volatile && theirs.Volatile:
@@ -56,6 +59,12 @@ func (c *check) conflict(other Stamp, cell int, sameValue bool) {
 	default:
 		c.add(Unordered, other, cell)
 	}
+}
+
+// testsThenRaises reports whether a load comes, in the code, before an atomic that only raises a flag and releases.
+func testsThenRaises(load, atomic *Site) bool {
+	raises := atomic.Reads && atomic.Writes && atomic.Release && !atomic.Accumulates && !atomic.Observes
+	return raises && !load.Writes && load.Index < atomic.Index
 }
 
 // signals reports whether an access is meant for a thread that far away.

@@ -7,8 +7,9 @@ import pytest
 import torch
 import triton
 import triton.language as tl
-from kernels import double, double_kernel
 from triton.tools.tensor_descriptor import TensorDescriptor
+
+from kernels import double, double_kernel
 
 
 def ones(*shape):
@@ -181,6 +182,46 @@ def test_a_traceback_that_outlives_a_tensor():
 
 
 @triton.jit
+def flag_kernel(flag, y, HOW: tl.constexpr):
+    if HOW == "raised first":
+        tl.atomic_xchg(flag, 1)
+    if tl.load(flag) == 0:
+        if HOW == "counted":
+            tl.atomic_add(flag, 1)
+        elif HOW == "raised":
+            tl.atomic_xchg(flag, 1)
+    else:
+        tl.store(y + tl.arange(0, 128), 1)
+
+
+@pytest.mark.parametrize("how", ["raised", "counted", "raised first"])
+def test_a_flag(how):
+    flag_kernel[(1,)](ones(1).int() - 1, ones(128), how)
+
+
+def test_blocks_that_store_one_value():
+    masked_kernel[(2,)](ones(200).int(), ones(1).int(), 200, True)
+
+
+@triton.jit
+def specialised_kernel(x, y, k):
+    tiles = tl.make_tensor_descriptor(x, [128, k], [k, 1], [128, 64])
+    product = tl.make_tensor_descriptor(y, [128, 128], [128, 1], [128, 128])
+    for _ in tl.range(tl.program_id(0), 1, warp_specialize=True):
+        total = tl.zeros((128, 128), tl.float32)
+        for start in range(0, k, 64):
+            total = tl.dot(tiles.load([0, start]), tiles.load([0, start]).T, total)
+        product.store([0, tl.program_id(1)], total.to(tl.float16))
+
+
+def test_warp_specialisation():
+    triton.set_allocator(lambda size, alignment, stream: torch.empty(size, device="cuda", dtype=torch.int8))
+    y = torch.empty(128, 128, device="cuda", dtype=torch.half)
+    compiled = specialised_kernel[(1,)](ones(128, 128).half(), y, 128)
+    assert compiled.metadata.num_warps > 4 and (y == 128).all()
+
+
+@triton.jit
 def tile_kernel(x, y, rows):
     made = tl.make_tensor_descriptor(y, [rows, 32], [32, 1], [16, 32])
     made.store([0, 0], x.load([0, 0]))
@@ -222,7 +263,7 @@ def test_an_unknown_hook():
 
 
 def test_what_only_a_real_gpu_has():
-    ones(1).__cuda_array_interface__
+    assert ones(1).__cuda_array_interface__
 
 
 def test_what_the_cpu_does_not_compute():

@@ -8,8 +8,9 @@ import pytest
 import torch
 import torch.nn.functional as F
 import torch.utils.checkpoint
-from kernels import double
 from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from kernels import double
 
 CUDA = torch.device("cuda", 0)
 
@@ -177,3 +178,8 @@ def test_a_python_kernel_for_cuda_is_called():
         assert x.neg().tolist() == [2, 2] and x[None].fliplr().tolist() == [[2, 2]]
         assert x.cpu().neg().tolist() == [-1, -1] and x.cpu()[None].fliplr().tolist() == [[1, 1]]
     assert x.neg().tolist() == [-1, -1]
+
+
+def test_falling_back_to_an_operator_of_torch():
+    keys = torch._C.DispatchKeySet(torch._C.DispatchKey.CompositeExplicitAutograd)
+    assert torch.ops.aten.clone.default.redispatch(keys, torch.ones(2, device="cuda")).is_cuda

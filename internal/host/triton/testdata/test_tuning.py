@@ -38,8 +38,11 @@ def test_the_second_writes_too_much():
     fill_kernel[(1,)](torch.empty(64, device="cuda"))
 
 
-def test_a_choice_that_is_kept_elsewhere(once=functools.cache(total)):
-    assert once(50) == 50
+total_once = functools.cache(total)
+
+
+def test_a_choice_that_is_kept_elsewhere():
+    assert total_once(50) == 50
 
 
 def test_a_choice_that_was_never_made():

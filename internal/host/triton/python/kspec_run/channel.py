@@ -8,9 +8,9 @@ import socket
 import struct
 import sys
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Union
+from typing import NamedTuple
 
-Blob = Union[bytes, bytearray, memoryview]
+Blob = bytes | bytearray | memoryview
 
 
 class Message(NamedTuple):

@@ -81,7 +81,7 @@ def note(text: str) -> None:
     call("note", text=text)
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def device() -> dict[str, Any]:
     return call("device")
 

@@ -45,7 +45,7 @@ def _run(operator: Any, /, *args: Any, **kwargs: Any) -> Any:
         return operator(*cast, **kwargs)
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def _register() -> torch.library.Library:
     """The cache keeps the library alive."""
     library = torch.library.Library("aten", "IMPL", "AutocastCUDA")

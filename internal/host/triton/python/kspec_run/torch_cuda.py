@@ -39,7 +39,7 @@ class Stream(StandIn):
     query = hooks.returning(True)
     is_capturing = hooks.returning(False)
 
-    def __enter__(self) -> Stream:
+    def __enter__(self) -> Any:
         return self
 
     def record_event(self, event: Event | None = None) -> Event:

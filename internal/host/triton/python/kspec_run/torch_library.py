@@ -24,7 +24,7 @@ _cuda_kernels: dict[str, tuple[Kernel, str]] = {}
 _in_python: set[str] = set()
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def is_composite(name: str) -> bool:
     """Reports whether an operator has no kernel, and only calls others."""
     keys = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")

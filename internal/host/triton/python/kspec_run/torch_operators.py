@@ -8,7 +8,16 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from . import server, storages, torch_differences, torch_flow, torch_library, torch_random, torch_schema, undefined
+from . import (
+    server,
+    storages,
+    torch_differences,
+    torch_flow,
+    torch_library,
+    torch_random,
+    torch_schema,
+    undefined,
+)
 from .torch_context import current
 
 _ONLY_ON_THE_CPU = re.compile(r"not implemented for|\bCPU\b|^ZeroDivisionError")
@@ -37,6 +46,19 @@ class Operators(TorchDispatchMode):
                 with self:
                     return func._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
             return run(func, args, kwargs, inputs, on_cuda)
+
+
+def redispatch(original: Any, operator: Any, keys: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """A replacement of one of torch's operators falls back to torch's own in this way, which would pass by the mode."""
+    __tracebackhide__ = True
+    inputs = storages.tensors_in((*args, *kwargs.values()))
+    if operator.namespace != "aten" or keys.has(torch._C.DispatchKey.Python) or not any(map(storages.is_cuda, inputs)):
+        return original(operator, keys, *args, **kwargs)
+    device = kwargs.get("device")
+    if device is not None:
+        kwargs["device"] = torch.device("cpu")
+    with storages.plain_torch(), torch._C._AutoDispatchBelowADInplaceOrView():
+        return run(operator, args, kwargs, inputs, device is None or torch.device(device).type == "cuda")
 
 
 def _is_on_cuda(inputs: list[torch.Tensor]) -> bool:

@@ -26,7 +26,7 @@ class Schema:
         return dict(zip(self.names, args), **kwargs)
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def schema_of(operator: Any) -> Schema:
     return Schema(operator)
 

@@ -12,10 +12,19 @@ import torch
 from torch.overrides import _get_current_function_mode_stack
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 
-from . import hooks, server, storages, torch_autocast, torch_cuda, torch_library, torch_random, torch_storage
+from . import (
+    hooks,
+    server,
+    storages,
+    torch_autocast,
+    torch_cuda,
+    torch_library,
+    torch_random,
+    torch_storage,
+)
 from .torch_context import Call, Calling
 from .torch_functions import Functions
-from .torch_operators import Operators
+from .torch_operators import Operators, redispatch
 
 
 @contextlib.contextmanager
@@ -55,6 +64,7 @@ def install() -> None:
     torch_autocast.install()
     torch_library.install(as_user_code)
     hooks.wrap(torch.autograd, "_engine_run_backward", _backward)
+    hooks.wrap(torch._ops.OpOverload, "redispatch", redispatch)
     hooks.wrap(threading.Thread, "_bootstrap_inner", _in_thread)
     hooks.replace(torch, "compile", _compile)
     hooks.replace(torch.jit, "trace", lambda *args, **kwargs: server.refuse("torch.jit.trace"))

@@ -61,7 +61,9 @@ class Launcher:
         __tracebackhide__ = True
         kernel = self._load()
         packer = _Packer()
-        arguments = [each for item, value in zip(self._signature.items(), values) for each in packer.pack(*item, value)]
+        arguments: list[dict[str, Any]] = []
+        for (name, kind), value in zip(self._signature.items(), values):
+            arguments += packer.pack(name, kind, value)
         arguments += packer.pack("the allocator's scratch", "*i8", scratch)
         exposed = storages.exposed()
         tags = {tag.allocate(): tag for tag in (*map(storages.tag, exposed), *packer.tags)}
@@ -98,8 +100,8 @@ class _Packer:
         elif kind.startswith("*"):
             yield {"name": str(name), "type": kind, **self._pointer(name, value)}
         elif kind.startswith("tensordesc"):
-            descriptor = {"shape": list(value.shape), "strides": list(value.strides)}
-            descriptor["padding"] = getattr(value, "padding", "zero")  # type: ignore[assignment]
+            padding = getattr(value, "padding", "zero")
+            descriptor = {"shape": list(value.shape), "strides": list(value.strides), "padding": padding}
             yield {"name": str(name), "type": kind, "descriptor": descriptor, **self._pointer(name, value.base)}
         elif kind != "constexpr":
             number = float(value) if "f" in kind else operator.index(value)
