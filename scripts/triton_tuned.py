@@ -45,9 +45,13 @@ def candidates(x: torch.Tensor, y: torch.Tensor) -> dict[str, Callable[[], objec
     rows, cols = x.shape
     width = triton.next_power_of_2(cols)
     launches: dict[str, Callable[[], object]] = {}
-    for tile in (1, 2, 4, 8, 16, 32):
+    least_tile = max(32 // width, 1)
+    for tile in (least_tile << power for power in range(8)):
+        if tile > least_tile and (tile >= 2 * rows or tile * width > 4096):
+            break
         for warps in WARPS:
-            if 4 <= tile * width / (32 * warps) <= 64 and (tile == 1 or tile * width <= 4096 and warps <= 8):
+            each = tile * width / (32 * warps)
+            if (4 <= each <= 64 or 1 <= each < 4 and warps == 1) and (tile == 1 or warps <= 8):
                 launch = whole_rows[(triton.cdiv(rows, tile),)]
                 name = f"whole rows, tile {tile}, {warps} warps"
                 launches[name] = functools.partial(launch, x, y, rows, cols, tile, width, num_warps=warps)
