@@ -2,108 +2,151 @@ package kernels
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/kernels/internal/catalog"
 )
 
 // The launch rule of Fast. The headers in cuda/ explain packs, teams and loose elements.
-// Sizes that do not follow from the kernels or the hardware were measured on an H100.
+// Sizes that do not follow from the kernels or the hardware were measured on Hopper GPUs.
 const (
 	packBytes = 16
-	// Past either of these in a row, shared memory keeps more rows in flight than registers do.
-	mostRegisterPacks, mostRegisterValues = 256, 1792
-	// A block that holds more values than this takes all the registers of its SM, and clusters then queue.
-	mostSpreadValues = 16 << 10
+	// Narrow rows share a block of narrowThreads, and no block has more than mostThreads.
+	narrowThreads, mostThreads = 128, 512
 	// A team takes its row's loose elements one each, and a row has up to 14.
 	raggedTeam = 16
 	// The shared-memory kernel aligns its packs further, which leaves up to 38 loose elements.
 	leastSharedThreads = 64
-	// Narrow rows share a block of this many threads. Half as many spread more evenly where an SM gets few.
-	narrowBlockThreads, fewThreadsPerSM = 256, 1024
-	// The largest block that is launched.
-	mostThreads = 512
 	// The largest cluster that every GPU with clusters can launch.
 	mostClusterBlocks = 8
-	// What the shared-memory kernel declares at most, beside the row.
-	teamSharedBytes = 4096
+	// What a block needs of shared memory beside its row, the driver's part included.
+	teamSharedBytes = 2048
+	// Up to these packs for each SM, a tensor's time is all latency, or still much of it.
+	tinyPacks, smallPacks = 2 << 10, 8 << 10
 )
 
 func fastRule(p problem) launch {
+	hasClusters := p.device.Arch >= catalog.ArchClusters
 	switch {
 	case p.device.Arch < catalog.ArchAsyncCopy:
-		return streamed(p)
-	case p.packs() <= mostRegisterPacks && p.cols <= mostRegisterValues:
+		return teams(p, "softmax_fast_streamed", nil, min(gpu.CeilDiv(p.packs(), 4), mostThreads))
+	case p.cols <= warpSize && p.rows*ceilPowerOfTwo(p.cols) <= 1536*p.sms():
+		return single(p)
+	case p.cols <= 4 && p.cols != 3:
+		return packed(p)
+	case p.cols <= 208 && p.cols != 8 && p.cols%16 != 0 && p.rows >= 4*p.cols*p.sms():
+		return flat(p)
+	case p.cols <= 1024 || p.packs() <= 1024 && p.hasAtMost(smallPacks):
 		return inRegisters(p)
+	case p.cols > 448<<10 || p.rowBytes() > 512<<10 && p.rows*mostClusterBlocks <= 4*p.sms():
+		return overGrid(p)
 	}
-	if l := spread(p); l.cluster > 1 && l.grid <= p.sms() && p.cols <= l.cluster*mostSpreadValues {
+	if l := spread(p); hasClusters && l.cluster > 1 && l.blockX <= mostThreads && p.hasAtMost(smallPacks) {
 		return l
 	}
-	if l := inShared(p); l.shared+teamSharedBytes <= p.device.SharedPerBlock {
+	if l := inShared(p, hasClusters); l.shared+teamSharedBytes <= p.device.SharedPerBlock {
 		return l
 	}
-	return streamed(p)
+	return overGrid(p)
 }
 
-// inRegisters gives a thread more packs as rows widen: small tensors wait on latency and want
-// many short threads, larger ones want fewer reductions for each element.
+func single(p problem) launch {
+	lanes := ceilPowerOfTwo(p.cols)
+	rows := 2 * narrowThreads / lanes
+	return launch{source: "softmax_fast_single", grid: gpu.CeilDiv(p.rows, rows), blockX: lanes, blockY: rows}
+}
+
+func packed(p problem) launch {
+	const threads = 2 * narrowThreads
+	return launch{source: "softmax_fast_packed", grid: gpu.CeilDiv(p.rows*p.rowBytes(), threads*packBytes), blockX: threads}
+}
+
+func flat(p problem) launch {
+	lanesFor := func(values int) int { return ceilPowerOfTwo(gpu.CeilDiv(p.cols, values)) }
+	fitting := slices.DeleteFunc(catalog.FlatValues(), func(values int) bool {
+		return values < min(p.cols, 5) || lanesFor(values) > warpSize
+	})
+	// A lane's shuffles cost about as much as two more values.
+	values := slices.MinFunc(fitting, func(a, b int) int { return lanesFor(a)*(a+2) - lanesFor(b)*(b+2) })
+	lanes := lanesFor(values)
+	rows := narrowThreads / lanes
+	step := max(rows, packBytes/p.itemSize)
+	bytes := min(max(p.rows*p.rowBytes()/(16*p.sms()), 2<<10), 12<<10)
+	tile := max(bytes/(step*p.rowBytes()), 1) * step
+	return launch{
+		source: "softmax_fast_flat", constants: catalog.Constants{"VALUES": values}, settings: []int{tile},
+		grid: gpu.CeilDiv(p.rows, tile), blockX: lanes, blockY: rows, shared: tile * p.rowBytes(),
+	}
+}
+
+// inRegisters gives a thread more packs as rows widen: tiny tensors want many short threads, and larger
+// ones want fewer reductions for each element.
 func inRegisters(p problem) launch {
-	each := 1
-	switch packs := p.packs(); {
-	case packs > 224 && p.itemSize == 4:
-		each = 8
-	case packs > 128:
-		each = 4
-	case packs > 16:
+	each, tiny := 4, p.hasAtMost(tinyPacks)
+	switch {
+	case p.packs() <= 4 || p.packs() <= raggedTeam && (tiny || p.isRagged()):
+		each = 1
+	case p.cols <= 256 || tiny:
 		each = 2
 	}
-	l := teams(p, gpu.CeilDiv(p.packs(), each))
-	l.source, l.constants = "softmax_fast_registers", catalog.Constants{"PACKS": each, "CLUSTER": 1}
-	return l
+	constants := catalog.Constants{"PACKS": each, "CLUSTER": 1}
+	return teams(p, "softmax_fast_registers", constants, gpu.CeilDiv(p.packs(), each))
 }
 
 // spread holds a row in the registers of a cluster, which has the least latency when rows are few.
 func spread(p problem) launch {
-	const each = 8
-	cluster := p.clusterSize()
+	each, cluster := 4, 1
+	if p.itemSize == 4 && p.packs() > 2048 {
+		each = 8
+	}
+	for cluster < mostClusterBlocks && cluster*p.rows <= 4*p.sms() && p.packs()/cluster > 256 {
+		cluster *= 2
+	}
 	l := clusters(p, cluster, gpu.CeilDiv(p.packs(), cluster*each*warpSize)*warpSize)
 	l.source, l.constants["PACKS"] = "softmax_fast_registers", each
 	return l
 }
 
-func inShared(p problem) launch {
-	cluster := p.clusterSize()
+// inShared splits a row so that several blocks fit on an SM, and further while SMs would stand idle.
+func inShared(p problem, hasClusters bool) launch {
+	cluster := 1
+	for hasClusters && cluster < mostClusterBlocks && (p.rowBytes() > cluster*112<<10 || cluster*p.rows <= 2*p.sms()) {
+		cluster *= 2
+	}
 	part := gpu.CeilDiv(p.packs(), cluster)
-	// A small tensor gives each thread fewer packs, so that the SMs still have threads to switch between.
-	each := min(max(p.rows*p.packs()/(mostThreads*p.sms()), 2), 8)
-	threads := min(max(ceilPowerOfTwo(gpu.CeilDiv(part, each)), leastSharedThreads), mostThreads)
+	threads := min(max(ceilPowerOfTwo(gpu.CeilDiv(part, 8)), leastSharedThreads), mostThreads)
 	l := clusters(p, cluster, threads)
 	l.source, l.shared = "softmax_fast_shared", gpu.CeilDiv(part, threads)*threads*packBytes
 	return l
 }
 
-func streamed(p problem) launch {
-	l := teams(p, min(gpu.CeilDiv(p.packs(), 4), mostThreads))
-	l.constants = catalog.Constants{"CLUSTER": 1}
-	if cluster := p.clusterSize(); cluster > 1 {
-		l = clusters(p, cluster, mostThreads)
+// overGrid cuts each row into parts that fill a block's shared memory, or into more if blocks would stand idle.
+func overGrid(p problem) launch {
+	const blocksPerSM, threads, counterWords, shareWords = 6, 256, 32, 2
+	const stepBytes = threads * packBytes
+	blocks := blocksPerSM * p.sms()
+	steps, room := gpu.CeilDiv(p.rowBytes(), stepBytes), (p.device.SharedPerBlock/blocksPerSM-teamSharedBytes)/stepBytes
+	parts, reads, shared := min(blocks, steps), 2, 0
+	if steps <= blocks*room {
+		parts = max(gpu.CeilDiv(steps, room), min(blocks/p.rows, gpu.CeilDiv(steps, 2)))
+		reads, shared = 1, gpu.CeilDiv(steps, parts)*stepBytes
 	}
-	l.source = "softmax_fast_streamed"
-	return l
+	return launch{
+		source: "softmax_fast_grid", constants: catalog.Constants{"READS": reads},
+		grid: min(blocks, p.rows*parts), blockX: threads, shared: shared, cooperative: true,
+		settings: []int{parts}, scratch: []int{counterWords * (p.rows + 1), shareWords * p.rows * parts},
+	}
 }
 
 // teams gives each row at least that many threads of one block.
-func teams(p problem, threads int) launch {
-	team := ceilPowerOfTwo(threads)
-	if p.cols*p.itemSize%packBytes != 0 {
-		team = max(team, raggedTeam)
+func teams(p problem, source string, constants catalog.Constants, threads int) launch {
+	if p.isRagged() {
+		threads = max(threads, raggedTeam)
 	}
-	block := narrowBlockThreads
-	if p.rows*team <= fewThreadsPerSM*p.sms() {
-		block /= 2
-	}
-	rows := max(block/team, 1)
-	return launch{grid: gpu.CeilDiv(p.rows, rows), blockX: team, blockY: rows}
+	team := min(ceilPowerOfTwo(threads), gpu.CeilDiv(threads, warpSize)*warpSize)
+	rows := max(narrowThreads/team, 1)
+	return launch{source: source, constants: constants, grid: gpu.CeilDiv(p.rows, rows), blockX: team, blockY: rows}
 }
 
 // clusters gives each row that many blocks.
@@ -115,22 +158,14 @@ func clusters(p problem, blocks, threads int) launch {
 	return l
 }
 
-// clusterSize splits a row so that several blocks fit on an SM, and further while SMs would stand idle.
-func (p problem) clusterSize() int {
-	if p.device.Arch < catalog.ArchClusters {
-		return 1
-	}
-	blocks, bytes := 1, p.cols*p.itemSize
-	if bytes > 64<<10 {
-		blocks = min(ceilPowerOfTwo(gpu.CeilDiv(bytes, 32<<10)), mostClusterBlocks)
-	}
-	for blocks < mostClusterBlocks && blocks*p.rows <= 2*p.sms() && bytes/blocks > 8<<10 {
-		blocks *= 2
-	}
-	return blocks
-}
+func (p problem) rowBytes() int { return p.cols * p.itemSize }
+
+// isRagged reports whether rows end within a pack.
+func (p problem) isRagged() bool { return p.rowBytes()%packBytes != 0 }
 
 // packs is the most whole packs that a row can have, and at least 1.
-func (p problem) packs() int { return max(p.cols*p.itemSize/packBytes, 1) }
+func (p problem) packs() int { return max(p.rowBytes()/packBytes, 1) }
+
+func (p problem) hasAtMost(packsPerSM int) bool { return p.rows*p.packs() <= packsPerSM*p.sms() }
 
 func ceilPowerOfTwo(n int) int { return 1 << bits.Len(uint(n-1)) }

@@ -18,17 +18,22 @@ import (
 var regimes = []struct {
 	name     string
 	gpu      result.Device
+	rows     int
 	rowBytes []int
 }{
-	{"part of a warp", h100, []int{4, 16, 32, 64, 256, 512}},
-	{"registers", h100, []int{1024, 2048, 3072, 4096}},
-	{"shared memory", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 99 << 10}, []int{4112, 8192, 40000}},
-	{"few rows in clusters", h100, []int{12000, 20000, 70000}},
-	{"clusters", result.Device{Arch: 90, SMs: 12, SharedPerBlock: 99 << 10}, []int{12000, 20000, 140000}},
-	{"no clusters", result.Device{Arch: 80, SMs: 108, SharedPerBlock: 32 << 10}, []int{20000, 40000}},
-	{"clusters too small", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 8 << 10}, []int{70000}},
-	{"no asynchronous copies", result.Device{Arch: 70, SMs: 80, SharedPerBlock: 96 << 10}, []int{4, 64, 1024, 8192}},
+	{"part of a warp", h100, fewRows, []int{4, 16, 32, 64, 256, 512}},
+	{"registers", h100, fewRows, []int{1024, 3072, 12000}},
+	{"many narrow rows", oneSM, 1543, []int{4, 8, 12, 20, 36, 52, 132, 400}},
+	{"many rows in registers", oneSM, 67, []int{1024}},
+	{"shared memory", oneSM, fewRows, []int{20000, 40000}},
+	{"few rows in clusters", h100, fewRows, []int{20000, 70000}},
+	{"clusters", oneSM, fewRows, []int{120000}},
+	{"the whole grid", result.Device{Arch: 80, SMs: 2, SharedPerBlock: 40 << 10}, fewRows, []int{40000, 45000}},
+	{"too long for the grid", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 8 << 10}, fewRows, []int{70000}},
+	{"no asynchronous copies", result.Device{Arch: 70, SMs: 80, SharedPerBlock: 96 << 10}, fewRows, []int{4, 64, 1024, 8192}},
 }
+
+var oneSM = result.Device{Arch: 90, SMs: 1, SharedPerBlock: 99 << 10}
 
 func plan(t *testing.T, device result.Device, dtype fixtures.DType, shape ...int) *kernels.Plan {
 	t.Helper()
@@ -40,7 +45,9 @@ func plan(t *testing.T, device result.Device, dtype fixtures.DType, shape ...int
 }
 
 // Nine rows of an odd width start at every offset within 16 bytes.
-const regimeRows = 9
+const fewRows = 9
+
+func widthsNear(cols int) []int { return []int{max(cols-1, 1), cols, cols + 3} }
 
 func TestFastIsRightInEachRegime(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, device *gpu.Device) {
@@ -52,10 +59,9 @@ func TestFastIsRightInEachRegime(t *testing.T) {
 				turn := 0
 				for _, dtype := range fixtures.Floats {
 					for _, bytes := range regime.rowBytes {
-						cols := bytes / dtype.Size()
-						for _, cols := range []int{max(cols-1, 1), cols, cols + 3} {
+						for _, cols := range widthsNear(bytes / dtype.Size()) {
 							for _, family := range []fixtures.Family{fixtures.Normal, hardRows[1+turn%(len(hardRows)-1)]} {
-								x := fixtures.MakeTensor(dtype, fixtures.Shape{regimeRows, cols}, fixtures.From(family))
+								x := fixtures.MakeTensor(dtype, fixtures.Shape{regime.rows, cols}, fixtures.From(family))
 								expectFast(t, device, regime.gpu, x, family)
 							}
 							turn++
@@ -69,9 +75,10 @@ func TestFastIsRightInEachRegime(t *testing.T) {
 
 func TestFastIsRightAtEachNarrowWidth(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, device *gpu.Device) {
-		for cols := 1; cols <= 150; cols++ {
+		for cols := 1; cols <= 210; cols += 1 + cols/70 {
 			for _, dtype := range []fixtures.DType{fixtures.Float16, fixtures.Float32} {
-				expectFast(t, device, device.Info(), fixtures.MakeTensor(dtype, fixtures.Shape{regimeRows, cols}), "uniform")
+				expectFast(t, device, device.Info(), fixtures.MakeTensor(dtype, fixtures.Shape{fewRows, cols}), "uniform")
+				expectFast(t, device, oneSM, fixtures.MakeTensor(dtype, fixtures.Shape{4*cols + 397, cols}), "uniform")
 			}
 		}
 	})
@@ -91,7 +98,9 @@ func TestRegimesReachEachVariant(t *testing.T) {
 	for _, regime := range regimes {
 		for _, dtype := range fixtures.Floats {
 			for _, bytes := range regime.rowBytes {
-				reached[plan(t, regime.gpu, dtype, regimeRows, bytes/dtype.Size()).File] = true
+				for _, cols := range widthsNear(bytes / dtype.Size()) {
+					reached[plan(t, regime.gpu, dtype, regime.rows, cols).File] = true
+				}
 			}
 		}
 	}
@@ -114,13 +123,27 @@ func TestFastPlansFitTheDevice(t *testing.T) {
 		rows := 1 + random.IntN(min(1<<random.IntN(31), 1<<33/cols))
 		p := plan(t, device, dtype, rows, cols)
 		threads := p.Block[0] * p.Block[1]
+		// A tile of rows for each block, or parts of each row, or else a team for each row.
+		rowsOfBlock, blocksOfRow := p.Block[1], p.Cluster
+		switch {
+		case strings.Contains(p.File, "flat"):
+			rowsOfBlock = p.Settings()[0]
+		case strings.Contains(p.File, "packed"):
+			rowsOfBlock = threads * 16 / (cols * dtype.Size())
+		case p.Cooperative:
+			blocksOfRow = p.Settings()[0]
+		}
+		blocksOfSM := gpu.CeilDiv(p.Grid, device.SMs)
 		for rule, holds := range map[string]bool{
 			"whole warps within the launch bounds": threads%32 == 0 && threads <= 512,
-			"a team for each row":                  p.Grid/p.Cluster*p.Block[1] >= rows && p.Grid < 1<<31,
+			"a team for each row":                  p.Cooperative || p.Grid/p.Cluster*rowsOfBlock >= rows && p.Grid < 1<<31,
+			"tiles of whole packs":                 p.Settings() == nil || p.Cooperative || rowsOfBlock*cols*dtype.Size()%16 == 0,
+			"a block for each part of a row":       blocksOfRow <= p.Grid,
+			"room for all blocks that wait":        !p.Cooperative || blocksOfSM <= 6 && blocksOfSM*(p.Shared+2048) <= max(device.SharedPerBlock, 16<<10),
 			"portable clusters of one row":         p.Cluster == 1 || p.Cluster <= 8 && p.Block[1] == 1 && p.Grid == rows*p.Cluster,
 			"the device's architecture":            archOf[p.File] <= device.Arch,
-			"the device's shared memory":           p.Shared+4096 <= device.SharedPerBlock,
-			"room for the row":                     p.Shared == 0 || p.Shared*p.Cluster > cols*dtype.Size()-16,
+			"the device's shared memory":           p.Shared+2048 <= max(device.SharedPerBlock, 16<<10),
+			"room for the rows":                    p.Shared == 0 || p.Shared*blocksOfRow > rowsOfBlock*cols*dtype.Size()-16,
 		} {
 			if !holds {
 				t.Fatalf("%dx%d %s on %+v: %+v lacks %s", rows, cols, dtype, device, *p, rule)
@@ -137,7 +160,7 @@ func TestFastSourcesRunWithAFixedCluster(t *testing.T) {
 		if device.Info().Arch < catalog.ArchClusters {
 			t.Skip("needs a GPU with clusters")
 		}
-		for name, c := range map[string]struct{ block, shared int }{"registers": {128, 0}, "shared": {256, 8192}, "streamed": {256, 0}} {
+		for name, c := range map[string]struct{ block, shared int }{"registers": {128, 0}, "shared": {256, 8192}} {
 			kernel := gpu.FromFile("cuda/softmax_fast_"+name+".cu").Of(x.DType).Define("CLUSTER", 2)
 			if name == "registers" {
 				kernel = kernel.Define("PACKS", 8)

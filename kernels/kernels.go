@@ -60,6 +60,9 @@ type launch struct {
 	source                                string
 	constants                             catalog.Constants
 	grid, blockX, blockY, cluster, shared int
+	cooperative                           bool
+	// After the sizes, a kernel may take settings, and then scratch memory of so many zeroed words.
+	settings, scratch []int
 }
 
 // Plan is how a Function runs on one device, for one dtype and shape.
@@ -73,9 +76,12 @@ type Plan struct {
 	Block [2]int
 	// Shared is the dynamic shared memory in bytes.
 	Shared int
+	// Cooperative says that blocks wait for each other, so that all must run at once.
+	Cooperative bool
 
-	sizes      sizes
-	rows, cols int
+	sizes             sizes
+	rows, cols        int
+	settings, scratch []int
 }
 
 // String is a name that is unique among the functions, such as "tiled-16".
@@ -99,7 +105,7 @@ func (f Function) Plan(device result.Device, dtype fixtures.DType, shape ...int)
 	return &Plan{
 		Kernel: kernel, File: key.PTXFile(),
 		Grid: l.grid, Cluster: max(l.cluster, 1), Block: [2]int{l.blockX, max(l.blockY, 1)}, Shared: l.shared,
-		sizes: f.sizes, rows: p.rows, cols: p.cols,
+		Cooperative: l.cooperative, sizes: f.sizes, rows: p.rows, cols: p.cols, settings: l.settings, scratch: l.scratch,
 	}, nil
 }
 
@@ -129,6 +135,9 @@ func (p *Plan) Args(output *fixtures.Tensor, inputs ...*fixtures.Tensor) []any {
 	if p.Cluster > 1 {
 		args = append(args, gpu.Cluster(p.Cluster))
 	}
+	if p.Cooperative {
+		args = append(args, gpu.Cooperative())
+	}
 	var strides []any
 	for i, t := range append(slices.Clip(inputs), output) {
 		strided, isOutput := p.sizes == withStrides && len(t.Shape) == 2, i == len(inputs)
@@ -150,10 +159,20 @@ func (p *Plan) Args(output *fixtures.Tensor, inputs ...*fixtures.Tensor) []any {
 	case elements:
 		return append(args, p.cols)
 	case rowsAndCols:
-		return append(args, p.rows, p.cols)
+		return append(append(args, p.rows, p.cols), p.extraArgs()...)
 	default:
 		return append(append(args, p.rows, p.cols), strides...)
 	}
+}
+
+func (p *Plan) extraArgs() (args []any) {
+	for _, setting := range p.settings {
+		args = append(args, setting)
+	}
+	for _, words := range p.scratch {
+		args = append(args, gpu.Scratch(fixtures.FromBytes(fixtures.Int32, make([]byte, 4*words), words)))
+	}
+	return args
 }
 
 // Forward runs the function on inputs in any layout, and returns its contiguous output.

@@ -65,7 +65,7 @@ func TestPlanRefuses(t *testing.T) {
 		shape []int
 	}{
 		"use one of float16-tile4, float16-tile16": {kernels.Tiled(0), fixtures.Float32, []int{4, 4}},
-		"float64-cluster1-packs1 is not shipped":   {kernels.Fast(), fixtures.Float64, []int{4, 4}},
+		"single-float64 is not shipped":            {kernels.Fast(), fixtures.Float64, []int{4, 4}},
 		"sin.cu with gpu.FromFile":                 {kernels.Sin(kernels.Tiling{}), fixtures.Float32, []int{4}},
 		"4x0 has no elements":                      {kernels.Fast(), fixtures.Float32, []int{4, 0}},
 		"more than 2^30":                           {kernels.Warp(), fixtures.Float32, []int{1, 1<<30 + 1}},

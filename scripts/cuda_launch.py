@@ -8,8 +8,7 @@ from typing import Any
 import torch
 
 MAX_DYNAMIC_SHARED = 8  # CUfunction_attribute
-NON_PORTABLE_CLUSTER = 14  # CUfunction_attribute
-CLUSTER_DIMENSION = 4  # CUlaunchAttributeID
+COOPERATIVE, CLUSTER_DIMENSION = 2, 4  # CUlaunchAttributeID
 MAP_TYPES = {torch.float16: 6, torch.bfloat16: 9}  # CUtensorMapDataType
 SWIZZLE_128 = 3  # CUtensorMapSwizzle
 MAP_BYTES = 128
@@ -90,17 +89,18 @@ def bind(
     cluster: int,
     shared: int,
     args: Sequence[torch.Tensor | int | float | bytes],
+    cooperative: bool = False,
 ) -> Callable[[], None]:
     """Returns a function that queues one launch. The driver cuts an integer to its parameter's width."""
     config = LaunchConfig(tuple(grid), tuple(block), shared, torch.cuda.current_stream().cuda_stream)
-    if cluster > 1:
-        config.attributes = ctypes.pointer(LaunchAttribute(CLUSTER_DIMENSION, (cluster, 1, 1)))
-        config.attribute_count = 1
-        call("cuFuncSetAttribute", function, NON_PORTABLE_CLUSTER, 1)
+    attributes = [LaunchAttribute(CLUSTER_DIMENSION, (cluster, 1, 1))] if cluster > 1 else []
+    if cooperative:
+        attributes.append(LaunchAttribute(COOPERATIVE, (1,)))
+    config.attributes, config.attribute_count = (LaunchAttribute * len(attributes))(*attributes), len(attributes)
     values = [parameter(arg) for arg in args]
     pointers = (ctypes.c_void_p * len(values))(*(ctypes.cast(ctypes.pointer(v), ctypes.c_void_p) for v in values))
 
-    def launch() -> None:
+    def launch(_kept_alive: object = args) -> None:
         if shared:
             call("cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED, shared)
         call("cuLaunchKernelEx", ctypes.byref(config), function, pointers, None)

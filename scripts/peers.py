@@ -13,6 +13,7 @@ import json
 import math
 import multiprocessing
 import os
+import random
 import re
 import shlex
 import statistics
@@ -40,6 +41,7 @@ TOLERANCES = {"float16": (2.0**-24, 2.0**-10), "bfloat16": (0.0, 2.0**-7), "floa
 CHECKED_AT_ONCE = 1 << 26  # elements
 MEMORY_CLOCK_RATE, MEMORY_BUS_WIDTH, SHARED_PER_BLOCK = 36, 37, 97  # CUdevice_attribute
 SEED = 1
+DRAWN_SHAPES, LONGEST_POWER, MOST_BYTES = 60, 22, 1 << 30
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,16 @@ class Provider:
     run: Callable[[], Any]
     detail: str = ""
     source_hash: str = ""
+
+
+def drawn_shapes(dtype: str, seed: int) -> list[str]:
+    """Draws rows and columns log-uniformly, and drops a tensor that is too large."""
+    generator, shapes = random.Random(seed), set[str]()
+    while len(shapes) < DRAWN_SHAPES:
+        rows, cols = (round(2 ** generator.uniform(0, LONGEST_POWER)) for _ in range(2))
+        if rows * cols * getattr(torch, dtype).itemsize <= MOST_BYTES:
+            shapes.add(f"{rows}x{cols}")
+    return sorted(shapes, key=lambda shape: [int(n) for n in reversed(shape.split("x"))])
 
 
 def compiled_softmax() -> Callable[[torch.Tensor], torch.Tensor]:
@@ -105,7 +117,9 @@ def shipped(args: argparse.Namespace, problem: Problem, x: torch.Tensor, y: torc
         ptx = (ROOT / "kernels" / plan["file"]).read_bytes()
         function = cuda_launch.load(ptx, re.findall(r"\.entry (\w+)", ptx.decode())[0])
         grid, block = (plan["grid"], 1, 1), (*plan["block"], 1)
-        run = cuda_launch.bind(function, grid, block, plan["cluster"], plan["shared"], [x, y, *plan["sizes"]])
+        scratch = [torch.zeros(size, dtype=torch.uint8, device="cuda") for size in plan["scratch"]]
+        arguments = [x, y, *plan["sizes"], *scratch]
+        run = cuda_launch.bind(function, grid, block, plan["cluster"], plan["shared"], arguments, plan["cooperative"])
         providers[plan["kernel"]] = Provider(run, Path(plan["file"]).stem, hashlib.sha256(ptx).hexdigest()[:16])
     return providers
 
@@ -206,6 +220,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--kernel", type=listed, default=["fast"], help="shipped kernels, or all (default: fast)")
     parser.add_argument("--dtype", type=listed, default=list(TOLERANCES), help="default: all three")
     parser.add_argument("--shape", type=listed, default=["table"], help="ROWSxCOLS, ladder or table (the default)")
+    parser.add_argument("--draw", type=int, metavar="SEED", help=f"time {DRAWN_SHAPES} random shapes instead")
     parser.add_argument("--samples", type=int, default=100, help="for each provider; a fifth for tensors over 128 MiB")
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 16), help="processes that compile")
     parser.add_argument("--planner", default="go run ./kernels/internal/plan", help="that program, if it is built")
@@ -222,7 +237,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
-    problems = [Problem(dtype, shape) for dtype in args.dtype for shape in args.shape]
+    problems = [
+        Problem(dtype, shape)
+        for dtype in args.dtype
+        for shape in (args.shape if args.draw is None else drawn_shapes(dtype, args.draw))
+    ]
     compile_all(problems, args.jobs)
     watch = Stopwatch()
     cases = []

@@ -98,8 +98,12 @@ struct Values {
     }
 };
 
-// What stands in for a pack past the end of a row: it adds nothing to the sum.
+// These stand in for an element and for a pack past the end of a row: they add nothing to the sum.
+__device__ inline float absent() { return __uint_as_float(Word<float>::minus_infinity); }
+
 __device__ inline Pack absent_pack() {
     constexpr unsigned word = Word<T>::minus_infinity;
     return {word, word, word, word};
 }
+
+__device__ inline unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }

@@ -1,7 +1,7 @@
 // How the `fast` kernels cut up a row.
 #pragma once
 
-#include "team.cuh"
+#include "share.cuh"
 
 // Row is a team's row, cut into aligned packs and the loose elements before and after them. Rows
 // of odd widths start anywhere, and would otherwise have to be read an element at a time.
@@ -30,7 +30,7 @@ struct Row {
         loose_out = y + start + column;
     }
 
-    __device__ float load_loose() const { return has_loose ? float(*loose_in) : __uint_as_float(Word<float>::minus_infinity); }
+    __device__ float load_loose() const { return has_loose ? float(*loose_in) : absent(); }
 
     __device__ void store_loose(float value) const {
         if (has_loose) *loose_out = T(value);

@@ -9,6 +9,7 @@
 #include <cuda_fp16.h>
 
 #include "row.cuh"
+#include "team.cuh"
 
 TEAM_KERNEL void __launch_bounds__(512)
     softmax_fast_registers(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {

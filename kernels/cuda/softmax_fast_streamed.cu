@@ -1,33 +1,14 @@
-// `fast` for rows that do not fit on the chip, and for GPUs before sm_80: any width, read twice.
+// `fast` for GPUs before sm_80, which have no asynchronous copies.
 //
-// It is softmax_online.cu a pack at a time.
-//
-// kspec: op=softmax args=x,y,rows,cols grid=rows*CLUSTER block=256 CLUSTER=1,4 where=rows*CLUSTER<2147483648
+// kspec: op=softmax args=x,y,rows,cols grid=rows block=256
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "row.cuh"
+#include "row_streamed.cuh"
+#include "team.cuh"
 
-TEAM_KERNEL void __launch_bounds__(1024)
+extern "C" __global__ void __launch_bounds__(512)
     softmax_fast_streamed(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {
     const Team team{};
-    const Row<sizeof(Pack)> row(team, x, y, rows, cols);
-
-    const float loose = row.load_loose();
-    Share seen = {fmaxf(kLowest, loose)};
-    seen.sum = fast_exp(loose - seen.top);
-#pragma unroll 2
-    for (int at = team.member; at < row.packs; at += team.size) {
-        const Values values(__ldg(row.in + at));
-        const float top = fmaxf(seen.top, values.max());
-        seen = {top, seen.sum * fast_exp(seen.top - top) + values.exp_minus(top).sum()};
-    }
-    const Share total = team.total(warp_merge(seen, team.size));
-    const float scale = fast_reciprocal(total.sum);
-
-#pragma unroll 2
-    for (int at = team.member; at < row.packs; at += team.size) {
-        row.out[at] = Values(__ldg(row.in + at)).exp_minus(total.top).times(scale);
-    }
-    row.store_loose(fast_exp(loose - total.top) * scale);
+    softmax_streamed<sizeof(Pack)>(team, x, y, rows, cols);
 }

@@ -3,27 +3,14 @@
 // A team is the x dimension of a block, which is a power of two below 32 or else whole warps, in
 // each of the blocks of a cluster. A block is whole warps, and has blockDim.y teams, or one in a cluster.
 //
-// CLUSTER is the number of blocks in a cluster: 1 for none, and 0 to leave it to the launch.
+// CLUSTER is the number of blocks in a cluster: 1 for none, which is the default, and 0 to leave it to the launch.
 #pragma once
 
-#include "pack.cuh"
+#include "share.cuh"
 
-// Share sums up part of a row: its maximum, and the sum of exp(x - top) over it.
-struct alignas(8) Share {
-    float top, sum;
-};
-
-__device__ inline Share merge(Share a, Share b) {
-    const float top = fmaxf(a.top, b.top);
-    return {top, a.sum * fast_exp(a.top - top) + b.sum * fast_exp(b.top - top)};
-}
-
-__device__ inline Share warp_merge(Share share, int lanes = kWarp) {
-    const float top = warp_reduce(share.top, Max(), lanes);
-    return {top, warp_reduce(share.sum * fast_exp(share.top - top), Sum(), lanes)};
-}
-
-__device__ inline unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+#ifndef CLUSTER
+#define CLUSTER 1
+#endif
 
 #if CLUSTER > 1
 #define TEAM_KERNEL extern "C" __global__ __cluster_dims__(CLUSTER, 1, 1)
@@ -43,11 +30,8 @@ struct Team {
         if (size <= kWarp) return of_warp;
 
         __shared__ Share shares[kWarp];
-        const int warps = size / kWarp, lane = member % kWarp;
-        Share* ours = shares + threadIdx.y * warps;
-        if (lane == 0) ours[member / kWarp] = of_warp;
-        __syncthreads();
-        return warp_merge(lane < warps ? ours[lane] : Share{kLowest, 0});
+        const int warps = size / kWarp;
+        return merge_warps(of_warp, shares + threadIdx.y * warps, warps);
     }
 };
 
@@ -61,7 +45,7 @@ using MessagingTeam = Team;
 // A block's shared memory may be written only once that block runs. Each says so when its team is
 // made, and waits for the others much later, when that costs nothing.
 struct ClusterTeam {
-    static constexpr int kMostBlocks = 16;
+    static constexpr int kMostBlocks = 8, kMostWarps = 16;
     const int blocks = __clusterSizeInBlocks();
     const int size = blocks * blockDim.x;
     const int member = __clusterRelativeBlockRank() * blockDim.x + threadIdx.x;
@@ -71,7 +55,7 @@ struct ClusterTeam {
     const int lane = member % kWarp, warp = member / kWarp, warps = size / kWarp;
 
     static __device__ Share* shares() {
-        __shared__ Share of_warp[kMostBlocks * kWarp];
+        __shared__ Share of_warp[kMostBlocks * kMostWarps];
         return of_warp;
     }
 

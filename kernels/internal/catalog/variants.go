@@ -15,6 +15,9 @@ const ClusterOfLaunch = 0
 // MatmulCluster is the number of blocks that share the loads of matmul_hopper.
 const MatmulCluster = 2
 
+// FlatValues lists how many elements a lane of softmax_fast_flat can take.
+func FlatValues() []int { return []int{3, 5, 7, 9, 13} }
+
 // Shipped is the folder of package kernels.
 func Shipped() Folder {
 	var (
@@ -40,12 +43,17 @@ func Shipped() Folder {
 	f.add("softmax_online", ArchBase, floats)
 	f.add("softmax_warp", ArchBase, floats)
 	f.add("softmax_fast_registers", ArchAsyncCopy, floats, packs(1), packs(2), packs(4))
-	f.add("softmax_fast_registers", ArchAsyncCopy, single, packs(8))
-	f.add("softmax_fast_registers", ArchClusters, floats, Constants{"PACKS": 8, "CLUSTER": ClusterOfLaunch})
+	f.add("softmax_fast_registers", ArchClusters, floats, Constants{"PACKS": 4, "CLUSTER": ClusterOfLaunch})
+	f.add("softmax_fast_registers", ArchClusters, single, Constants{"PACKS": 8, "CLUSTER": ClusterOfLaunch})
 	f.add("softmax_fast_shared", ArchAsyncCopy, floats, alone)
 	f.add("softmax_fast_shared", ArchClusters, floats, cluster)
-	f.add("softmax_fast_streamed", ArchBase, floats, alone)
-	f.add("softmax_fast_streamed", ArchClusters, floats, cluster)
+	f.add("softmax_fast_streamed", ArchBase, floats)
+	f.add("softmax_fast_single", ArchAsyncCopy, floats)
+	f.add("softmax_fast_packed", ArchAsyncCopy, floats)
+	for _, values := range FlatValues() {
+		f.add("softmax_fast_flat", ArchAsyncCopy, floats, Constants{"VALUES": values})
+	}
+	f.add("softmax_fast_grid", ArchAsyncCopy, floats, Constants{"READS": 1}, Constants{"READS": 2})
 	f.add("add", ArchBase, addable, blocks...)
 	f.add("tanh", ArchBase, floats, blocks...)
 	f.add("sin", ArchBase, floats, tilings...)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/device"
+	engine "github.com/kspec-go/kspec/internal/launch"
 	"github.com/kspec-go/kspec/kernels"
 )
 
@@ -27,8 +29,10 @@ type launch struct {
 	Block   [2]int `json:"block"`
 	Cluster int    `json:"cluster"`
 	Shared  int    `json:"shared"`
-	// Sizes are the arguments after the two tensors.
-	Sizes []int `json:"sizes"`
+	// Sizes are the arguments after the two tensors, and Scratch the bytes of each zeroed buffer after those.
+	Sizes       []int `json:"sizes"`
+	Scratch     []int `json:"scratch"`
+	Cooperative bool  `json:"cooperative"`
 }
 
 func main() {
@@ -66,7 +70,7 @@ func (q question) answer() ([]launch, error) {
 			if err != nil {
 				return nil, err
 			}
-			launches = append(launches, launch{f.String(), p.File, p.Grid, p.Block, p.Cluster, p.Shared, sizes(p, dtype, shape)})
+			launches = append(launches, describe(f.String(), p, dtype, shape))
 		}
 		if len(launches) == before {
 			return nil, fmt.Errorf("%q is not a shipped softmax; they are %v", name, kernels.Softmaxes())
@@ -75,13 +79,21 @@ func (q question) answer() ([]launch, error) {
 	return launches, nil
 }
 
-func sizes(p *kernels.Plan, dtype fixtures.DType, shape fixtures.Shape) []int {
-	var sizes []int
+func describe(kernel string, p *kernels.Plan, dtype fixtures.DType, shape fixtures.Shape) launch {
+	l := launch{
+		Kernel: kernel, File: p.File, Grid: p.Grid, Block: p.Block, Cluster: p.Cluster, Shared: p.Shared,
+		Scratch: []int{}, Cooperative: p.Cooperative,
+	}
 	t := fixtures.Empty(dtype, shape...) // Its pages are never touched.
 	for _, arg := range p.Args(t, t) {
-		if n, ok := arg.(int); ok {
-			sizes = append(sizes, n)
+		switch arg := arg.(type) {
+		case int:
+			l.Sizes = append(l.Sizes, arg)
+		case engine.Tensor:
+			if arg.Role == device.Scratch {
+				l.Scratch = append(l.Scratch, arg.Tensor.Len()*arg.Tensor.DType.Size())
+			}
 		}
 	}
-	return sizes
+	return l
 }

@@ -1,0 +1,3 @@
+package kernels
+
+func (p *Plan) Settings() []int { return p.settings }
