@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -115,6 +116,9 @@ func (l *ledger) problems() (faults []result.Finding, reason error) {
 	return faults, reason
 }
 
+// faultDump is how Gomega starts to show the error of a launch, which tells less than its findings alone.
+var faultDump = regexp.MustCompile(`(?m)^(?:Expected success, but got an error|Unexpected [^\n]*):\n\s*<\*gpu\.Fault`)
+
 // explain completes the message of a failure. One that comes before any launch cannot be the kernel's.
 func (l *ledger) explain(message string) string {
 	l.mu.Lock()
@@ -124,6 +128,8 @@ func (l *ledger) explain(message string) string {
 	}
 	if faults, reason := l.problems(); judge.Status(faults, reason) == result.Error {
 		message = "not judged: " + reason.Error()
+	} else if at := faultDump.FindStringIndex(message); at != nil && faults != nil {
+		message = message[:at[0]] + (&gpu.Fault{Findings: faults}).Error()
 	}
 	return message + replayPrefix + l.replay
 }

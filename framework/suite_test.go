@@ -75,7 +75,11 @@ func TestSuite(t *testing.T) {
 }
 
 func testStatuses(t *testing.T, _ string, whole suiteRun) {
-	whole.expect(t, false, "seed 5: 9 passed, 10 failed, 10 not judged, 1 skipped", "device emu: ", "bound used", ">: float32 tensor 32\n", "kspec setup")
+	whole.expect(t, false, "seed 5: 9 passed, 10 failed, 10 not judged, 1 skipped", "device emu: ", "bound used", ">: float32 tensor 32\n", "kspec setup",
+		"[FAILED] out-of-bounds: reads")
+	if strings.Contains(whole.output, "<*gpu.Fault") {
+		t.Errorf("Gomega dumped a fault:\n%s", whole.output)
+	}
 	for _, c := range whole.Cases {
 		if want, _, _ := strings.Cut(c.Name, " "); string(c.Status) != want {
 			t.Errorf("%s: got %s (%s)", c.Name, c.Status, c.Reason)

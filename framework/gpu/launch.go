@@ -72,6 +72,7 @@ func (d *Device) run(ctx context.Context, k *Kernel, args []any) launch.Record {
 	if err != nil {
 		return launch.Record{Kernel: kernel, Err: fmt.Errorf("%s on %s: %w", kernel.Name, dev.Info().ID, err)}
 	}
+	adviseOnRoles(outcome.Findings)
 	record := launch.Record{Kernel: kernel, Findings: outcome.Findings, Printed: outcome.Printed, Written: plan.Written()}
 	if outcome.Failed() {
 		record.Err = &Fault{outcome.Findings}

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/launch"
 )
@@ -23,3 +24,17 @@ func Returns(dtype fixtures.DType, shape ...int) any {
 }
 
 type returned func() *fixtures.Tensor
+
+// roleAdvice has the faults that may only mean that a tensor was passed in the wrong role.
+var roleAdvice = map[result.Kind]string{
+	result.InputModified:   "if the kernel is meant to change it, pass it as gpu.InOut(t)",
+	result.UnwrittenOutput: "if the kernel is meant to write only a part, pass it as gpu.InOut(t)",
+}
+
+func adviseOnRoles(findings []result.Finding) {
+	for i, f := range findings {
+		if advice := roleAdvice[f.Kind]; advice != "" {
+			findings[i].Details = append(f.Details, advice)
+		}
+	}
+}

@@ -56,3 +56,31 @@ func TestASourceMayHaveATOfItsOwn(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestWhatANewcomerGetsWrongNamesTheRemedy(t *testing.T) {
+	testenv.Compiler(t)
+	file := gpu.FromSource("k.cu", `#include <cuda_fp16.h>
+		template <int N> __global__ void fill(float* y) { *y = N; }
+		__global__ void set(float* y, __half value) { *y = value; }
+		__global__ void count(float* y) { *y += 1; }`)
+	zero, y := fixtures.Zeros(fixtures.Float32), fixtures.Empty(fixtures.Float32)
+	try := func(name string, args ...any) string {
+		return fmt.Sprint(emulator().Launch(t.Context(), file.Named(name), append(args, gpu.Grid(1), gpu.Block(1))...))
+	}
+	for want, got := range map[string]string{
+		"(set, count, fill<N>); choose one":    try("", y),
+		`has no kernel "fill"; it has fill<N>`: try("fill", y),
+		"change it, pass it as gpu.InOut":      try("count", zero),
+		"reads y before anything writes it":    try("count", y),
+		"only a part, pass it as gpu.InOut":    try("fill<1>", fixtures.Empty(fixtures.Float32, 2)),
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	for _, two := range []any{2, 2.0, uint16(0x4000)} {
+		if got := try("set", gpu.Out(y), two); got != "<nil>" || y.At() != 2 {
+			t.Errorf("a %T for a __half gave %s and %v", two, got, y.At())
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/compile"
+	"github.com/kspec-go/kspec/internal/compile/cxx"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -80,6 +81,9 @@ func Load(ctx context.Context, source *Source, options Options) (*Kernel, error)
 	} else if output, err = source.compile(ctx, options); err == nil {
 		module, err = ptx.Parse(source.file+".ptx", output.PTX)
 	}
+	if err != nil && strings.Contains(err.Error(), `which instance of function template "`+name+`"`) && source.templates() != nil {
+		return nil, &ChoiceError{Name: name, Kernels: source.templates()}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +92,9 @@ func Load(ctx context.Context, source *Source, options Options) (*Kernel, error)
 	}
 	entry, names := FindEntry(module, name)
 	if entry == nil {
+		if names != nil && source.module == nil {
+			names = append(names, source.templates()...)
+		}
 		return nil, &ChoiceError{Name: name, Kernels: names}
 	}
 	kernel := NewKernel(module, entry)
@@ -107,6 +114,20 @@ func Load(ctx context.Context, source *Source, options Options) (*Kernel, error)
 		return nil, fmt.Errorf("%s: %w", source.file, err)
 	}
 	return kernel, nil
+}
+
+// templates lists the kernels that need arguments, as in "softmax<T,TILE>".
+func (s *Source) templates() (names []string) {
+	for _, k := range cxx.Kernels(cxx.WithoutComments(s.text), nil) {
+		var params []string
+		for _, p := range k.Template {
+			params = append(params, p.Name)
+		}
+		if params != nil {
+			names = append(names, k.Name+"<"+strings.Join(params, ",")+">")
+		}
+	}
+	return names
 }
 
 func (s *Source) compile(ctx context.Context, options Options) (*compile.Output, error) {

@@ -21,6 +21,8 @@ type parameter struct {
 	declared cxx.Param
 	// pointee is 0 where the declared type says nothing of the tensor, as void, bytes, float4 or a struct do not.
 	pointee fixtures.DType
+	// narrowFloat is the dtype of a float that is passed as a struct, as a __half is.
+	narrowFloat fixtures.DType
 }
 
 func (p parameter) float() bool {
@@ -69,6 +71,8 @@ func (p parameter) scalar(v reflect.Value) ([]byte, error) {
 	switch {
 	case p.pointer || p.declared.IsPointer() && !v.IsZero():
 		return nil, fmt.Errorf("it is the %s %v; pass a tensor or nil, and check the order of the arguments", v.Type(), v)
+	case p.narrowFloat != 0 && (v.CanFloat() || v.Kind() == reflect.Int):
+		return fixtures.FromFloat64s(p.narrowFloat, []float64{v.Convert(reflect.TypeFor[float64]()).Float()}).Storage, nil
 	case p.IsArray && v.Kind() != reflect.Int && int64(v.Type().Size()) == p.Size:
 		return littleEndian(bitsOf(v), p.Size), nil
 	case p.IsArray || p.Size > 8:

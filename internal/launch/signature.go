@@ -30,9 +30,6 @@ func (k *Kernel) declare(params []cxx.Param, element fixtures.DType) {
 	}
 	for i, p := range params {
 		k.params[i].declared = p
-		if strings.Count(p.Type, "*") != 1 {
-			continue
-		}
 		name := strings.TrimSpace(qualifiers.ReplaceAllString(p.Type, ""))
 		dtype, err := fixtures.ParseDType(name)
 		if name == "T" {
@@ -40,7 +37,12 @@ func (k *Kernel) declare(params []cxx.Param, element fixtures.DType) {
 		} else if err != nil {
 			dtype = pointeeNames[name]
 		}
-		k.params[i].pointee = dtype
+		switch own := &k.params[i]; {
+		case strings.Count(p.Type, "*") == 1:
+			own.pointee = dtype
+		case own.IsArray && dtype != 0 && dtype.IsFloat() && int64(dtype.Size()) == own.Size:
+			own.narrowFloat = dtype
+		}
 	}
 }
 

@@ -48,6 +48,9 @@ func (r *Region) Describe(offset int64) string {
 	if view.ItemSize == 0 {
 		return fmt.Sprintf("byte %d of %s", offset-r.Start, r.Title())
 	}
+	if len(view.Shape) == 0 {
+		return r.Name
+	}
 	item, index := (offset-r.Start)/int64(view.ItemSize), slices.Repeat([]string{"0"}, len(view.Shape))
 	for _, axis := range slices.Backward(axesByStride(view)) {
 		index[axis] = strconv.FormatInt(item/view.Strides[axis], 10)
