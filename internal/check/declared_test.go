@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -70,13 +71,49 @@ __global__ void k(const float* x, float* y, int n) { if (n == 1) *y = *x; else a
 	expect(t, run(t, source, options), result.Fail, "mismatch")
 }
 
-func TestAGuardedRootIsTriedOnNegativeValues(t *testing.T) {
+func TestARootIsTriedOnNegativeValuesWhereItCanBe(t *testing.T) {
 	source := `// kspec: args=x,y,n grid=n block=1 dtypes=float32 x[n] y[i]=sqrt(x[i])
 __global__ void k(const float* x, float* y, int n) { y[blockIdx.x] = sqrtf(fabsf(x[blockIdx.x])); }`
-	options := check.Options{Shapes: []fixtures.Shape{{40}}}
-	expect(t, run(t, source, options), result.Pass, "values of x other than positive ones")
-	options.Set = []string{"y[i] = x[i]>0 ? sqrt(x[i]) : 0"}
-	expect(t, run(t, source, options), result.Fail, "mismatch")
+	for _, c := range []struct {
+		step   string
+		status result.Status
+		part   string
+	}{
+		{"y[i] = sqrt(x[i])", result.Pass, "the exact result is undefined"},
+		{"y[i] = sqrt((x[i]+abs(x[i]))/2)", result.Fail, "mismatch"},
+		{"y[i<n] = sum(j, j==i ? sqrt(x[j]) : 0)", result.Pass, "values of x other than positive ones"},
+		{"y[i<n] = sum(j, j==i && x[j]>0 ? sqrt(x[j]) : 0)", result.Fail, "mismatch"},
+	} {
+		expect(t, run(t, source, check.Options{Shapes: []fixtures.Shape{{40}}, Set: []string{c.step}}), c.status, c.part)
+	}
+}
+
+func TestNaNInputsAloneJudgeNothing(t *testing.T) {
+	source := twoOutputs("y[i]=x[i] z[i]=x[i]/0")
+	expect(t, run(t, source, check.Options{Shapes: []fixtures.Shape{{40}}}), result.Error, "no element of z was compared")
+}
+
+func TestAStraySubscriptIsNeverTheKernelsFault(t *testing.T) {
+	source := twoOutputs("y[i]=x[i] z[i]=i==2000 ? x[i+n] : x[i]")
+	options := check.Options{Shapes: []fixtures.Shape{{4000}}, Inputs: []fixtures.Family{fixtures.Normal}}
+	expect(t, run(t, source, options), result.Error, "i+n reaches 6000")
+}
+
+func TestTheOfferedKeyLeavesOutEveryExtremeSize(t *testing.T) {
+	const kernel = `// kspec: args=y,a,b dtypes=float32 outputs=y %s
+__global__ void k(float* y, int a, int b) { %s }`
+	for _, c := range []struct{ keys, body, key string }{
+		{"y[a,b] grid=[1,a*b] block=1", "y[blockIdx.y] = 0;", "where=a*b<65536"},
+		{
+			"y[b,2,a,a] grid=[b,a] block=a where=a==32",
+			"for (int p = 0; p < 2; p++) y[int(((blockIdx.x * 2 + p) * a + blockIdx.y) * a + threadIdx.x)] = 0;",
+			"where=2*b*a*a<2147483648&&a==32",
+		},
+	} {
+		source := fmt.Sprintf(kernel, c.keys, c.body)
+		expect(t, run(t, source, check.Options{}), result.Fail, c.key)
+		expect(t, run(t, source, check.Options{Set: []string{c.key}}), result.Pass)
+	}
 }
 
 func TestPackedIntegersHoldAnyBits(t *testing.T) {

@@ -56,6 +56,9 @@ func (p *planner) offerExclusion(v *trial.Verdict, overflows bool) {
 
 // smaller is the condition that leaves out the sizes of a shrunk failure.
 func (p *planner) smaller(v *trial.Verdict) string {
+	if limit := p.runner.LaunchLimit(v.Trial); limit != "" {
+		return limit
+	}
 	extent, longest := p.space.Extent(v.Trial), slices.Max(v.Sizes)
 	if v.Has(result.BadLaunch) || !v.Place.Far && extent <= ordinaryElements {
 		return fmt.Sprintf("%s<%d", p.space.Op.Sizes[slices.Index(v.Sizes, longest)], longest)

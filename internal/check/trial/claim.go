@@ -108,32 +108,6 @@ func (s *Space) claimsFar(t Trial) bool {
 	return extent > farStrides[0] && s.Holds(s.Where, Trial{Sizes: whole, Place: Contiguous})
 }
 
-// Shorter is the condition that leaves out tensors of that many elements or more.
-func (s *Space) Shorter(elements int) string {
-	var conditions []string
-	for _, axes := range s.TensorAxes() {
-		var names []string
-		for _, axis := range axes {
-			names = append(names, s.Op.Sizes[axis])
-		}
-		conditions = append(conditions, fmt.Sprintf("%s<%d", strings.Join(names, "*"), elements))
-	}
-	return strings.Join(conditions, "&&")
-}
-
-// WhereAlso is the key that adds a condition to the directive's where.
-func (s *Space) WhereAlso(added string) string {
-	key := "where=" + added
-	for _, condition := range s.Where.Conjuncts() {
-		text := strings.ReplaceAll(condition.String(), " ", "")
-		if strings.Contains(text, "||") || strings.Contains(text, "?") {
-			text = "(" + text + ")"
-		}
-		key += "&&" + text
-	}
-	return key
-}
-
 // TensorAxes has the axes of each tensor that can be the largest.
 func (s *Space) TensorAxes() (all [][]int) {
 	within := func(some, others []int) bool {

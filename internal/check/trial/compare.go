@@ -7,6 +7,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/directive"
 	"github.com/kspec-go/kspec/internal/judge"
 )
 
@@ -83,6 +84,9 @@ func (r *Runner) compare(v *Verdict, name string, written *fixtures.Tensor, star
 	if err != nil {
 		return err
 	}
+	if err := want.Err(); err != nil {
+		return fmt.Errorf("%s: %w", s.Place(), err)
+	}
 	first := len(v.Findings)
 	r.record(v, name, c)
 	_, hasTolerance := s.Tolerances.Lookup(want.Op, want.DType)
@@ -103,7 +107,10 @@ func (r *Runner) record(v *Verdict, name string, c *judge.Comparison) {
 	if v.Family != r.Space.Families[0] || v.Scalars != nil {
 		c.Weakness, c.Slack = "", ""
 	}
-	v.outputs = append(v.outputs, evidenceOf(name, c))
+	// That NaN gives NaN says nothing of the other values.
+	if v.Family != directive.NaNs {
+		v.outputs = append(v.outputs, evidenceOf(name, c))
+	}
 	v.Findings, v.Accuracy = append(v.Findings, c.Findings(name)...), append(v.Accuracy, c.Accuracy())
 	v.Cost += 2 * int64(c.Compared) / elementsPerCost
 }

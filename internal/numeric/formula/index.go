@@ -94,7 +94,7 @@ func runsAlong(subscript *expr, t *Tensor, axis int) bool {
 
 func (r *resolver) lengthOf(i *index) *expr {
 	if i.length == nil {
-		i.at.fail("nothing says how far %s runs; write such as %[1]s<cols here", i.name)
+		i.at.fail("nothing says how far %s runs; write such as %[1]s<%s here", i.name, append(slices.Clone(r.Sizes), "cols")[0])
 	}
 	return i.length
 }

@@ -20,8 +20,8 @@ var (
 	}
 )
 
-// additive is the level of + and -.
-const additive = 7
+// These are the levels of < and of +.
+const relational, additive = 5, 7
 
 type token struct {
 	text string
@@ -110,8 +110,11 @@ func (p *parser) binary(level int) *expr {
 		return p.unary()
 	}
 	e := p.binary(level + 1)
-	for slices.Contains(levels[level], p.peek()) {
+	for count := 0; slices.Contains(levels[level], p.peek()); count++ {
 		op := p.next()
+		if level == relational && count > 0 {
+			op.at.fail("comparisons do not chain; write a<x<b as a<x && x<b")
+		}
 		e = operator(op.text, e.at, e, p.binary(level+1))
 	}
 	return e

@@ -139,7 +139,8 @@ func (r *resolver) name(e *expr) *expr {
 	case isNumber:
 		return number(x, e.at)
 	case r.inSubscript:
-		e.at.fail("unknown index %s: put it left of the =, or run over it, as in sum(%[1]s, ...)", e.text)
+		e.at.fail("unknown index %s: put it left of the =, or run over it, as in sum(%[1]s, ...); "+
+			"if it is a scalar, give it values, as in %[1]s=1,2", e.text)
 	}
 	r.checkOrder(e)
 	e.at.fail("unknown name %s: give a scalar its value, as in %[1]s=0.5, or declare a tensor, as in %[1]s[rows]", e.text)
