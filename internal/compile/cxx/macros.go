@@ -68,12 +68,15 @@ func lastCallee(body []string) string {
 type branch struct {
 	// depth is that of the brackets at the #if.
 	depth int
+	// start counts the tokens that were kept before the branch.
+	start int
 	// outside is true if the #if itself is skipped.
 	outside bool
 }
 
 // withoutDirectives drops preprocessor lines, what is under #if 0, and the later branches of an #if
 // whose first one leaves a bracket open or closes one, as they would count that bracket again.
+// Where each branch closes a brace, as that of a namespace, all are kept, and only the last closes it.
 func withoutDirectives(tokens []Token) []Token {
 	var kept []Token
 	var open []branch
@@ -88,12 +91,28 @@ func withoutDirectives(tokens []Token) []Token {
 		line, top := append(pieces(t.Text), ""), len(open)-1
 		switch {
 		case line[1] == "if" || line[1] == "ifdef" || line[1] == "ifndef":
-			open = append(open, branch{depth: depth, outside: skipped})
+			open = append(open, branch{depth: depth, start: len(kept), outside: skipped})
 			skipped = skipped || line[1] == "if" && len(line) == 4 && line[2] == "0"
 		case top >= 0 && (line[1] == "else" || line[1] == "elif"):
+			if depth < open[top].depth {
+				inside := withoutLoneBraces(kept[open[top].start:])
+				depth += len(kept) - open[top].start - len(inside)
+				kept = append(kept[:open[top].start], inside...)
+			}
 			skipped = open[top].outside || depth != open[top].depth
 		case top >= 0 && line[1] == "endif":
 			skipped, open = open[top].outside, open[:top]
+		}
+	}
+	return kept
+}
+
+// withoutLoneBraces drops each } that closes nothing among the tokens.
+func withoutLoneBraces(tokens []Token) (kept []Token) {
+	depth := 0
+	for _, t := range tokens {
+		if depth > 0 || t.Text != "}" {
+			kept, depth = append(kept, t), depth+nesting(t.Text)
 		}
 	}
 	return kept

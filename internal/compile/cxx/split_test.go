@@ -32,6 +32,7 @@ var splits = map[string]string{
 	"#define A /* a\nb */ {\nMODULE(m) { } CALL(a) int b;":                      "M[] M[] O[b]",
 	"#define NAME k\nvoid NAME() { }":                                           "F[]",
 	"#if A\nvoid f() {\n#else\nvoid f(int) {\n#endif\n} int a;":                 "F[f] O[a]",
+	"namespace n {\n#if A\nint a; } int b;\n#else\nint c; } int d;\n#endif":     "O[a] O[b] O[c] O[d]",
 	"int a; void f() { int b;":                                                  "O[a] U[]",
 }
 
