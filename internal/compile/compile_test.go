@@ -130,6 +130,12 @@ func TestFilesAreNamedAsTheCallerNamedThem(t *testing.T) {
 	wantIn(t, output.Sources["lib.cu"], "3 * v")
 }
 
+func TestAHeaderMayBeIncludedByItsOwnHeaders(t *testing.T) {
+	source := "#pragma once\nenum { answer = 4242 };\n#include \"part.cuh\"\n" + storing("get()")
+	compiler := workspace(t, map[string]string{"k.cuh": source, "part.cuh": "#include \"k.cuh\"\n__device__ int get() { return answer; }"})
+	wantIn(t, mustCompile(t, compiler, compile.Request{Name: "k.cuh", Source: source}).PTX, "4242")
+}
+
 func TestErrorsHaveTheCompilersLines(t *testing.T) {
 	compiler := workspace(t, map[string]string{"bad.h": "\n__device__ int broken = ;"})
 	for want, request := range map[string]compile.Request{

@@ -79,8 +79,12 @@ func newProgram(request Request, kit *toolkit.Toolkit) (p *program, err error) {
 	if p.defines, err = readDefines(request.Defines); err != nil {
 		return nil, err
 	}
-	source, err := p.add(&file{name: p.Name}, request.Source)
-	if err != nil {
+	source := &file{name: p.Name}
+	// A header may be included again by those that it includes.
+	if saved, err := os.ReadFile(ifFile(p.Name)); err == nil && cxx.Normalise(string(saved)) == cxx.Normalise(request.Source) {
+		source.stat, _ = os.Stat(p.Name) // It has just been read.
+	}
+	if _, err = p.add(source, request.Source); err != nil {
 		return nil, err
 	}
 	units := []*file{source}
