@@ -38,7 +38,7 @@ func fromCUDA(path, text string) []*Draft {
 			continue
 		}
 		d.addArguments(params)
-		d.addLaunch(op, k, findLaunch(code, k, params, op))
+		d.addLaunch(op, k, params, findLaunch(code, k, params, op))
 		if !isGeneric {
 			d.addDType(k.Params, params)
 		}
@@ -117,7 +117,7 @@ func elementOf(p cxx.Param) string { return qualifiers.ReplaceAllString(p.Type, 
 var dtypes = map[string]string{
 	"float": "float32", "float2": "float32", "float4": "float32", "double": "float64", "int": "int32", "int32_t": "int32", "int64_t": "int64",
 	"longlong": "int64", "long": "int64", "unsigned": "int32", "unsignedint": "int32", "unsignedchar": "uint8", "signedchar": "int8",
-	"short": "int16", "int16_t": "int16",
+	"short": "int16", "int16_t": "int16", "uint16_t": "int16", "uint32_t": "int32", "uint64_t": "int64",
 	"half": "float16", "__half": "float16", "half2": "float16", "__half2": "float16", "Half": "float16",
 	"nv_bfloat16": "bfloat16", "__nv_bfloat16": "bfloat16", "__nv_bfloat162": "bfloat16", "BFloat16": "bfloat16",
 }
@@ -147,7 +147,10 @@ var (
 
 // addLaunch adds grid, block and shared: those of the file's own launch where they could be followed,
 // and else what the kernel's indexing suggests.
-func (d *Draft) addLaunch(op fixtures.Operation, k cxx.Kernel, own hostLaunch) {
+func (d *Draft) addLaunch(op fixtures.Operation, k cxx.Kernel, params []*param, own hostLaunch) {
+	if own.block == "" {
+		own.grid, own.block, own.place = threadForEach(k, params)
+	}
 	block, blockGuess := usualBlock, "a usual size"
 	if bound := launchBounds.FindStringSubmatch(k.Head); bound != nil {
 		block, blockGuess = bound[1], "its launch bound"

@@ -43,7 +43,7 @@ func (d *Draft) declare(code string, k cxx.Kernel, params []*param, isGeneric bo
 	}
 	dtype := c.commonDType(isGeneric)
 	c.addArgumentsByName()
-	c.addLaunch(fixtures.Operation{Sizes: c.launchSizes()}, k, c.host)
+	c.addLaunch(fixtures.Operation{Sizes: c.launchSizes()}, k, params, c.host)
 	if !isGeneric {
 		c.add("dtypes", dtype, "")
 	}

@@ -28,6 +28,8 @@ type translator struct {
 	steps int
 }
 
+var gridAxes = []string{"x", "y", "z"}
+
 // maxSteps bounds how many names one launch may lead to, which may be defined in a circle.
 const maxSteps = 64
 
@@ -63,7 +65,7 @@ func findLaunch(code string, k cxx.Kernel, params []*param, op fixtures.Operatio
 	t := &translator{before: code[:at[0]], sizes: map[string]string{}}
 	passed := cxx.SplitList(code[at[4]:at[5]])
 	for i, arg := range passed {
-		if i < len(params) && slices.Contains(op.Sizes, params[i].arg) {
+		if i < len(params) && slices.Contains(op.Sizes, params[i].arg) && !literal.MatchString(simplify(arg)) {
 			t.sizes[simplify(arg)] = params[i].arg
 		}
 	}
@@ -121,7 +123,7 @@ func (t *translator) allocation(pointer string) string {
 var (
 	casts      = regexp.MustCompile(`static_cast<[\w: ]+>|\((?:unsigned|int|long|size_t|u?int\d+_t| )+\)|std::`)
 	operand    = regexp.MustCompile(`\b[A-Za-z_]\w*(?:\.\w+(?:\(-?\d*\))?)*`)
-	ceilings   = regexp.MustCompile(`(?i)^(?:ceil_?div|div_?up|div_?ceil|cdiv)$`)
+	ceilings   = regexp.MustCompile(`(?i)^(?:ceil_?div|i?div_?up|div_?ceil|cdiv)$`)
 	arithmetic = regexp.MustCompile(`^[\w(),+\-*/%<>]+$`)
 	atom       = regexp.MustCompile(`^\w+(?:\([^()]*\))?$`)
 	dimensions = regexp.MustCompile(`^dim3[({](.*)[)}]$`)
@@ -183,9 +185,10 @@ func (t *translator) definition(name string) string {
 	if operand.FindString(name) != name || name == "" {
 		return ""
 	}
-	if whole, ok := strings.CutSuffix(name, ".x"); ok {
+	whole, member, _ := strings.Cut(name, ".")
+	if axis := slices.Index(gridAxes, member); axis >= 0 {
 		if match := dimensions.FindStringSubmatch(t.definition(whole)); match != nil && match[1] != "" {
-			return append(cxx.SplitList(match[1]), "")[0]
+			return append(cxx.SplitList(match[1]), "1", "1", "1")[axis]
 		}
 		return ""
 	}

@@ -56,6 +56,12 @@ var sources = map[string]string{
 		"op=gelu_tanh args=a,y,n grid=cdiv(n,256) block=256 dtypes=float64",
 	`template <int BM, int BN> __global__ void sgemmTiled(int M, int N, int K, float alpha, half* A, half* B, float beta, half* C) {}`: "" +
 		"kernel=sgemmTiled<?,?> op=matmul inplace=c args=m,n,k,alpha,a,b,beta,c grid=? block=? dtypes=float16",
+	`__global__ void sgemm(int M, int N, int K, float alpha, const float* A, const float* B, float beta, float* C) {
+	const uint x = blockIdx.x * blockDim.x + threadIdx.x, y = threadIdx.y + blockIdx.y * blockDim.y; if (x < M && y < N) {} }`: "" +
+		"op=matmul inplace=c args=m,n,k,alpha,a,b,beta,c grid=[cdiv(m,16),cdiv(n,16)] block=[16,16] dtypes=float32",
+	`__global__ void blur(const uint32_t* x, uint32_t* y, int w, int h, int first) {}
+	void run(int w, int h) { dim3 t(32, 6); blur<<<dim3(iDivUp(w, t.x), iDivUp(h, t.y)), t, 0>>>(p, q, w, h, 0); }`: "" +
+		"args=x,y,w,h,first grid=[cdiv(w,32),cdiv(h,6)] block=[32,6] dtypes=float32 outputs=? x[?]:int32<? y[?]:int32",
 	`__global__ void gemm(const half* A, const half* B, half* C, int M, int N, int K) {}
 	void run(int m, int n, int k) { gemm<<<dim3(CEIL_DIV(n, 16), CEIL_DIV(m, 16)), dim3(16, 16)>>>(0, 0, 0, m, n, k); }`: "" +
 		"op=matmul args=a,b,y,m,n,k grid=[cdiv(n,16),cdiv(m,16)] block=[16,16] dtypes=float16",
