@@ -88,6 +88,12 @@ __global__ void k(const float* x, float* y, int n) { y[blockIdx.x] = sqrtf(fabsf
 	}
 }
 
+func TestShapesAloneTryIntegersOfEverySize(t *testing.T) {
+	source := `// kspec: args=x,y,n grid=n block=1 dtypes=int32 x[n] y[n] outputs=y
+__global__ void k(const int* x, int* y, int n) { if (x[blockIdx.x] < 1 << 24) y[blockIdx.x] = 1; }`
+	expect(t, run(t, source, check.Options{Shapes: []fixtures.Shape{{200}}}), result.Fail, "unwritten-output", "inputs=-large")
+}
+
 func TestNaNInputsAloneJudgeNothing(t *testing.T) {
 	source := twoOutputs("y[i]=x[i] z[i]=x[i]/0")
 	expect(t, run(t, source, check.Options{Shapes: []fixtures.Shape{{40}}}), result.Error, "no element of z was compared")
@@ -107,7 +113,7 @@ __global__ void k(float* y, int a, int b) { %s }`
 		{
 			"y[b,2,a,a] grid=[b,a] block=a where=a==32",
 			"for (int p = 0; p < 2; p++) y[int(((blockIdx.x * 2 + p) * a + blockIdx.y) * a + threadIdx.x)] = 0;",
-			"where=2*b*a*a<2147483648&&a==32",
+			"where=b*2*a*a<2147483648&&a==32",
 		},
 	} {
 		source := fmt.Sprintf(kernel, c.keys, c.body)

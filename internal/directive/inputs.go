@@ -32,6 +32,7 @@ var familyTraits = map[fixtures.Family]traits{
 	"constant":         large,
 	"exhaustive":       anyBits,
 	"infinities":       infinite | large,
+	"integers":         large,
 	"large":            large | farBelow,
 	"levels":           large | farBelow,
 	"lowest":           large | farBelow,

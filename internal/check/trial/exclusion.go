@@ -2,7 +2,6 @@ package trial
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -26,61 +25,41 @@ func (s *Space) WhereAlso(added string) string {
 	return key
 }
 
-// growth is about the length of a tensor: a factor, times a power of each size.
-type growth struct {
-	factor int
-	powers []int
+// factorsOf has the factors of a tensor's length. Where the operation does not write them out, its sizes stand for them.
+func (s *Space) factorsOf(tensor string) (factors []string) {
+	if lengths := s.Op.Operands[tensor].Lengths; lengths != nil {
+		return slices.DeleteFunc(slices.Clone(lengths), func(length string) bool { return length == "1" })
+	}
+	for _, axis := range s.AxesOf(tensor) {
+		factors = append(factors, s.Op.Sizes[axis])
+	}
+	return factors
 }
 
-func (s *Space) growthOf(tensor string) growth {
-	const base = 1 << 10
-	g := growth{powers: make([]int, s.Rank())}
-	shape := s.Op.ShapeOf(tensor, s.Uniform(base))
-	for axis := range g.powers {
-		for k, length := range s.Op.ShapeOf(tensor, With(s.Uniform(base), axis, 64*base)) {
-			if length > shape[k] {
-				g.powers[axis]++
-			}
-		}
-	}
-	// A length that falls short of its sizes, as k/8 does, is often divided only after the product is taken.
-	factor := 1.0
-	for _, length := range shape {
-		factor *= float64(length)
-	}
-	for _, power := range g.powers {
-		factor /= math.Pow(base, float64(power))
-	}
-	g.factor = max(int(math.Round(factor)), 1)
-	return g
-}
-
-func (g growth) isWithin(other growth) bool {
-	for axis, power := range g.powers {
-		if power > other.powers[axis] {
+// divides reports whether a product has all the factors of another.
+func divides(some, others []string) bool {
+	others = slices.Clone(others)
+	for _, factor := range some {
+		at := slices.Index(others, factor)
+		if at < 0 {
 			return false
 		}
+		others = slices.Delete(others, at, at+1)
 	}
-	return g.factor <= other.factor
+	return true
 }
 
 // Shorter is the condition that leaves out tensors of that many elements or more.
 func (s *Space) Shorter(elements int) string {
-	var largest []growth
+	var largest [][]string
 	for _, o := range s.operands {
-		if g := s.growthOf(o.name); slices.Max(g.powers) > 0 && !slices.ContainsFunc(largest, g.isWithin) {
-			largest = append(slices.DeleteFunc(largest, func(other growth) bool { return other.isWithin(g) }), g)
+		factors := s.factorsOf(o.name)
+		if len(s.AxesOf(o.name)) > 0 && !slices.ContainsFunc(largest, func(others []string) bool { return divides(factors, others) }) {
+			largest = append(slices.DeleteFunc(largest, func(others []string) bool { return divides(others, factors) }), factors)
 		}
 	}
 	var conditions []string
-	for _, g := range largest {
-		var factors []string
-		if g.factor > 1 {
-			factors = append(factors, fmt.Sprint(g.factor))
-		}
-		for axis, power := range g.powers {
-			factors = append(factors, slices.Repeat([]string{s.Op.Sizes[axis]}, power)...)
-		}
+	for _, factors := range largest {
 		conditions = append(conditions, fmt.Sprintf("%s<%d", strings.Join(factors, "*"), elements))
 	}
 	return strings.Join(conditions, "&&")

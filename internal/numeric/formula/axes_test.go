@@ -78,6 +78,7 @@ func TestAMistakeHasItsPlaceAndItsRemedy(t *testing.T) {
 		"x[n]\ny[n] = x[n]/n":                "n is both a size and an index",
 		"x[n]\ny = sum(x[i])":                "sum takes an index first",
 		"x[n]\ny = cumsum(i, x[i])":          "runs along an index of its result",
+		"x[n]\ny[i] = 0<x[i]<1":              "comparisons do not chain",
 		"x[n]\ny[i] = x(i)":                  "square brackets",
 		"x[n]\ny[i] = x[i] % 2":              "needs whole numbers",
 		"x[n]:float32<n":                     "only integers have a range",

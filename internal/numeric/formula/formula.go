@@ -92,6 +92,18 @@ func (t *Tensor) Shape(sizes []int) []int {
 	return shape
 }
 
+// Lengths has the text of each length, as a factor of a product.
+func (t *Tensor) Lengths() (texts []string) {
+	for _, length := range t.lengths {
+		text := length.String()
+		if length.kind == operatorExpr {
+			text = "(" + text + ")"
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
 // IsIndex reports whether the tensor was declared with a range.
 func (t *Tensor) IsIndex() bool { return t.limit != nil }
 
