@@ -35,7 +35,7 @@ func TestPTXThatTheDriverRefuses(t *testing.T) {
 // The sizes pass what the shared memory and the GPU's pool keep between launches, and come back below it.
 func TestBuffersOfChangingSizes(t *testing.T) {
 	gpu := testenv.GPU(t)
-	for _, size := range []int{0, 8, 3 << 20, 300 << 20, 8, 3 << 20} {
+	for _, size := range []int{0, 8, 3 << 20, 600 << 20, 8, 3 << 20} {
 		out := conformance.Words(device.Output, 0)
 		ballast := &device.Buffer{Data: slices.Repeat([]byte{byte(size >> 20), 1}, size/2)}
 		want := slices.Clone(ballast.Data)
