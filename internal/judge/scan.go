@@ -53,7 +53,11 @@ var scannerPool = sync.Pool{New: func() any { return new(scanner) }}
 
 func newScanner(j *job, length int) *scanner {
 	s := scannerPool.Get().(*scanner)
-	*s = scanner{job: j, format: formatOf(j.want.DType), storage: slices.Grow(s.storage[:0], 5*length)}
+	parts := 3
+	if j.want.DType.Size() == 8 {
+		parts = 5
+	}
+	*s = scanner{job: j, format: formatOf(j.want.DType), storage: slices.Grow(s.storage[:0], parts*length)}
 	return s
 }
 
