@@ -9,7 +9,7 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TOOLKIT := $(GO) run ./internal/compile/toolkit/cmd/toolkit
 export LABELS
 
-.PHONY: run test lint test-outside test-ci test-jupyter test-lab kernelspec bench bench-emulator bench-gpu generate api toolkit worker dist
+.PHONY: run test lint test-outside test-ci test-jupyter test-lab kernelspec bench bench-check bench-emulator bench-gpu generate api toolkit worker dist
 
 # Runs the specs on $KSPEC_DEVICE, and writes out/report.html, out/junit.xml and out/results.json.
 run:
@@ -70,6 +70,13 @@ bench:
 
 bench-emulator:
 	GO="$(GO)" scripts/bench_emulator.sh $(BASELINE)
+
+# Times a passing check of each right kernel of the zoo, beside the commit BASELINE.
+bench-check:
+	rm -rf out/baseline && mkdir -p out/baseline && git archive $(BASELINE) | tar -x -C out/baseline
+	$(GO) build -C out/baseline -o kspec ./cmd/kspec
+	$(GO) build -o out/kspec ./cmd/kspec
+	scripts/bench_check.sh out/baseline/kspec out/kspec
 
 bench-gpu:
 	$(KSPEC) bench --json out/bench.json --csv out/bench.csv --benchstat out/bench.txt --svg out/bench.svg --png out/bench.png
