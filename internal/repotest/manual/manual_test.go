@@ -112,7 +112,12 @@ func execute(t *testing.T, folder string, words ...string) (string, error) {
 	return string(output), err
 }
 
-var seconds = regexp.MustCompile(`[\d.]+ ?s\b`)
+var (
+	// incidental figures change with the machine, or with any tuning of the search.
+	incidental = regexp.MustCompile(`[\d.]+ ?(s|values|trials|large trials)\b`)
+	// Whether kspec run reports progress depends on the cache and the clock.
+	progress = regexp.MustCompile(`(?m)^kspec: (building|running|\d).*\n`)
+)
 
 func runBlock(t *testing.T, folder, page string, b manual.Block) {
 	if interpreter := map[string][]string{"sh": {"bash", "-ec"}, "python": {"python", "-c"}}[b.Language]; interpreter != nil {
@@ -125,11 +130,11 @@ func runBlock(t *testing.T, folder, page string, b manual.Block) {
 	for line := range strings.Lines(b.Text) {
 		if command, ok := strings.CutPrefix(line, "$ "); ok {
 			output, _ := execute(t, folder, "bash", "-c", command) // The output says whether it failed.
-			got += line + output
+			got += line + progress.ReplaceAllString(output, "")
 		}
 	}
 	switch path := filepath.Join(root, page); {
-	case seconds.ReplaceAllString(got, "") == seconds.ReplaceAllString(b.Text, ""):
+	case incidental.ReplaceAllString(got, "") == incidental.ReplaceAllString(b.Text, ""):
 	case *update:
 		if err := os.WriteFile(path, []byte(strings.Replace(string(must(os.ReadFile(path))), b.Text+"```", got+"```", 1)), 0o644); err != nil {
 			t.Fatal(err)
