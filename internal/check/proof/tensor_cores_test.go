@@ -17,8 +17,8 @@ const fusedAttention = "../../../../kernels/cuda/attention"
 
 // These are edits of tensor_cores and wgmma_fp8.
 var (
-	inBrain = []string{".f16.f16 => .bf16.bf16"}
-	inTF32  = []string{
+	inBFloat = []string{".f16.f16 => .bf16.bf16"}
+	inTF32   = []string{
 		"k16.row.col.f32.f16.f16 => k8.row.col.f32.tf32.tf32", "i = pair; i < k; i += 16 => i = pair / 2; i < k; i += 8",
 		"i + step) => i + step / 2)",
 	}
@@ -43,7 +43,7 @@ func with(edits ...string) []string { return edits }
 var honestOnTensorCores = []kernel{
 	edited("tensor_cores", f16, "float32 sums"),
 	edited("tensor_cores", f16, "float32 sums, as a formula", asFormula),
-	edited("tensor_cores", bf16, "float32 sums", inBrain),
+	edited("tensor_cores", bf16, "float32 sums", inBFloat),
 	edited("tensor_cores", f32, "TF32", inTF32),
 	edited("tensor_cores", f32, "TF32, as a formula", inTF32, asFormula),
 	edited("tensor_cores", f16, "float16 sums", inHalfSums),

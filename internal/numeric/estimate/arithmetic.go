@@ -68,7 +68,7 @@ func New(f Formats) *Arithmetic {
 		a.operandsBelow = math.Inf(1)
 	}
 	a.limit = a.stored.Max
-	a.quantises = f.Output != nil && f.Output.Epsilon > floats.Brain.Epsilon
+	a.quantises = f.Output != nil && f.Output.Epsilon > floats.BFloat.Epsilon
 	return a
 }
 

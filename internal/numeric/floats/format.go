@@ -16,7 +16,7 @@ type Format struct {
 // The formats of the floating-point dtypes.
 var (
 	Half   = Format{0x1p-10, 0x1p-24, 0x1p-14, 65504, false}
-	Brain  = Format{0x1p-7, 0x1p-133, 0x1p-126, 0x1.fep127, false}
+	BFloat = Format{0x1p-7, 0x1p-133, 0x1p-126, 0x1.fep127, false}
 	Single = Format{0x1p-23, 0x1p-149, 0x1p-126, math.MaxFloat32, false}
 	Double = Format{0x1p-52, 0x1p-1074, 0x1p-1022, math.MaxFloat64, false}
 )
@@ -73,5 +73,5 @@ func (f *Format) FlushBelow() float64 {
 
 // Named holds the formats by the names of their dtypes.
 var Named = map[string]*Format{
-	"float16": &Half, "bfloat16": &Brain, "float32": &Single, "float64": &Double, "float8_e4m3fn": &E4M3, "float8_e5m2": &E5M2,
+	"float16": &Half, "bfloat16": &BFloat, "float32": &Single, "float64": &Double, "float8_e4m3fn": &E4M3, "float8_e5m2": &E5M2,
 }

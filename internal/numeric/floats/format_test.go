@@ -21,7 +21,7 @@ var narrowFormats = map[string]struct {
 	infinity uint16
 }{
 	"float16":  {&Half, single(EncodeHalves), func(bits uint16) float64 { return float64(HalfValues()[bits]) }, 0x7c00},
-	"bfloat16": {&Brain, single(EncodeBrains), BrainValue, 0x7f80},
+	"bfloat16": {&BFloat, single(EncodeBFloats), BFloatValue, 0x7f80},
 }
 
 func TestKnownHalves(t *testing.T) {

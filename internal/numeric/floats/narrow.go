@@ -17,8 +17,8 @@ func EncodeHalves(dst []byte, src []float64) {
 	}
 }
 
-// EncodeBrains rounds each value once, to nearest and even, into a little-endian bfloat16.
-func EncodeBrains(dst []byte, src []float64) {
+// EncodeBFloats rounds each value once, to nearest and even, into a little-endian bfloat16.
+func EncodeBFloats(dst []byte, src []float64) {
 	for i, x := range src {
 		bits, ok := narrowNormal(math.Float64bits(x), 7, 127)
 		if !ok {
@@ -49,8 +49,8 @@ func narrow(x float64, mantissa, bias uint64) uint16 {
 	return sign | uint16(min((exponent-(1024-bias))<<mantissa+significand, infinity))
 }
 
-// BrainValue decodes a bfloat16.
-func BrainValue(bits uint16) float64 { return float64(math.Float32frombits(uint32(bits) << 16)) }
+// BFloatValue decodes a bfloat16.
+func BFloatValue(bits uint16) float64 { return float64(math.Float32frombits(uint32(bits) << 16)) }
 
 // HalfValues returns the value of every binary16, indexed by its bits.
 var HalfValues = sync.OnceValue(func() *[1 << 16]float32 {

@@ -80,7 +80,7 @@ func TestStepwiseArithmeticStaysWithinTheError(t *testing.T) {
 		"a+b > c ? a : b":   func(r rounder, a, b, c float64) float64 { return map[bool]float64{true: a, false: b}[r(a+b) > c] },
 	} {
 		f, random := parse(t, text), rand.New(rand.NewPCG(1, 2))
-		for _, stored := range []*floats.Format{nil, &floats.Half, &floats.Brain} {
+		for _, stored := range []*floats.Format{nil, &floats.Half, &floats.BFloat} {
 			r, tightest := floats.Single.Round, 0.0
 			if stored != nil {
 				r = stored.Round

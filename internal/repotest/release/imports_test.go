@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"cmd", "specs", "ci", "examples", "internal/testenv", "internal/repotest", "internal/zoo"},
 	{"framework", "internal/cli", "internal/jupyter", "internal/front"},
 	{"reporters", "internal/view"},
-	{"internal/run", "internal/bench", "internal/check", "internal/scaffold"},
+	{"internal/run", "internal/bench", "internal/check", "internal/host", "internal/scaffold"},
 	{"kernels", "framework/gpu", "internal/launch", "internal/directive"},
 	{"internal/judge", "internal/emu", "internal/cuda", "internal/compile"},
 	{"fixtures", "internal/tensorfile", "internal/device", "internal/launch/cubin", "internal/compile/toolkit"},

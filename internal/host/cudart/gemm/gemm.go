@@ -48,7 +48,7 @@ func (t Type) Decode(data []byte) float64 {
 	case Float16:
 		return float64(narrow.HalfValues()[binary.LittleEndian.Uint16(data)])
 	case BFloat16:
-		return narrow.BrainValue(binary.LittleEndian.Uint16(data))
+		return narrow.BFloatValue(binary.LittleEndian.Uint16(data))
 	case Int8:
 		return float64(int8(data[0]))
 	}
@@ -61,7 +61,7 @@ func (t Type) encode(values []float64) []byte {
 	case Float16:
 		narrow.EncodeHalves(data, values)
 	case BFloat16:
-		narrow.EncodeBrains(data, values)
+		narrow.EncodeBFloats(data, values)
 	case Float64:
 		_, _ = binary.Encode(data, binary.LittleEndian, values) // It has the room.
 	case Float32:
