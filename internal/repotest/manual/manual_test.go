@@ -116,7 +116,7 @@ var (
 	// incidental figures change with the machine, or with any tuning of the search.
 	incidental = regexp.MustCompile(`[\d.]+ ?(s|values|trials|large trials)\b`)
 	// Whether kspec run reports progress depends on the cache and the clock.
-	progress = regexp.MustCompile(`(?m)^kspec: (building|running|\d).*\n`)
+	progress = regexp.MustCompile(`(?m)^kspec: (building|after) .*\n`)
 )
 
 func runBlock(t *testing.T, folder, page string, b manual.Block) {
