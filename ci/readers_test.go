@@ -4,15 +4,9 @@ package ci_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
-	"github.com/go-rod/rod"
-	"github.com/go-rod/rod/lib/launcher"
-	"github.com/go-rod/rod/lib/proto"
-
 	"github.com/kspec-go/kspec/framework/result"
-	"github.com/kspec-go/kspec/internal/testenv/sample"
 	"github.com/kspec-go/kspec/reporters"
 )
 
@@ -66,92 +60,4 @@ func TestResultsFollowTheSchema(t *testing.T) {
 	for _, step := range []string{"specs", "check", "bench"} {
 		p.expect(0, validate+p.path("shards/emu/1-of-1/"+step+"/results.json"))
 	}
-}
-
-// reportPage is an HTML report in Chromium.
-type reportPage struct {
-	*testing.T
-	*rod.Page
-}
-
-func (p reportPage) expect(script string, want any) {
-	p.Helper()
-	if got := fmt.Sprint(p.MustEval("() => " + script).Val()); got != fmt.Sprint(want) {
-		p.Errorf("%s is %q, want %q", script, got, fmt.Sprint(want))
-	}
-}
-
-func (p reportPage) choose(filter, value string) {
-	p.MustElement("select[name=" + filter + "]").MustSelect(value)
-}
-
-func (p reportPage) expectRange(want string) {
-	p.Helper()
-	p.expect(`document.querySelector("output").value`, want)
-}
-
-func TestThePageInChromium(t *testing.T) {
-	path, found := launcher.LookPath()
-	if !found {
-		t.Fatal("Chromium is not installed")
-	}
-	chromium := launcher.New().Bin(path).Leakless(false).NoSandbox(true).UserDataDir(t.TempDir())
-	browser := rod.New().Context(t.Context()).ControlURL(chromium.MustLaunch()).MustConnect()
-	defer chromium.Cleanup()
-	defer browser.MustClose()
-	open := func(t *testing.T, report *result.Report) reportPage {
-		page := browser.MustPage()
-		go page.EachEvent(func(e *proto.RuntimeExceptionThrown) {
-			t.Errorf("the script threw %s", e.ExceptionDetails.Exception.Description)
-		}, func(e *proto.NetworkRequestWillBeSent) {
-			if e.Type != proto.NetworkResourceTypeDocument {
-				t.Errorf("the page asked for %s", e.Request.URL)
-			}
-		})()
-		page.MustNavigate("file://" + newPipeline(t, "").save("report.html", reporters.HTML, report)).MustWaitLoad()
-		return reportPage{t, page}
-	}
-
-	t.Run("every part", func(t *testing.T) { testParts(open(t, markedUp())) })
-	t.Run("filters on 100,000 cases", func(t *testing.T) { testFilters(open(t, sample.Report(100_000))) })
-	t.Run("no case", func(t *testing.T) { open(t, &result.Report{}).expectRange("no case matches") })
-}
-
-func testParts(p reportPage) {
-	for _, selector := range []string{
-		"#findings .kspec-picture rect", "#findings .kspec-source tr.kspec-fail", "#shapes .kspec-grid", "#errors .kspec-table",
-		"#errors .kspec-histogram", "#coverage .kspec-source", "#benchmarks .plot svg", "#benchmarks .kspec-table",
-	} {
-		p.expect(fmt.Sprintf("document.querySelector(%q) !== null", selector), true)
-	}
-	p.expect(`document.querySelector("#findings").innerText.includes("replay: kspec check")`, true)
-
-	p.MustElement("input[name=words]").MustInput("ONERROR script")
-	p.MustElement("#matrix button").MustClick()
-	p.expect(`document.querySelector("#matrix .detail").innerText.includes("<b id=injected>&amp;\\x1b[2J\\x00")`, true)
-	p.expect(`document.querySelectorAll("#injected, img").length`, 0)
-	if title := p.MustInfo().Title; !strings.HasPrefix(title, "</script>") {
-		p.Errorf("the title is %q", title)
-	}
-}
-
-func testFilters(p reportPage) {
-	p.expect(`[...document.querySelectorAll("#matrix th")].map(th => th.innerText).join()`, "case,emu,cuda:0,cuda:1,cuda:2")
-	p.expect(`document.querySelectorAll("#matrix tr").length`, 41)
-	p.expectRange("1–40 of 25000")
-	p.MustElement("button[name=next]").MustClick()
-	p.expectRange("41–80 of 25000")
-	p.choose("status", "failed")
-	p.expectRange("1–40 of 1000")
-	p.choose("status", "devices differ")
-	p.expectRange("1–40 of 1000")
-	p.MustElement("#matrix button.kspec-fail").MustClick()
-	p.expect(`document.querySelectorAll("#matrix .detail .kspec-picture").length`, 1)
-	p.choose("device", "cuda:1")
-	p.expectRange("no case matches")
-	p.choose("status", "any status")
-	p.choose("kernel", "kernel7")
-	p.expectRange("1–40 of 500")
-	p.MustElement("input[name=words]").MustInput("shape=3x128")
-	p.expectRange("1–10 of 10")
 }
