@@ -184,6 +184,6 @@ func testProgram(p reportPage) {
 	p.expectText("#matrix", "square race")
 	p.MustElement("#matrix button").MustClick()
 	p.expectText("#matrix .detail", "1 launch")
-	p.expect(`/trial|seed|not compared/.test(document.body.innerText)`, false)
+	p.expect(`/trial|seed|By shape|not compared/.test(document.body.innerText)`, false)
 	p.expectToFit("program")
 }

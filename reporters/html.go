@@ -48,7 +48,7 @@ func HTML(w io.Writer, report *result.Report) error {
 	return page.Execute(w, map[string]any{
 		"Name":     plain.Text(cmp.Or(report.Name, "kspec")),
 		"Word":     view.Participle(report.Verdict()),
-		"Verdict":  view.Verdict(report.Verdict(), fmt.Sprintf("%s (%s)", view.Totals(report), view.Origin(report))),
+		"Verdict":  view.Verdict(report.Verdict(), view.Outline(report)),
 		"Devices":  view.Stack(view.Tabulate(view.DeviceTable(report)), view.LeftOut(report.LeftOut)),
 		"Problems": problemsView(report),
 		"Matrix":   newMatrix(report),
@@ -77,7 +77,7 @@ func omission(more int, where string) view.View {
 // gridsView has a grid for each kernel, with those that did not pass first.
 func gridsView(report *result.Report) view.View {
 	cases := slices.DeleteFunc(slices.Clone(report.Cases), func(c result.Case) bool {
-		return c.Benchmark != nil || c.Comparison != nil || c.Axes["shape"] == "" && c.Search == nil
+		return c.Benchmark != nil || c.Comparison != nil || c.Axes["shape"] == "" && (c.Search == nil || c.Search.Outcomes == nil)
 	})
 	kernels := view.GroupBy(cases, func(c result.Case) string { return c.Kernel })
 	troubles := map[string]int{}

@@ -23,7 +23,7 @@ const (
 func Markdown(w io.Writer, report *result.Report) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## %s: %s\n\n%s\n\n", markdownText(cmp.Or(report.Name, "kspec")), view.Participle(report.Verdict()),
-		markdownText(view.Totals(report)+" ("+view.Origin(report)+")"))
+		markdownText(view.Outline(report)))
 	markdownTable(&out, view.DeviceTable(report))
 	for _, line := range view.LeftOutLines(report.LeftOut) {
 		out.WriteString(markdownText(line) + "\n\n")

@@ -66,6 +66,6 @@ func progressLines(w io.Writer) func(machine.Progress) {
 		}
 		next = elapsed + min(elapsed, longest)
 		fmt.Fprintf(w, "kspec: after %v, %s checked and %s found; running %s\n", elapsed.Round(time.Second),
-			machine.Launches(p.Launches), plain.Count(p.Faults, "fault"), plain.Line(p.Running))
+			plain.Count(p.Launches, "launch"), plain.Count(p.Faults, "fault"), plain.Line(p.Running))
 	}
 }

@@ -75,7 +75,7 @@ func Run(ctx context.Context, c Command) *result.Report {
 	setup := &Setup{Command: c.Args, Options: c.Options, Stderr: c.Stderr, environment: os.Environ()}
 	failure, err := s.run(ctx, c, setup)
 	if ctx.Err() != nil {
-		err = fmt.Errorf("%w\n%s had been checked by then", context.Cause(ctx), machine.Launches(s.ledger.Progress().Launches))
+		err = fmt.Errorf("%w\n%s had been checked by then", context.Cause(ctx), plain.Count(s.ledger.Progress().Launches, "launch"))
 	}
 
 	report := s.ledger.Report()

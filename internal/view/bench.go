@@ -131,7 +131,7 @@ func BenchmarkConsole(w io.Writer, report *result.Report, tables []Table) error 
 	p.devices(report)
 	p.out.WriteString(TablesText(tables) + Unmeasured(report))
 	p.leftOut(report)
-	p.line(span{text: fmt.Sprintf("%s (%s)", Totals(report), Origin(report))})
+	p.line(span{text: Outline(report)})
 	return p.flush(w)
 }
 

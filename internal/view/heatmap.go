@@ -21,6 +21,10 @@ func HeatMap(errors *result.ErrorMap) View {
 	if errors.Shape != "" {
 		p.Subtitle = "at the larger shape " + errors.Shape
 	}
+	heading := strings.TrimSpace(p.Title + " " + p.Subtitle)
+	if strings.Trim(strings.Join(errors.Cells, ""), "9") == "" {
+		return Titled(heading, Note("throughout, with no pattern"))
+	}
 	var lines []string
 	for _, band := range errors.Cells {
 		var row []patch
@@ -44,7 +48,7 @@ func HeatMap(errors *result.ErrorMap) View {
 	if p.Bottom == 0 {
 		extent = fmt.Sprintf("elements 0 to %d", p.Right)
 	}
-	title := fmt.Sprintf("%s: %s (· all right, █ all wrong)", strings.TrimSpace(p.Title+" "+p.Subtitle), extent)
+	title := fmt.Sprintf("%s: %s (· all right, █ all wrong)", heading, extent)
 	return draw("picture", &p, title+"\n"+strings.Join(lines, "\n"))
 }
 

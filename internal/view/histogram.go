@@ -12,11 +12,11 @@ import (
 
 // Histogram shows how many elements are how many ULPs off, in a row for each bin that has any.
 func Histogram(counts result.Histogram) View {
-	const title, pixels, characters = "Elements by error in ULPs", 100, 24
+	const title, characters = "Elements by error in ULPs", 24
 	type bar struct {
 		Errors, Share string
 		Count         int64
-		Width         int
+		Length        int
 	}
 	var total int64
 	for _, count := range counts {
@@ -29,7 +29,7 @@ func Histogram(counts result.Histogram) View {
 			continue
 		}
 		length := float64(count) / float64(slices.Max(counts))
-		b := bar{binLabel(bin), percentage(count, total), count, int(math.Ceil(length * pixels))}
+		b := bar{binLabel(bin), percentage(count, total), count, int(math.Ceil(100 * length))}
 		bars = append(bars, b)
 		lines = append(lines, []string{b.Errors, strings.Repeat("█", int(math.Ceil(length*characters))), fmt.Sprint(count), b.Share})
 	}

@@ -40,16 +40,22 @@ func tally(report *result.Report, status result.Status) string {
 	return text
 }
 
-// Origin says which run a report is of.
-func Origin(report *result.Report) string {
-	text := fmt.Sprintf("seed %d", report.Seed)
+// Outline is the totals, and which run a report is of. A program makes its own inputs, so its report has no seed.
+func Outline(report *result.Report) string {
+	var origin []string
+	if report.Seed != 0 || slices.ContainsFunc(report.Cases, func(c result.Case) bool { return len(c.Axes) > 0 }) {
+		origin = append(origin, fmt.Sprintf("seed %d", report.Seed))
+	}
 	if report.Lane != "" {
-		text += ", lane " + report.Lane
+		origin = append(origin, "lane "+report.Lane)
 	}
 	if report.Shard != "" {
-		text += ", shard " + report.Shard
+		origin = append(origin, "shard "+report.Shard)
 	}
-	return text
+	if origin == nil {
+		return Totals(report)
+	}
+	return fmt.Sprintf("%s (%s)", Totals(report), strings.Join(origin, ", "))
 }
 
 // DeviceTable has a header, then a row of counts for each device that has cases.

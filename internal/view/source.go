@@ -26,17 +26,19 @@ func Source(file, text string, cases []result.Case) View {
 			if f.File == file {
 				l.mark(f.Line, f.Source, class, string(f.Kind))
 			}
-			// The other access of a race is named only in the details.
+			// The other access of a race, and the call that made an allocation, are named only in the details.
 			for _, match := range mention.FindAllStringSubmatch(strings.Join(f.Details, "\n"), -1) {
 				number, _ := strconv.Atoi(match[1])
-				l.mark(number, "", class, string(f.Kind))
+				if f.File != file || number != f.Line {
+					l.mark(number, "", class, "involved")
+				}
 			}
 		}
 	}
 	return l.view(l.isNearMark)
 }
 
-// Coverage shows how many trials reached each line of a file. Where its text is not at hand, it shows the lines that never ran.
+// Coverage shows how many launches reached each line of a file. Where its text is not at hand, it shows the lines that never ran.
 func Coverage(file, text string, cases []result.Case) View {
 	lines := slices.DeleteFunc(MergeLines(cases), func(line result.Line) bool { return line.File != file })
 	l := newListing(file, text)
@@ -44,7 +46,7 @@ func Coverage(file, text string, cases []result.Case) View {
 		if line.Hits == 0 {
 			l.mark(line.Line, line.Source, "fail", "never ran")
 		} else {
-			l.mark(line.Line, "", "pass", plain.Count(line.Hits, "trial"))
+			l.mark(line.Line, "", "pass", plain.Count(line.Hits, "launch"))
 		}
 	}
 	return l.view(func(int) bool { return len(lines) > 0 })

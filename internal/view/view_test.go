@@ -64,6 +64,9 @@ mismatch: y is wrong`},
 		"a heat map of a vector, from a larger trial": {view.HeatMap(&result.ErrorMap{Tensor: "y", Shape: "4", Rows: 1, Cols: 4, Cells: []string{"0009"}}), `
 Where y is wrong at the larger shape 4: elements 0 to 3 (· all right, █ all wrong)
 ···█`},
+		"a heat map that would be all red": {view.HeatMap(&result.ErrorMap{Tensor: "y", Rows: 2, Cols: 2, Cells: []string{"99", "99"}}), `
+Where y is wrong
+  throughout, with no pattern`},
 		"a grid of two specs of one kernel": {view.Grid([]result.Case{
 			{Name: "k adds [shape=8]", Kernel: "k", Device: "emu", Status: result.Fail, Axes: map[string]string{"shape": "8"}},
 			{Name: "k keeps x[0] [shape=8]", Kernel: "k", Device: "emu", Status: result.Pass, Axes: map[string]string{"shape": "8"}},
@@ -82,13 +85,13 @@ k.cu
      8 | h
      9 | i
     10 | j
->   11 | k   <- race`},
+>   11 | k   <- involved`},
 		"a source that is not at hand": {view.Source("k.cu", "", race), `
 k.cu
 >    2 | b   <- race`},
 		"coverage": {view.Coverage("k.cu", "a\nb\nc", race), `
 k.cu
-     1 | a   <- 3 trials
+     1 | a   <- 3 launches
 >    2 | b   <- never ran
      3 | c`},
 		"progress": {view.Progress(0.5, "widths"), `

@@ -210,19 +210,11 @@ func (e *entry) conclude(c *result.Case) {
 }
 
 func (e *entry) tried() string {
-	tried := Launches(e.launches)
+	tried := plain.Count(e.launches, "launch")
 	if e.repeats > 0 {
 		tried += fmt.Sprintf(", of which %d repeated an earlier one", e.repeats)
 	}
 	return tried
-}
-
-// Launches is a count of launches in words.
-func Launches(count int) string {
-	if count == 1 {
-		return "1 launch"
-	}
-	return fmt.Sprintf("%d launches", count)
 }
 
 func (l *Ledger) linesOf(e *entry) (lines []result.Line) {

@@ -65,7 +65,7 @@ func (l lab) expectPictures() {
 	}
 	for selector, want := range map[string]string{
 		".kspec-grid .kspec-pass": "rgb(26, 127, 55)", ".kspec-grid .kspec-fail": "rgb(207, 34, 46)",
-		".kspec-picture .kspec-wrong": "rgb(229, 52, 63)", ".kspec-histogram rect": "rgb(59, 142, 234)", ".kspec-source tr.kspec-fail": "rgba(248, 81, 73, 0.2)",
+		".kspec-picture .kspec-wrong": "rgb(229, 52, 63)", ".kspec-histogram td div": "rgb(59, 142, 234)", ".kspec-source tr.kspec-fail": "rgba(248, 81, 73, 0.2)",
 	} {
 		if got := l.eval(fmt.Sprintf(`(s => s.backgroundColor + s.fill)(getComputedStyle(document.querySelector(%q)))`, selector)); !strings.Contains(got, want) {
 			l.Errorf("%s has the colours %s, want %s", selector, got, want)
@@ -98,7 +98,7 @@ func TestJupyterLab(t *testing.T) {
 	l.photograph("Light")
 
 	l.start("%check softmax --thorough")
-	l.waitFor(`last.node.querySelector(".kspec-progress")`)
+	l.waitFor(`last.outputArea.node.innerText.includes("% softmax")`)
 	l.page.MustScreenshot(screenshots + "progress.png")
 	asked := time.Now()
 	l.eval(`app.commands.execute("notebook:interrupt-kernel")`)
@@ -114,4 +114,53 @@ func TestJupyterLab(t *testing.T) {
 	l.start("%show y")
 	l.waitForOutput("y: float32 2x5")
 	l.photograph("Dark")
+
+	l.page.MustSetViewport(400, 1400, 1, false)
+	l.waitFor(`[...document.querySelectorAll(".kspec")].every(e => e.scrollWidth <= e.clientWidth + 1)`)
+	l.page.MustElement("#shapes").MustScreenshot(screenshots + "narrow-shapes.png")
+	l.page.MustSetViewport(1100, 1400, 1, false)
+
+	l.expectSpecsToBeNamed()
+	l.expectARestartToEndTheBar()
+	l.expectNoJunkWithoutTrust()
+}
+
+func (l lab) expectSpecsToBeNamed() {
+	l.start(`%%spec
+It("counts", func() { Expect(1 + 1).To(Equal(2)) })
+Matrix(Shapes("2x5", "2x70"), Tiles(64), DTypes(fixtures.Float32)).It("is a logarithm", func(c *Case) {
+	x := c.MakeTensor()
+	y := c.EmptyLike(x)
+	Expect(c.Launch(Kernel("softmax"), Grid(2), Block(64), x, y, 2, c.Shape[1])).To(Succeed())
+	Expect(y.At(0, 0)).To(BeNumerically("<", 0))
+})`)
+	l.waitForOutput("Failed: spec is a logarithm: Expected")
+	l.waitForOutput(":7: spec is a logarithm [")
+	l.page.MustElement("#spec").MustScreenshot(screenshots + "failed-spec.png")
+}
+
+// expectARestartToEndTheBar cannot count on a last message, since JupyterLab stops listening before it restarts a kernel.
+func (l lab) expectARestartToEndTheBar() {
+	const stopped = "when its kernel was last heard from"
+	l.start("%check softmax --thorough")
+	l.waitForOutput("% softmax")
+	if text := l.eval(`last.outputArea.node.innerText`); strings.Contains(text, stopped) {
+		l.Errorf("a live bar says %q", text)
+	}
+	l.eval(`panel.sessionContext.restartKernel()`)
+	l.waitForOutput(stopped)
+	if text := l.eval(`last.outputArea.node.innerText`); strings.Contains(text, "% softmax") {
+		l.Errorf("the bar is still there: %q", text)
+	}
+}
+
+// expectNoJunkWithoutTrust draws the outputs again as those of someone else's notebook.
+func (l lab) expectNoJunkWithoutTrust() {
+	l.eval(`panel.content.widgets.forEach(cell => cell.model.trusted = false)`)
+	l.waitFor(`!document.querySelector(".jp-OutputArea style") && document.querySelector(".kspec-histogram td div")?.offsetWidth > 0`)
+	cell := l.page.MustElement("#shapes")
+	if text := cell.MustText(); !strings.Contains(text, "trust the notebook") || strings.Contains(text, "The deeper the red") {
+		l.Errorf("without trust the cell reads:\n%s", text)
+	}
+	cell.MustScreenshot(screenshots + "untrusted.png")
 }

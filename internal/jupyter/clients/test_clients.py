@@ -1,5 +1,6 @@
 """Tests the installed kernel with Jupyter's own clients. `make test-jupyter` runs this."""
 
+import json
 import os
 import subprocess
 import tempfile
@@ -62,6 +63,22 @@ class Protocol(jupyter_kernel_test.KernelTests):
         self.flush_channels()
         content = self.execute_helper(code, timeout=TIMEOUT)[0]["content"]
         return content.get("ename", content["status"])
+
+    def test_interrupt_keeps_what_was_found(self) -> None:
+        wrong = ADD.replace("float32 where=n<=100", "float16,float32").replace("+ b[i]", "+ b[i] + T(sizeof(T) == 2)")
+        with tempfile.TemporaryDirectory() as folder:
+            results = Path(folder) / "part.json"
+            self.flush_channels()
+            self.kc.execute(f"%check --thorough --json {results}\n{wrong}")
+            while "dtype=float32" not in str(self.kc.get_iopub_msg(timeout=TIMEOUT)["content"]):
+                pass
+            self.km.interrupt_kernel()
+            shown = ""
+            while (message := self.kc.get_iopub_msg(timeout=TIMEOUT))["msg_type"] != "error":
+                shown += str(message["content"])
+            self.assertEqual(self.kc.get_shell_msg(timeout=TIMEOUT)["content"]["ename"], "Interrupted")
+            self.assertIn("mismatch: ", shown)
+            self.assertEqual([case["status"] for case in json.loads(results.read_text())["cases"]], ["fail", "error"])
 
     def test_interrupt_keeps_the_state_and_restart_drops_it(self) -> None:
         needs_plus = ADD.replace("a[i] + b[i]", "plus(a[i], b[i])")

@@ -74,7 +74,7 @@ func TestGPUTuningPassesOverAWrongValue(t *testing.T) {
 	n.run("", quickly+kernel, "")
 	n.run("", "%tune --shape 200 --set BLOCK=32,64 --max-time 50ms", "", "the best for add", "BLOCK=32", "BLOCK=64")
 	n.run("", quickly+variant("lazy", "i < n", "i < n && BLOCK == 32"), "")
-	n.run("", "%tune --shape 200 --set BLOCK=32,64 --max-time 50ms", Failed, "the best for lazy")
+	n.run("", "%tune --shape 200 --set BLOCK=32,64 --max-time 50ms", "", "FAIL lazy BLOCK=64", "1 of 2")
 	if best := regexp.MustCompile(`(?m)^ *200 +lazy BLOCK=(\d+)`).FindStringSubmatch(n.text); best == nil || best[1] != "32" {
 		t.Errorf("got %s", n.text)
 	}

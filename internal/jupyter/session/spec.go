@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"regexp"
 
 	"github.com/spf13/pflag"
@@ -87,10 +88,11 @@ func (r *execution) troubles(cases []result.Case) view.View {
 		report := r.Report(spec.Items)
 		front.AttachSources(report, ".")
 		for _, problem := range view.ProblemsOf(report) {
-			if len(shown) < inFull {
-				shown = append(shown, view.Titled(problem.Extent(), problem.View(report)))
+			c := problem.Cases[0]
+			if title := fmt.Sprintf("%s:%d: %s", c.File, c.Line, problem.Extent()); len(shown) < inFull {
+				shown = append(shown, view.Titled(title, problem.View(report)))
 			} else {
-				folded = append(folded, view.Folded(problem.Extent(), problem.View(report)))
+				folded = append(folded, view.Folded(title, problem.View(report)))
 			}
 		}
 	}
