@@ -34,7 +34,7 @@ var roleAdvice = map[result.Kind]string{
 func adviseOnRoles(findings []result.Finding) {
 	for i, f := range findings {
 		if advice := roleAdvice[f.Kind]; advice != "" {
-			findings[i].Details = append(f.Details, advice)
+			findings[i].Details = append(findings[i].Details, advice)
 		}
 	}
 }
