@@ -190,10 +190,10 @@ func caseProperties(c *result.Case) *junitProperties {
 	}
 	if len(c.Accuracy) > 0 {
 		s := view.Summarise(c.Accuracy)
-		p.add("max_ulp", view.Figure(s.MaxULP))
-		p.add("mean_ulp", view.Figure(s.MeanULP))
-		p.add("p99_ulp", view.Figure(s.P99ULP))
-		p.add("bound_used", view.Figure(s.BoundUsed))
+		p.add("max_ulp", plain.Figure(s.MaxULP))
+		p.add("mean_ulp", plain.Figure(s.MeanULP))
+		p.add("p99_ulp", plain.Figure(s.P99ULP))
+		p.add("bound_used", plain.Figure(s.BoundUsed))
 		p.add("not_compared", s.NotCompared())
 	}
 	if c.Search != nil && c.Status == result.Pass {

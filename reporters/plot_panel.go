@@ -234,5 +234,5 @@ func decimalTicks(low, high float64) (ticks []plot.Tick) {
 }
 
 func endTicks(low, high float64) []plot.Tick {
-	return []plot.Tick{{Value: low, Label: view.Figure(low)}, {Value: high, Label: view.Figure(high)}}
+	return []plot.Tick{{Value: low, Label: plain.Figure(low)}, {Value: high, Label: plain.Figure(high)}}
 }

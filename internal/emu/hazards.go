@@ -54,7 +54,7 @@ func (c raceChecker) describeHazard(conflict race.Conflict, place string) result
 			advice = "release the map in the thread that wrote it, and acquire it in the thread that copies"
 		}
 	case theirs.Queue == race.Synchronous:
-		remedy := distances[max(conflict.Distance, race.SameWarp)].remedy
+		remedy := distances[max(conflict.Distance, race.SameBlock)].remedy
 		rest = fmt.Sprintf("%s %s at %v, and nothing orders the two", other, theirs.Verb(), theirs.At)
 		const either = "if line %d is to come first, a %s must follow it; if it is to come second, a %s must precede it"
 		advice = fmt.Sprintf(either, theirs.At.Line, remedy, agents[mine.Queue].wait)

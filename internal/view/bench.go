@@ -91,7 +91,7 @@ func BenchmarkTables(report *result.Report) []Table {
 		for _, t := range panel.Items {
 			rows = append(rows, []string{
 				t.Case.Benchmark.Shape, t.Provider, microseconds(t.Median), microseconds(t.Margin()), microseconds(t.P10), microseconds(t.P90),
-				Figure(t.Rate(t.Median)), fmt.Sprintf("%.0f%%", 100*t.ShareOfCopy()), fmt.Sprint(len(t.Samples)), t.remarks(),
+				plain.Figure(t.Rate(t.Median)), fmt.Sprintf("%.0f%%", 100*t.ShareOfCopy()), fmt.Sprint(len(t.Samples)), t.remarks(),
 			})
 		}
 		tables = append(tables, Table{panel.Key, rows})

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // ErrorSummary sums up several comparisons. A NaN among them makes its column NaN.
@@ -49,16 +50,16 @@ func (s ErrorSummary) String() string {
 	if math.IsInf(s.MaxULP, 1) {
 		return "wrong by a NaN or an infinity"
 	}
-	text := fmt.Sprintf("max %s ULP, mean %s", Figure(s.MaxULP), Figure(s.MeanULP))
+	text := fmt.Sprintf("max %s ULP, mean %s", plain.Figure(s.MaxULP), plain.Figure(s.MeanULP))
 	if !math.IsInf(s.BoundUsed, 1) {
-		text += fmt.Sprintf("; at most %s%% of the bound", Figure(100*s.BoundUsed))
+		text += fmt.Sprintf("; at most %s%% of the bound", plain.Figure(100*s.BoundUsed))
 	}
 	return text
 }
 
 // cells has the maximum, the mean, the 99th percentile and the share of the bound, with a dash for what was not measured.
 func (s ErrorSummary) cells() []string {
-	cells := []string{Figure(s.MaxULP), Figure(s.MeanULP), Figure(s.P99ULP), Figure(100*s.BoundUsed) + "%"}
+	cells := []string{plain.Figure(s.MaxULP), plain.Figure(s.MeanULP), plain.Figure(s.P99ULP), plain.Figure(100*s.BoundUsed) + "%"}
 	switch {
 	case math.IsInf(s.MaxULP, 1):
 		return []string{"NaN or inf", "-", "-", "-"}

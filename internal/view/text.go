@@ -3,8 +3,6 @@ package view
 import (
 	"fmt"
 	"strings"
-
-	"github.com/kspec-go/kspec/internal/plain"
 )
 
 // FirstLine is the first line of a reason, which says what happened.
@@ -20,6 +18,3 @@ func Shorten(text string, most int) string {
 	}
 	return fmt.Sprintf("%s\n[%d more bytes are in the JSON report]", strings.ToValidUTF8(text[:most], ""), len(text)-most)
 }
-
-// Figure has three digits, and no exponent at the sizes that are common.
-func Figure(x float64) string { return plain.Figure(x) }
