@@ -73,10 +73,10 @@ bench-emulator:
 
 # Times a passing check of each right kernel of the zoo, beside the commit BASELINE.
 bench-check:
-	rm -rf out/baseline && mkdir -p out/baseline && git archive $(BASELINE) | tar -x -C out/baseline
-	$(GO) build -C out/baseline -o kspec ./cmd/kspec
+	mkdir -p out/baseline && git archive $(BASELINE) | tar -x -C out/baseline
+	$(GO) build -C out/baseline -o ../kspec-baseline ./cmd/kspec && rm -r out/baseline
 	$(GO) build -o out/kspec ./cmd/kspec
-	scripts/bench_check.sh out/baseline/kspec out/kspec
+	scripts/bench_check.sh out/kspec-baseline out/kspec
 
 bench-gpu:
 	$(KSPEC) bench --json out/bench.json --csv out/bench.csv --benchstat out/bench.txt --svg out/bench.svg --png out/bench.png

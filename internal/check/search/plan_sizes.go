@@ -50,7 +50,7 @@ func (p *planner) smallSizes(axis int) (wishes []wish) {
 // smallSizesOtherValues has them again, with other families.
 func (p *planner) smallSizesOtherValues(axis int) (wishes []wish) {
 	for _, families := range []*rotation[fixtures.Family]{&p.sharpFamily, &p.anyFamily, &p.sharpFamily} {
-		for _, size := range shuffled(p.random, p.dense(axis)) {
+		for _, size := range evenly(p.random, p.dense(axis)) {
 			wishes = append(wishes, p.along(axis, size, families.next()))
 		}
 	}
@@ -149,7 +149,7 @@ func (p *planner) landmarkSizes(axis int) (wishes []wish) {
 func (p *planner) otherSizes() []wish {
 	var dense, scattered []wish
 	widths := p.sizer.firstSizes(p.finest(), moderateSizes*p.effort.scale)
-	for _, width := range shuffled(p.random, widths[len(p.dense(p.finest())):]) {
+	for _, width := range evenly(p.random, widths[len(p.dense(p.finest())):]) {
 		dense = append(dense, p.along(p.finest(), width, p.telling()))
 	}
 	for i := range 400 * p.effort.scale {

@@ -172,3 +172,35 @@ __global__ void mm(const float* a, const float* b, float* y, int m, int n, int k
 		}
 	}
 }
+
+func TestWidthsThatAreCutShortLeaveNoWideGap(t *testing.T) {
+	for seed := range uint64(20) {
+		widths := make([]int, 800)
+		for i := range widths {
+			widths[i] = i
+		}
+		ordered := evenly(rand.New(rand.NewPCG(seed, 0)), widths)
+		if !slices.Equal(slices.Sorted(slices.Values(ordered)), widths) {
+			t.Fatalf("seed %d: not every width comes once", seed)
+		}
+		for _, count := range []int{10, 45, 200} {
+			first := slices.Sorted(slices.Values(ordered[:count]))
+			for i, width := range first[1:] {
+				if gap := width - first[i]; gap > 2*len(widths)/count+1 {
+					t.Errorf("seed %d: the first %d widths leave a gap of %d", seed, count, gap)
+				}
+			}
+		}
+	}
+}
+
+func TestAWidthThatTheKernelMentionsRunsWhole(t *testing.T) {
+	s := planOf(t, "op=add grid=cdiv(n,64) where=n<=500000", 1)
+	whole := map[int]bool{}
+	for _, one := range granted(s, s.planner.landmarkSizes(0)) {
+		whole[one.Sizes[0]] = one.Sample == 0
+	}
+	if isWhole, tried := whole[1<<18+1]; isWhole || !tried || !whole[1<<12+1] || !whole[500000] {
+		t.Errorf("want a large power of two as a sample, and a small one and the claim's end whole, but got %v", whole)
+	}
+}

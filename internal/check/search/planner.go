@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -84,6 +85,18 @@ func shuffled[T any](random *rand.Rand, items []T) []T {
 	items = slices.Clone(items)
 	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 	return items
+}
+
+// evenly orders items at random, but so that the first few, however many, leave no wide gap among them.
+func evenly[T any](random *rand.Rand, items []T) (ordered []T) {
+	// Steps of the golden ratio always fall into one of the widest gaps.
+	taken, at := make([]bool, len(items)), random.Float64()
+	for ; len(ordered) < len(items); at = math.Mod(at+math.Phi, 1) {
+		if i := int(at * float64(len(items))); !taken[i] {
+			taken[i], ordered = true, append(ordered, items[i])
+		}
+	}
+	return ordered
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {
