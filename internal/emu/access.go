@@ -49,17 +49,24 @@ func runLength(links, lanes uint32, first int) int {
 // gatherBelow is the length of a span from which on it is no faster to serve its lanes one by one.
 const gatherBelow = 4
 
-func (u *memoryUnit) load(s *program.Step, lanes uint32) {
+func (u *memoryUnit) load(step int, lanes uint32) {
+	s := &u.warp.program.Steps[step]
 	w, a, base := u.warp, s.Access, s.Sources[0]
 	if w.taints.active() {
 		w.undefined.startLoad(s, lanes)
 	}
 	consecutive, equal := simd.Pattern(&w.registers[base.Lo], &w.registers[base.Hi], uint32(a.Size))
 	var at span
-	for lanes != 0 {
+	for all := lanes; lanes != 0; {
 		at.take(lanes, consecutive, equal, a.Size)
-		u.resolve(s, a, w.registers.get(base, at.lane)+uint64(a.Offset), a.Size, &at)
-		if w.races.watches(at.region) {
+		address := w.registers.get(base, at.lane)
+		u.resolve(s, a, address+uint64(a.Offset), a.Size, &at)
+		if lanes == all {
+			w.machine.openWindow(step, address, &at)
+		}
+		if w.races.screens(at.region, a) {
+			w.races.trace(a, &at)
+		} else if w.races.watches(at.region) {
 			w.races.load(s, &at)
 		}
 		u.toRegisters(s, &at)
@@ -114,7 +121,8 @@ func (u *memoryUnit) gather(s *program.Step, r *memory.Region, lanes uint32) uin
 	return lanes
 }
 
-func (u *memoryUnit) store(s *program.Step, lanes uint32) {
+func (u *memoryUnit) store(step int, lanes uint32) {
+	s := &u.warp.program.Steps[step]
 	w, a, base := u.warp, s.Access, s.Sources[0]
 	if w.taints.active() {
 		w.undefined.checkAddress(s, base, lanes)
@@ -132,9 +140,13 @@ func (u *memoryUnit) store(s *program.Step, lanes uint32) {
 		u.unifyReplicas(base, lanes, staged, a.Size)
 	}
 	var at span
-	for lanes != 0 {
+	for all := lanes; lanes != 0; {
 		at.take(lanes, consecutive, equal, a.Size)
-		u.resolve(s, a, w.registers.get(base, at.lane)+uint64(a.Offset), a.Size, &at)
+		address := w.registers.get(base, at.lane)
+		u.resolve(s, a, address+uint64(a.Offset), a.Size, &at)
+		if lanes == all {
+			w.machine.openWindow(step, address, &at)
+		}
 		u.write(s, &at, staged[at.lane*a.Size:(at.lane+at.lanes)*a.Size])
 		if w.taints.active() {
 			w.undefined.store(s, &at)
@@ -170,7 +182,9 @@ func (u *memoryUnit) write(s *program.Step, at *span, data []byte) {
 	if (r.Input || r.ReadOnly) && !u.mayWrite(s, at, data) {
 		return
 	}
-	if u.warp.races.watches(r) {
+	if u.warp.races.screens(r, a) {
+		u.warp.races.trace(a, at)
+	} else if u.warp.races.watches(r) {
 		u.warp.races.store(a, at, data)
 	}
 	if at.stride == a.Size {
@@ -233,7 +247,7 @@ func (u *memoryUnit) atomic(s *program.Step, lanes uint32) {
 			w.worker.version++
 		}
 		wasUndefined, isUndefined, from := w.undefined.throughAtomic(s, &at, old, operand)
-		if w.races.watches(at.region) {
+		if !w.races.screens(at.region, a) && w.races.watches(at.region) {
 			w.order.Subscribe(&at.page.Shadow, a.Site, 1<<lane, at.at)
 		}
 		u.write(s, &at, binary.LittleEndian.AppendUint64(w.worker.staging[:0], updated)[:a.Size])

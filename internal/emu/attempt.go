@@ -20,6 +20,8 @@ type attempt struct {
 	detector *race.Detector
 	// followsUndefined is false in a survey, which follows other bits in their place.
 	checksRaces, followsUndefined bool
+	// screened says which shared variables have a screen.
+	screened []bool
 	// unsetOrigins has one for each of the program's unset registers.
 	unsetOrigins []*memory.Origin
 
@@ -31,6 +33,7 @@ type attempt struct {
 
 func newAttempt(ctx context.Context, l *launch) *attempt {
 	a := &attempt{ctx: ctx, launch: l, checksRaces: !l.request.Emulation.Unchecked}
+	a.screened = l.screened()
 	a.followsUndefined = a.checksRaces && !l.survey.tracing
 	a.detector = race.NewDetector(l.program.Races, l.grid.blocks(), int64(l.grid.clusterSize))
 	a.detector.Off, a.detector.Exhaustive = !a.checksRaces, l.survey.sites
@@ -70,7 +73,7 @@ func (a *attempt) startWorkers() {
 func (a *attempt) firstError() error {
 	var first error
 	for _, w := range a.workers {
-		if _, internal := errors.AsType[*InternalError](w.err); internal || errors.Is(w.err, errSerial) {
+		if _, internal := errors.AsType[*InternalError](w.err); internal || errors.Is(w.err, errSerial) || errors.Is(w.err, errUnscreened) {
 			return w.err
 		}
 		if first == nil && a.queue.needs(w.log.cluster) {

@@ -177,6 +177,7 @@ func (n *namedBarriers) settle(bar *barrier) {
 		return
 	}
 	if bar.waiting == b.liveWarps && (bar.expected == 0 || bar.expected == len(b.warps)) {
+		b.requireClear()
 		b.order.Sync()
 	} else {
 		b.order.SyncWarps(bar.waiting, bar.released)

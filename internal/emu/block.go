@@ -7,6 +7,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/emu/native"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
@@ -20,6 +21,11 @@ type block struct {
 	warps   []*warp
 	shared  []*memory.Region
 	order   *race.Block
+	// screened are the shared variables that have a screen.
+	screened []*memory.Region
+	// Its warps share windows, and opensLocal says into which local variables any leads.
+	windows    []native.Window
+	opensLocal []bool
 
 	ordinal int64
 	index   device.Dim3
@@ -42,7 +48,14 @@ func newBlock(w *worker, c *cluster, rank int) *block {
 			v.Size = l.request.Shared
 		}
 		b.shared = append(b.shared, memory.NewShared(v, w.attempt.followsUndefined && i != program.ReservedShared))
+		if r := b.shared[i]; w.attempt.screened[i] {
+			r.Screen, b.screened = race.NewScreen(int(r.End), l.kernel.cellBytes[i]), append(b.screened, r)
+		}
 	}
+	if code := l.kernel.code; code != nil {
+		b.windows = make([]native.Window, code.Windows)
+	}
+	b.opensLocal = make([]bool, len(l.program.Locals))
 	if l.grid.clusterSize > 1 {
 		b.visits = make([]visit, l.grid.clusterSize*l.grid.warps())
 	}
@@ -61,6 +74,10 @@ func (b *block) start(ordinal int64) {
 	b.channels = b.channels[:0]
 	for _, r := range b.shared {
 		r.Clear()
+		if r.Screen != nil {
+			// A window may lead into it.
+			r.Whole()
+		}
 	}
 	for _, w := range b.warps {
 		w.start()
@@ -73,6 +90,7 @@ func (b *block) retire(w *warp) {
 		b.barriers.settleAll()
 		return
 	}
+	b.requireClear()
 	b.cluster.liveBlocks--
 	b.checkVisits()
 }

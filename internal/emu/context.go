@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
@@ -19,14 +18,14 @@ type Context struct {
 	// Inspect, if set, is called at the end of each launch, while the space still has the pages that it worked on.
 	Inspect func(*race.Detector)
 
-	config   Config
-	space    *memory.Space
-	programs *programCache
+	config  Config
+	space   *memory.Space
+	kernels *kernelCache
 }
 
 // NewContext returns a context whose global memory is space.
 func NewContext(config Config, space *memory.Space) *Context {
-	return &Context{config: config.withDefaults(), space: space, programs: &programCache{}}
+	return &Context{config: config.withDefaults(), space: space, kernels: &kernelCache{}}
 }
 
 // Module is PTX in a context, with the variables that its kernels share.
@@ -80,12 +79,11 @@ func (m *Module) Launch(ctx context.Context, request *device.Launch) (outcome *d
 	if refusal := device.Refusal(config.Info(), request); refusal != nil {
 		return request.EndedBy(*refusal), nil
 	}
-	options := program.Options{Cover: request.Emulation.Cover, Portable: config.Portable}
-	decoded, err := m.context.programs.decode(m.source, request.Entry, options)
+	k, err := m.context.kernels.prepare(m.source, kernelKey{request.Entry, request.Emulation.Cover, config.Portable})
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLaunch(m, request, decoded)
+	l, err := newLaunch(m, request, k)
 	if err != nil {
 		return nil, err
 	}
@@ -94,32 +92,4 @@ func (m *Module) Launch(ctx context.Context, request *device.Launch) (outcome *d
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, late)
 	defer cancel()
 	return l.run(ctx)
-}
-
-const maxCachedPrograms = 256
-
-// programCache decodes each kernel once, however many goroutines ask for it.
-type programCache struct {
-	mu       sync.Mutex
-	programs map[programKey]func() (*program.Program, error)
-}
-
-type programKey struct {
-	entry   *ptx.Function
-	options program.Options
-}
-
-func (c *programCache) decode(module *ptx.Module, entry *ptx.Function, options program.Options) (*program.Program, error) {
-	key := programKey{entry, options}
-	c.mu.Lock()
-	decode := c.programs[key]
-	if decode == nil {
-		if c.programs == nil || len(c.programs) == maxCachedPrograms {
-			c.programs = map[programKey]func() (*program.Program, error){}
-		}
-		decode = sync.OnceValues(func() (*program.Program, error) { return program.Decode(module, entry, options) })
-		c.programs[key] = decode
-	}
-	c.mu.Unlock()
-	return decode()
 }

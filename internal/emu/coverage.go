@@ -2,6 +2,7 @@ package emu
 
 import (
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/native"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
@@ -9,36 +10,30 @@ import (
 // coverage is what one worker has reached.
 type coverage struct {
 	reached  []bool
-	outcomes []outcomes
-}
-
-// outcomes has the lanes that saw a condition true and false, and the operands of one that the arguments fix.
-type outcomes struct {
-	holds, fails uint32
-	left, right  int64
+	outcomes []native.Outcomes
 }
 
 func newCoverage(p *program.Program) coverage {
 	// Both are written all the time, so spare room keeps those of two workers out of one cache line.
 	const spare = 128
-	return coverage{make([]bool, len(p.Steps), len(p.Steps)+spare), make([]outcomes, len(p.Conditions), len(p.Conditions)+spare)}
+	return coverage{make([]bool, len(p.Steps), len(p.Steps)+spare), make([]native.Outcomes, len(p.Conditions), len(p.Conditions)+spare)}
 }
 
 func (c *coverage) observe(s *program.Step, holds, fails uint32) {
 	o := &c.outcomes[s.Condition]
-	o.holds, o.fails = o.holds|holds, o.fails|fails
+	o.Holds, o.Fails = o.Holds|holds, o.Fails|fails
 }
 
 func (c *coverage) observeComparison(s *program.Step, registers registerFile, lanes uint32) {
 	o := &c.outcomes[s.Condition]
-	if o.holds != 0 && o.fails != 0 {
+	if o.Holds != 0 && o.Fails != 0 {
 		return
 	}
-	if o.holds|o.fails == 0 {
+	if o.Holds|o.Fails == 0 {
 		t, lane := s.Arith.Sources[0], simd.FirstLane(lanes)
-		o.left, o.right = int64(registers.get(s.Sources[1], lane)), int64(registers.get(s.Sources[2], lane))
+		o.Left, o.Right = int64(registers.get(s.Sources[1], lane)), int64(registers.get(s.Sources[2], lane))
 		if spare := 64 - t.Bits(); t.Signed() {
-			o.left, o.right = o.left<<spare>>spare, o.right<<spare>>spare
+			o.Left, o.Right = o.Left<<spare>>spare, o.Right<<spare>>spare
 		}
 	}
 	holds := simd.Mask(&registers[s.Sources[0].Lo]) & lanes
@@ -51,9 +46,9 @@ func mergeCoverage(p *program.Program, workers []*worker) *device.Coverage {
 		sum := device.ConditionCoverage{File: condition.File, Line: condition.Line, OfArguments: condition.OfArguments}
 		for _, w := range workers {
 			o := w.coverage.outcomes[i]
-			sum.True, sum.False = sum.True || o.holds != 0, sum.False || o.fails != 0
-			if sum.OfArguments && o.holds|o.fails != 0 {
-				sum.Left, sum.Right = o.left, o.right
+			sum.True, sum.False = sum.True || o.Holds != 0, sum.False || o.Fails != 0
+			if sum.OfArguments && o.Holds|o.Fails != 0 {
+				sum.Left, sum.Right = o.Left, o.Right
 			}
 		}
 		covered.Conditions = append(covered.Conditions, sum)

@@ -18,7 +18,7 @@ import (
 type Config struct {
 	SMs     int
 	Workers int
-	// Portable turns off the processor's vector instructions.
+	// Portable turns off machine code, and the other short cuts that tests hold equal to the plain way.
 	Portable bool
 }
 
@@ -44,8 +44,8 @@ func (c Config) Info() device.Info {
 
 // emulator runs each launch in a Context of its own.
 type emulator struct {
-	config   Config
-	programs programCache
+	config  Config
+	kernels kernelCache
 }
 
 // New returns an emulator.
@@ -57,7 +57,7 @@ func (e *emulator) Close() error { return nil }
 
 func (e *emulator) Run(ctx context.Context, request *device.Launch) (outcome *device.Outcome, err error) {
 	defer recoverInternal(&err)
-	c := &Context{config: e.config, space: memory.NewSpace(memory.WideGuard), programs: &e.programs}
+	c := &Context{config: e.config, space: memory.NewSpace(memory.WideGuard), kernels: &e.kernels}
 	module, err := c.LoadModule(request.Module)
 	if err != nil {
 		return nil, err

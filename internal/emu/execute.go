@@ -14,6 +14,11 @@ func (w *warp) execute(at int, lanes uint32, until int) {
 	steps, worker := w.program.Steps, w.worker
 	reached := worker.coverage.reached
 	for at < until {
+		if w.machine.canRun(at) {
+			if at = w.machine.run(at, lanes, until); at >= until {
+				break
+			}
+		}
 		s := &steps[at]
 		reached[at] = true
 		worker.pendingWork += int64(s.Weight)
@@ -51,10 +56,8 @@ func (w *warp) execute(at int, lanes uint32, until int) {
 			at = s.Target
 			continue
 		case active == 0:
-		case s.Op == program.Batch && !w.taints.active():
-			s.Batch.Code.Run(w.registers, active)
 		case s.Op == program.Load:
-			w.memory.load(s, active)
+			w.memory.load(at, active)
 		case !w.perform(at, active):
 			w.lanes.park(at+1, lanes&^active, ready)
 			return
@@ -71,12 +74,12 @@ func (w *warp) execute(at int, lanes uint32, until int) {
 func (w *warp) perform(at int, lanes uint32) bool {
 	switch s := &w.program.Steps[at]; s.Op {
 	case program.Batch:
-		w.undefined.runBatch(s.Batch, lanes)
+		w.undefined.runBatch(at, lanes)
 	case program.Arith:
 		w.undefined.carry(s, lanes)
 		w.registers.evaluate(s, lanes)
 	case program.Store:
-		w.memory.store(s, lanes)
+		w.memory.store(at, lanes)
 	case program.Observe:
 		w.worker.coverage.observeComparison(s, w.registers, lanes)
 	case program.Collective:

@@ -4,17 +4,16 @@ import (
 	"fmt"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/emu/native"
 	"github.com/kspec-go/kspec/internal/emu/program"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
-
-// inspectEvery is how many iterations pass between looks at a loop that waits for nothing.
-const inspectEvery = 64
 
 // loopWatcher finds the loops of a warp that never end, and those that wait for other threads.
 type loopWatcher struct {
 	warp    *warp
 	watches []watch
+	states  []native.LoopState
 	// idle lanes are known to spin in idleLoop for as long as memory stays at idleVersion.
 	idle        uint32
 	idleVersion uint64
@@ -23,23 +22,25 @@ type loopWatcher struct {
 
 // watch looks for a repeat of what decides a loop, by Brent's method: it saves the state after 1, 2, 4... looks.
 type watch struct {
-	iterations, looks uint64
+	// Once the state has repeated, one more iteration shows whether it changes at all.
+	*native.LoopState
 	// lastVersion is that of memory at the look before.
 	lastVersion  uint64
-	savedLanes   uint32
 	savedVersion uint64
 	saved        []simd.Vector
-	// endless is set once the state has repeated. One more iteration shows whether it changes at all.
-	endless bool
 }
 
-func (t *watch) restart() { t.iterations, t.looks, t.savedLanes, t.endless = 0, 0, 0, false }
+func newLoopWatcher(w *warp) loopWatcher {
+	l := loopWatcher{warp: w, states: make([]native.LoopState, len(w.program.Loops))}
+	for i := range l.states {
+		l.watches = append(l.watches, watch{LoopState: &l.states[i]})
+	}
+	return l
+}
 
 func (l *loopWatcher) start() {
 	l.idle, l.idleVersion, l.idleLoop = 0, 0, nil
-	for i := range l.watches {
-		l.watches[i].restart()
-	}
+	clear(l.states)
 }
 
 func (l *loopWatcher) areIdle(lanes uint32) bool {
@@ -48,16 +49,14 @@ func (l *loopWatcher) areIdle(lanes uint32) bool {
 
 // iterate is called as lanes go round a loop. It reports whether they should let others run.
 func (l *loopWatcher) iterate(loop *program.Loop, lanes uint32) bool {
-	for i := range loop.Nested {
-		l.watches[loop.Index+1+i].restart()
-	}
+	clear(l.states[loop.Index+1:][:loop.Nested])
 	t := &l.watches[loop.Index]
-	t.iterations++
-	if t.endless {
+	t.Iterations++
+	if t.Endless {
 		l.reportEndless(loop, t, lanes)
 	}
 	l.warp.worker.checkInSometimes()
-	return (loop.Polls || t.iterations%inspectEvery == 0 || l.idleLoop == loop) && l.inspect(loop, t, lanes)
+	return (loop.Polls || t.Iterations%native.InspectEvery == 0 || l.idleLoop == loop) && l.inspect(loop, t, lanes)
 }
 
 func (l *loopWatcher) inspect(loop *program.Loop, t *watch, lanes uint32) bool {
@@ -73,13 +72,13 @@ func (l *loopWatcher) inspect(loop *program.Loop, t *watch, lanes uint32) bool {
 		if loop.ReadsMemory {
 			l.idle, l.idleLoop = l.idle|lanes, loop
 		} else {
-			t.endless = true
+			t.Endless = true
 		}
 		return loop.ReadsMemory
 	}
-	t.looks++
-	if outdated && loop.Polls || t.looks&(t.looks-1) == 0 {
-		t.savedLanes, t.savedVersion, t.saved = lanes, version, t.saved[:0]
+	t.Looks++
+	if outdated && loop.Polls || t.Looks&(t.Looks-1) == 0 {
+		t.SavedLanes, t.savedVersion, t.saved = lanes, version, t.saved[:0]
 		for _, r := range loop.Deciding {
 			t.saved = append(t.saved, l.warp.registers[r])
 		}
@@ -87,11 +86,11 @@ func (l *loopWatcher) inspect(loop *program.Loop, t *watch, lanes uint32) bool {
 	// A loop that changes memory, as one of compare-and-swap does, is getting somewhere.
 	stuck := t.lastVersion == version
 	t.lastVersion = version
-	return loop.Polls && (stuck || t.iterations%inspectEvery == 0)
+	return loop.Polls && (stuck || t.Iterations%native.InspectEvery == 0)
 }
 
 func (l *loopWatcher) repeats(loop *program.Loop, t *watch, lanes uint32) bool {
-	if t.savedLanes != lanes || loop.Opaque || loop.CrossLane && lanes != l.warp.lanes.live {
+	if t.SavedLanes != lanes || loop.Opaque || loop.CrossLane && lanes != l.warp.lanes.live {
 		return false
 	}
 	for i, r := range loop.Deciding {
@@ -109,7 +108,7 @@ func (l *loopWatcher) reportEndless(loop *program.Loop, t *watch, lanes uint32) 
 	if l.repeats(loop, t, lanes) {
 		why, advice = "an iteration changes nothing that its condition depends on", "look for a step that is missing, or that is 0 at this size"
 	}
-	l.warp.log.fatal(advised(l.finding(loop, t.savedLanes, why), "%s", advice))
+	l.warp.log.fatal(advised(l.finding(loop, t.SavedLanes, why), "%s", advice))
 }
 
 func (l *loopWatcher) finding(loop *program.Loop, lanes uint32, why string) result.Finding {

@@ -17,6 +17,7 @@ type launch struct {
 	module  *Module
 	config  Config
 	space   *memory.Space
+	kernel  *kernel
 	program *program.Program
 	grid    *grid
 	// uniforms has the value of each of the program's presets that is the same in every thread.
@@ -36,7 +37,7 @@ type inputWritten struct{ region *memory.Region }
 
 func (e inputWritten) Error() string { return e.region.Name + " must be copied" }
 
-func newLaunch(module *Module, request *device.Launch, decoded *program.Program) (*launch, error) {
+func newLaunch(module *Module, request *device.Launch, k *kernel) (*launch, error) {
 	entry := request.Entry
 	if len(request.Args) != len(entry.Params) {
 		return nil, fmt.Errorf("%s takes %d arguments, and was given %d", entry.Name, len(entry.Params), len(request.Args))
@@ -51,7 +52,7 @@ func newLaunch(module *Module, request *device.Launch, decoded *program.Program)
 	if err != nil {
 		return nil, err
 	}
-	l := &launch{request: request, module: module, config: c.config, space: c.space, program: decoded, grid: g}
+	l := &launch{request: request, module: module, config: c.config, space: c.space, kernel: k, program: k.program, grid: g}
 	return l, l.findUniforms()
 }
 
@@ -80,6 +81,9 @@ func (l *launch) run(ctx context.Context) (*device.Outcome, error) {
 
 // learnFrom reports whether another attempt is needed, and prepares for it.
 func (l *launch) learnFrom(a *attempt, err error) bool {
+	if errors.Is(err, errUnscreened) {
+		return true
+	}
 	if errors.Is(err, errSerial) {
 		l.serial = true
 		return true

@@ -13,7 +13,13 @@ import (
 // raceChecker tells package race of a warp's accesses, and turns the conflicts into findings.
 type raceChecker struct{ warp *warp }
 
-func (c raceChecker) watches(r *memory.Region) bool { return r.CanRace() && c.warp.attempt.checksRaces }
+// watches reports whether accesses to a region go to its shadow. It ends the attempt if a screen stands in for that.
+func (c raceChecker) watches(r *memory.Region) bool {
+	if r.Screen != nil {
+		panic(halt{c.warp.block.unscreen(r)})
+	}
+	return r.CanRace() && c.warp.attempt.checksRaces
+}
 
 func (at *span) forRaces(size int) race.Span {
 	return race.Span{Lane: at.lane, Lanes: at.lanes, At: at.at, Size: size, Broadcast: at.stride == 0}

@@ -52,16 +52,16 @@ func (t *undefinedTracker) originOf(s *program.Step, at span) *memory.Origin {
 	return t.newOrigin(memory.Unwritten, s, at.lane, at.region, at.offset+int64(skipped))
 }
 
-func (t *undefinedTracker) runBatch(b *program.Batched, lanes uint32) {
-	w := t.warp
+func (t *undefinedTracker) runBatch(at int, lanes uint32) {
+	w, b := t.warp, t.warp.program.Steps[at].Batch
 	if !w.taints.meets(b.Reads) {
-		b.Code.Run(w.registers, lanes)
+		w.machine.code.RunBatch(&w.machine.frame, at, lanes)
 		w.taints.defineSet(b.Writes, lanes)
 		return
 	}
 	for i := range b.Steps {
 		t.carry(&b.Steps[i], lanes)
-		b.Each[i].Run(w.registers, lanes)
+		w.machine.code.RunSingle(&w.machine.frame, at, i, lanes)
 	}
 }
 

@@ -30,6 +30,7 @@ type warp struct {
 	taints       taints
 	order        *race.Warp
 
+	machine     machineUnit
 	memory      memoryUnit
 	collectives collectiveUnit
 	matrices    matrixUnit
@@ -49,7 +50,7 @@ func newWarp(b *block, index int) *warp {
 	w := &warp{
 		program: l.program, attempt: b.worker.attempt, worker: b.worker, log: &b.worker.log, block: b, index: index,
 		present:   simd.LaneRange(0, min(simd.Lanes, l.grid.threads-index*simd.Lanes)),
-		registers: make(registerFile, l.program.Registers),
+		registers: make(registerFile, l.kernel.registers()),
 		taints:    newTaints(l.program),
 	}
 	w.order = b.order.AddWarp(w.present)
@@ -58,7 +59,8 @@ func newWarp(b *block, index int) *warp {
 	w.matrices = newMatrixUnit(w)
 	w.undefined = undefinedTracker{warp: w}
 	w.races = raceChecker{w}
-	w.loops = loopWatcher{warp: w, watches: make([]watch, len(l.program.Loops))}
+	w.loops = newLoopWatcher(w)
+	w.machine = newMachineUnit(w)
 	w.blockPresets = l.loadPresets(w.registers, index)
 	return w
 }
@@ -71,6 +73,7 @@ func (w *warp) start() {
 		simd.Fill(&w.registers[preset.Reg], uint32(w.block.register(preset.Special)), simd.AllLanes)
 	}
 	w.memory.start()
+	w.machine.start()
 	w.matrices.start()
 	w.undefined.start()
 	w.loops.start()

@@ -1,19 +1,19 @@
 package emu
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/emu/native"
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
 const (
-	// checkInEvery is the work between looks at the clock and at the other workers.
-	checkInEvery = 1 << 13
 	// deadlockRounds is how many rounds without progress make a deadlock.
 	// Lanes that spin may take a few to reach a barrier that frees others.
 	deadlockRounds = 64
@@ -23,8 +23,8 @@ const (
 type worker struct {
 	attempt *attempt
 	launch  *launch
-	// spare has the storage of clusters that have ended.
-	spare []*cluster
+	// clusters has all its storage, and spare that of clusters which have ended.
+	clusters, spare []*cluster
 	// version counts the changes to memory, and progress the times that lanes not known to spin have run.
 	version, progress uint64
 	// pendingWork is not yet added to the attempt's.
@@ -70,9 +70,9 @@ func (w *worker) guard(run func()) {
 		switch thrown := recover().(type) {
 		case nil:
 		case halt:
-			w.err = thrown.err
+			w.err = cmp.Or(w.clearScreens(), thrown.err)
 		case *device.UnsupportedError:
-			w.err = thrown
+			w.err = cmp.Or(w.clearScreens(), error(thrown))
 		default:
 			w.attempt.queue.stopAt(0)
 			w.err = internalError(thrown)
@@ -85,6 +85,14 @@ func (w *worker) guard(run func()) {
 	run()
 	w.startsOthers = false
 	w.checkIn()
+}
+
+// clearScreens is for blocks that were cut short, perhaps as a consequence of a race.
+func (w *worker) clearScreens() (err error) {
+	for _, c := range w.clusters {
+		err = cmp.Or(c.blocks[0].clearScreens(), err)
+	}
+	return err
 }
 
 func (w *worker) unlock() {
@@ -127,7 +135,7 @@ func (w *worker) checkIn() {
 }
 
 func (w *worker) checkInSometimes() {
-	if w.pendingWork >= checkInEvery {
+	if w.pendingWork >= native.CheckInEvery {
 		w.checkIn()
 	}
 }
@@ -172,6 +180,7 @@ func (w *worker) start(index int64) *cluster {
 		c, w.spare = w.spare[last], w.spare[:last]
 	} else {
 		c = newCluster(w)
+		w.clusters = append(w.clusters, c)
 	}
 	c.start(index)
 	return c

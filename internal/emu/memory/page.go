@@ -19,6 +19,8 @@ type Page struct {
 	Undefined []byte
 	// origins says, for bytes of the second sort, where they came from.
 	origins []*Origin
+	// defined is where DropUndefinedIfNone last found an undefined byte.
+	defined int
 	Shadow  race.Shadow
 }
 
@@ -28,13 +30,20 @@ var (
 	ones     = bytes.Repeat([]byte{0xff}, device.PageSize)
 )
 
+// Slack is how far past the end of a shared or local variable its data and undefined bits may be read.
+const Slack = 48
+
 // reset makes the page size bytes that nothing has touched: those of initial, then zeros.
 func (p *Page) reset(size int, initial []byte, blank, global bool) {
-	p.Data = slices.Grow(p.Data[:0], size)[:size]
+	room := size
+	if !global {
+		room += Slack
+	}
+	p.Data = slices.Grow(p.Data[:0], room)[:size]
 	clear(p.Data[copy(p.Data, initial):])
-	p.Undefined, p.origins = p.Undefined[:0], nil
+	p.Undefined, p.origins, p.defined = p.Undefined[:0], nil, 0
 	if blank {
-		p.Undefined = slices.Grow(p.Undefined, size)[:size]
+		p.Undefined = slices.Grow(p.Undefined, room)[:size]
 		for rest := p.Undefined; len(rest) > 0; {
 			rest = rest[copy(rest, ones):]
 		}
@@ -45,6 +54,20 @@ func (p *Page) reset(size int, initial []byte, blank, global bool) {
 // Defined reports whether every bit of up to PageSize bytes is defined.
 func (p *Page) Defined(at, size int) bool {
 	return len(p.Undefined) == 0 || bytes.Equal(p.Undefined[at:at+size], zeros[:size])
+}
+
+// DropUndefinedIfNone empties Undefined if all bytes from first on have been written, which makes accesses cheaper.
+func (p *Page) DropUndefinedIfNone(first int) {
+	const stride = 64
+	if len(p.Undefined) == 0 || p.origins != nil {
+		return
+	}
+	for p.defined = max(p.defined, first); p.defined < len(p.Data); p.defined += stride {
+		if !p.Defined(p.defined, min(stride, len(p.Data)-p.defined)) {
+			return
+		}
+	}
+	p.Undefined = p.Undefined[:0]
 }
 
 // Put stores defined bytes.
@@ -61,7 +84,7 @@ func (p *Page) Taint(at, size int, undefined uint64, from *Origin) {
 		return
 	}
 	if len(p.Undefined) == 0 {
-		p.Undefined = append(p.Undefined, make([]byte, len(p.Data))...)
+		p.Undefined = append(p.Undefined, make([]byte, len(p.Data)+Slack)...)[:len(p.Data)]
 	}
 	if p.origins == nil {
 		p.origins = make([]*Origin, len(p.Data))

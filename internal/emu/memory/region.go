@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -21,6 +22,8 @@ type Region struct {
 	ReadOnly, Input bool
 	// PerLaunch memory is set before each launch, so what one does to it concerns no other.
 	PerLaunch bool
+	// Screen takes the place of a shared variable's shadow, unless it is nil.
+	Screen *race.Screen
 
 	size int64
 	// gaps has a bit for each item from Start on that is no element of the view.

@@ -27,6 +27,7 @@ func (l *lifetime) cover(step int) {
 func allocate(g *flowGraph, d *decoder) {
 	p := d.program
 	lifetimes, unset := findLifetimes(g, d)
+	noteLifetimes(g, lifetimes)
 	place := make([]Reg, d.registers)
 	next := Reg(firstFree)
 	p.Presets = slices.DeleteFunc(p.Presets, func(preset Preset) bool { return !lifetimes[preset.Reg].used })
@@ -51,6 +52,24 @@ func allocate(g *flowGraph, d *decoder) {
 		for i := range loop.Deciding {
 			rename(&loop.Deciding[i])
 		}
+	}
+}
+
+// noteLifetimes sets Step.Lifetime.
+func noteLifetimes(g *flowGraph, lifetimes []lifetime) {
+	start := 0
+	for _, b := range g.blocks {
+		for i := range b.steps {
+			s := &b.steps[i]
+			s.EachDest(func(r *Reg) {
+				last := lifetimes[*r].last - start
+				if last >= len(b.steps)-1 {
+					last = len(b.steps)
+				}
+				s.Lifetime = max(s.Lifetime, last-i)
+			})
+		}
+		start += len(b.steps)
 	}
 }
 

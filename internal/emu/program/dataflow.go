@@ -42,7 +42,7 @@ func newDataflow(g *flowGraph, d *decoder) *dataflow {
 
 func (f *dataflow) constantIn(r Reg) (bits uint32, isConstant bool) {
 	source, isPreset := f.presets[r]
-	return source.Bits, isPreset && source == Source{Bits: source.Bits, shared: source.shared}
+	return source.Bits, isPreset && source.IsConstant()
 }
 
 // liesIn reports whether a step is in the blocks from first up to end.

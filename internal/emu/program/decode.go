@@ -13,8 +13,8 @@ import (
 type Options struct {
 	// Cover adds the steps that observe comparisons.
 	Cover bool
-	// Portable leaves out the vector routines.
-	Portable bool
+	// Batches says which arithmetic steps are batched. If it is nil, none is.
+	Batches func(*Step) bool
 }
 
 const (
@@ -58,9 +58,10 @@ func decode(module *ptx.Module, entry *ptx.Function, options Options, depth int)
 	facts.classifyAccesses()
 	facts.traceSharedAddresses()
 	facts.describeRaces()
+	facts.markAnyNaN()
 	facts.coverConditions(options.Cover)
 	allocate(flow, d)
-	d.program.link(flow, options.Portable)
+	d.program.link(flow, options.Batches)
 	if options.Cover {
 		d.program.numberLines()
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/arith"
 	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/race"
-	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -43,12 +42,12 @@ type Program struct {
 // Reg is a 32-bit register of every lane. Narrower values are zero-extended, and true is all ones.
 type Reg int32
 
-// Zero always reads 0, and what is written to Trash is never read. The registers after them are simd's.
+// Zero always reads 0, and what is written to Trash is never read.
 const (
 	Zero  Reg = 0
 	Trash Reg = 1
 
-	firstFree = simd.FirstScratch + simd.ScratchRegisters
+	firstFree = 2
 )
 
 // Value is an operand. Unless it has 64 bits, Hi is Zero in a source and Trash in a destination.
@@ -73,6 +72,9 @@ type Source struct {
 	// shared is as in Access, where Bits is an address.
 	shared int
 }
+
+// IsConstant reports whether it is Bits in every launch.
+func (s Source) IsConstant() bool { return s == Source{Bits: s.Bits, shared: s.shared} }
 
 // UnsetRegister is a register that may be read before it is written, with a place where it is read.
 type UnsetRegister struct {
@@ -151,17 +153,18 @@ type Step struct {
 	Refusal error
 	// Aligned marks a barrier that all threads must reach at the same instruction.
 	Aligned bool
-	At      ptx.Position
+	// AnyNaN marks arithmetic whose readers cannot tell one NaN from another.
+	AnyNaN bool
+	// Lifetime is how many of the next steps may read its results. It goes past the end of the block if a later one may.
+	Lifetime int
+	At       ptx.Position
 	// Instruction is the PTX that the step came from.
 	Instruction *ptx.Instruction
 }
 
-// Batched is a run of arithmetic steps with one vector routine.
+// Batched is a run of arithmetic steps, which machine code computes as one.
 type Batched struct {
 	Steps []Step
-	Code  simd.Code
-	// Each has the routine of each step by itself.
-	Each []simd.Code
 	// Reads has a bit for each register whose earlier value the steps read, and Writes for each that they write.
 	Reads, Writes []uint64
 }

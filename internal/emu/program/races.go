@@ -101,6 +101,7 @@ func (f *dataflow) describeRaces() {
 			a.Site = sites[key]
 		}
 		kernel.Reach = max(kernel.Reach, f.reachOf(s))
+		kernel.Releases = kernel.Releases || s.Op == Fence || s.Access != nil && s.Access.Release
 	})
 	if len(sites) > race.MaxSites {
 		what := fmt.Sprintf("a kernel that accesses memory on more than %d lines", race.MaxSites)

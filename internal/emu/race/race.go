@@ -95,6 +95,8 @@ type Kernel struct {
 	Sites []*Site
 	// Reach is how far apart threads can be that it synchronises other than as a whole warp or a whole block.
 	Reach Distance
+	// Releases is true if it has a fence or a release. Otherwise its atomics order nothing.
+	Releases bool
 	// Converged is true if its warps never diverge, as Triton's do not. A warp's loads then precede its later stores.
 	Converged bool
 }

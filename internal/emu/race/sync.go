@@ -52,6 +52,9 @@ func (b *Block) SyncWarps(waiting uint32, released *clock.Clock) {
 	}
 }
 
+// LanesDiffer reports whether lanes may know what the rest of the warp does not. If not, Exchange does nothing.
+func (w *Warp) LanesDiffer() bool { return w.lanes != nil }
+
 // Exchange is the effect of a shuffle or a vote. It orders none of the lanes' own accesses, but one lane
 // may wait on a flag for all, as cooperative groups have it do.
 func (w *Warp) Exchange(members uint32) {

@@ -6,8 +6,6 @@ package simd
 const available = false
 
 var (
-	addresses func() map[string]uintptr
-	execute   func(registers *Vector, code *primitive, lanes uint32)
 	mask      func(predicate *Vector) uint32
 	pattern   func(lo, hi *Vector, step uint32) (consecutive, equal uint32)
 	fill      func(v *Vector, value, lanes uint32)

@@ -1,5 +1,4 @@
-// Package simd runs the commonest instructions on all 32 lanes at once, with AVX2 where the processor has it.
-// Package arith defines the results; a test holds every routine here equal to it.
+// Package simd has what the interpreter does to all 32 lanes at once, with AVX2 where the processor has it.
 package simd
 
 import (
@@ -29,40 +28,6 @@ func LaneRange(first, count int) uint32 { return uint32((1<<count - 1) << first)
 
 // Vector is one register of every lane.
 type Vector [Lanes]uint32
-
-// Routines may overwrite these registers of a register file.
-const (
-	FirstScratch     = 2
-	ScratchRegisters = 4
-)
-
-// Operands are register numbers: the low and the high half of the destination, and of up to three sources.
-type Operands [8]int32
-
-// primitive is one call of an assembly routine, laid out as the assembly reads it.
-type primitive struct {
-	address uintptr
-	// offsets are in bytes from the start of the register file.
-	offsets Operands
-}
-
-// Code is a sequence of routines. Each jumps to the next, so a run of instructions costs one call.
-type Code struct{ primitives []primitive }
-
-// Append adds other to the end of c.
-func (c *Code) Append(other Code) {
-	if last := len(c.primitives) - 1; last >= 0 {
-		c.primitives = c.primitives[:last]
-	}
-	c.primitives = append(c.primitives, other.primitives...)
-}
-
-// Run executes the code for the given lanes, and leaves the other lanes as they are.
-func (c *Code) Run(registers []Vector, lanes uint32) {
-	if len(c.primitives) > 0 {
-		execute(&registers[0], &c.primitives[0], lanes)
-	}
-}
 
 func portableMask(predicate *Vector) (lanes uint32) {
 	for lane, value := range predicate {

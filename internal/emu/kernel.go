@@ -1,0 +1,68 @@
+package emu
+
+import (
+	"sync"
+
+	"github.com/kspec-go/kspec/internal/emu/native"
+	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+// kernel is what the launches of one entry share.
+type kernel struct {
+	program *program.Program
+	// code is nil on the portable path.
+	code *native.Code
+	screening
+}
+
+type kernelKey struct {
+	entry           *ptx.Function
+	cover, portable bool
+}
+
+func newKernel(module *ptx.Module, key kernelKey) (*kernel, error) {
+	options := program.Options{Cover: key.cover}
+	if !key.portable && native.Available() {
+		options.Batches = native.Computes
+	}
+	p, err := program.Decode(module, key.entry, options)
+	if err != nil {
+		return nil, err
+	}
+	k := &kernel{program: p, screening: newScreening(p)}
+	if options.Batches != nil {
+		k.code, err = native.Compile(p)
+	}
+	return k, err
+}
+
+// registers is the size of a warp's register file.
+func (k *kernel) registers() int {
+	if k.code != nil {
+		return k.code.Registers
+	}
+	return k.program.Registers
+}
+
+const maxCachedKernels = 256
+
+// kernelCache prepares each kernel once, however many goroutines ask for it.
+type kernelCache struct {
+	mu      sync.Mutex
+	kernels map[kernelKey]func() (*kernel, error)
+}
+
+func (c *kernelCache) prepare(module *ptx.Module, key kernelKey) (*kernel, error) {
+	c.mu.Lock()
+	prepare := c.kernels[key]
+	if prepare == nil {
+		if c.kernels == nil || len(c.kernels) == maxCachedKernels {
+			c.kernels = map[kernelKey]func() (*kernel, error){}
+		}
+		prepare = sync.OnceValues(func() (*kernel, error) { return newKernel(module, key) })
+		c.kernels[key] = prepare
+	}
+	c.mu.Unlock()
+	return prepare()
+}
