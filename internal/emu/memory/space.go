@@ -33,6 +33,8 @@ type Space struct {
 	Launch any
 	// MostTouched bounds the bytes of the pages that one launch works on, unless it is 0.
 	MostTouched int64
+	// FollowsConstants has constant variables checked as global ones are. Writes to them are then the caller's to report.
+	FollowsConstants bool
 
 	// Its addresses go from first up to end. The guard is 0 where it narrows as allocations are made.
 	first, end, guard uint64
@@ -144,6 +146,7 @@ func (s *Space) Define(v *ptx.Variable) (uint64, error) {
 	}
 	r, a := newAllocation(v.Name, v.Space, make([]byte, v.Size))
 	a.isVariable = true
+	r.ReadOnly = r.ReadOnly && (v.Space != ptx.Const || !s.FollowsConstants)
 	err := s.add(r, a)
 	return r.Address, err
 }

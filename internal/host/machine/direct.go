@@ -9,7 +9,6 @@ import "github.com/kspec-go/kspec/internal/emu/memory"
 func (m *Machine) direct(address uint64, size int, do func(r *memory.Region, offset int64)) error {
 	a, err := m.locate("the host's code accesses", address, int64(size))
 	if err == nil {
-		m.repeats.noteWrite(a, true)
 		do(a.region, a.offsetOf(address))
 	}
 	return err

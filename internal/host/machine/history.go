@@ -102,8 +102,12 @@ func (m *Machine) finish(w *work, accesses []Access) {
 		own.writes = slices.ContainsFunc(own.accesses, func(access Access) bool { return access.Writes })
 		accesses = accesses[count:]
 		if a.isWithdrawn {
-			m.reportWithdrawn(a, own)
+			m.reportStray(a, w, own.accesses[0], "has been freed")
 			continue
+		}
+		if own.writes && w.shape != "" && a.region.Space == ptx.Const {
+			write := slices.IndexFunc(own.accesses, func(access Access) bool { return access.Writes })
+			m.reportStray(a, w, own.accesses[write], "only the host may write")
 		}
 		a.forget(m.awaited)
 		for _, earlier := range a.usesBeside(w) {
@@ -115,12 +119,12 @@ func (m *Machine) finish(w *work, accesses []Access) {
 	}
 }
 
-func (m *Machine) reportWithdrawn(a *Allocation, u use) {
-	access := u.accesses[0]
-	m.record(u.work.id, result.Finding{
-		Kind: result.OutOfBounds, File: access.At.File, Line: access.At.Line, Details: []string{u.work.describe()},
-		Message: fmt.Sprintf("%s %s %s, which has been freed",
-			u.work.name, access.action(), a.region.Describe(a.offsetOf(access.Address))),
+// reportStray records an access within an allocation that is not to be had.
+func (m *Machine) reportStray(a *Allocation, w *work, access Access, why string) {
+	place := a.region.Describe(a.offsetOf(access.Address))
+	m.record(w.id, result.Finding{
+		Kind: result.OutOfBounds, File: access.At.File, Line: access.At.Line, Details: []string{w.describe()},
+		Message: fmt.Sprintf("%s %s %s, which %s", w.name, access.action(), place, why),
 	})
 }
 
@@ -253,6 +257,6 @@ func (m *Machine) compare(a *Allocation, earlier, later use) {
 		f.Kind, f.Warning = result.SameValueRace, true
 		f.Message += "; the value is the same in either order"
 	}
-	f.Details = []string{earlier.work.describe(), later.work.describe(), plain.Hint(advice)}
+	f.Details = []string{earlier.work.describe(), later.work.describe(), plain.Hint("%s", advice)}
 	m.record(id, f)
 }

@@ -105,6 +105,7 @@ func New(ctx context.Context, ledger *Ledger, host Host, program string) *Machin
 		legacy:   &Stream{},
 	}
 	m.space.MostTouched = max(ledger.limit/checkingCost, leastTouched)
+	m.space.FollowsConstants = true
 	m.emulator = emu.NewContext(m.config, m.space)
 	return m
 }

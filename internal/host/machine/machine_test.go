@@ -64,6 +64,13 @@ func (p *program) alloc(kind machine.Kind, count int64) uint64 {
 	return a.Address
 }
 
+// weight is the address of the constant that the kernel add reads.
+func (p *program) weight() uint64 {
+	a, err := p.module.Variable("weight")
+	p.must(err)
+	return a.Address
+}
+
 // zeroed returns a buffer that has been set, and waited for.
 func (p *program) zeroed() uint64 {
 	address := p.alloc(machine.Device, words)

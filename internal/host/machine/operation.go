@@ -92,7 +92,6 @@ func (op *Operation) note(a *Allocation, access Access) {
 		op.reads = appendAccess(op.reads, access)
 	default:
 		op.writes = appendAccess(op.writes, access)
-		op.machine.repeats.noteWrite(a, access.changes)
 	}
 }
 

@@ -63,10 +63,3 @@ func (r *repeats) keep(key launchKey, run pastLaunch) {
 	r.launches[key] = kept
 	r.size += size
 }
-
-// noteWrite forgets all launches when constant memory changes, since an effect does not have what was read of that.
-func (r *repeats) noteWrite(a *Allocation, changes bool) {
-	if changes && a.region.ReadOnly {
-		*r = repeats{}
-	}
-}

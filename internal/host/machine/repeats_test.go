@@ -21,10 +21,8 @@ func TestWhichLaunchesOfALoopAreSkipped(t *testing.T) {
 		"in place":            {inPlace: true, last: turns},
 		"another input":       {before: func(p *program, turn byte, x, _ uint64) { p.fill(p.Legacy(), x, turn) }, last: turns},
 		"another constant": {last: turns, before: func(p *program, turn byte, _, _ uint64) {
-			weight, err := p.module.Variable("weight")
-			p.must(err)
 			p.host.memory[0] = turn
-			p.copyAsync(p.Legacy(), weight.Address, pageable, 1)
+			p.copyAsync(p.Legacy(), p.weight(), pageable, 1)
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

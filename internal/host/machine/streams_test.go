@@ -107,6 +107,11 @@ func TestWhichAccessesOfTwoStreamsConflict(t *testing.T) {
 			p.host.memory[0] = 1
 			p.copyAsync(b, in.x, pageable, words)
 		}},
+		"a constant in use": {want: "race: the copy writes byte 0 of const", run: func(p *program, a, b *machine.Stream, in buffers) {
+			p.launch(a, "add", words, in.x, in.y)
+			p.host.memory[0] = 1
+			p.copyAsync(b, p.weight(), pageable, 1)
+		}},
 		"an early free": {want: "race: the free frees byte 0 of allocation 1, which launch 1 reads", run: func(p *program, a, b *machine.Stream, in buffers) {
 			p.launch(a, "add", words, in.x, in.y)
 			p.must(p.FreeAsync(b, in.x))

@@ -96,3 +96,14 @@ func TestCopiesCarryEachBytesState(t *testing.T) {
 		}
 	}
 }
+
+func TestConstantsAreFollowedButKernelsMayNotWriteThem(t *testing.T) {
+	p := newProgram(t)
+	x, y := p.zeroed(), p.zeroed()
+	p.copyAsync(p.Legacy(), p.weight(), p.alloc(machine.Device, 1), 1)
+	p.launch(p.Legacy(), "add", words, x, y)
+	p.download(y, 1)
+	p.expect("uninitialised: ", "is copied to the host")
+	p.launch(p.Legacy(), "copy", 1, x, p.weight())
+	p.expect("out-of-bounds: launch 2 writes byte 0 of const", "only the host may write")
+}
