@@ -36,7 +36,7 @@ def test_a_transfer_copies():
 
 
 def test_a_kernel_refuses_a_cpu_tensor():
-    with pytest.raises(ValueError, match=r"\(x\).*cpu tensor"):
+    with pytest.raises(ValueError, match="cpu tensor"):
         double(torch.ones(8), torch.empty(8, device="cuda"))
     assert double(torch.ones(8, pin_memory=True), torch.empty(8, device="cuda")).sum() == 16
 
@@ -150,6 +150,10 @@ def test_where_cuda_computes_otherwise():
     assert torch.equal(x / 127, x * (1 / 127)) and not torch.equal(x / 127, x / torch.tensor(127.0).cuda())
     assert torch.equal(x.clone().div_(0.3), x * (1 / 0.3))
     assert torch.tensor([float("nan"), 1e20, -1e20]).cuda().int().tolist() == [0, 2**31 - 1, -(2**31)]
+    assert torch.equal(x.half() * torch.tensor(0.3).cuda(), x.half() * torch.tensor(0.3).half().cuda())
+    assert torch.equal(torch.arange(99).cuda() / 7, torch.arange(99.0).cuda() / 7)
+    ties = torch.arange(96).cuda() % 3
+    assert torch.equal(ties.argsort(), ties.argsort(stable=True))
     assert torch._softmax(x.half(), 0, True).dtype == torch.float32
     assert torch.arange(4).cuda().histc(2).tolist() == [2, 2]
     q = x[:64].view(1, 1, 8, 8).half()

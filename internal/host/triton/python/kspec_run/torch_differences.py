@@ -31,14 +31,22 @@ def _into(out: torch.Tensor | None, result: torch.Tensor) -> torch.Tensor:
     return result if out is None else out.resize_(result.shape).copy_(result)
 
 
+def _with_scalars_rounded(operator: Any, arguments: Arguments) -> torch.Tensor:
+    """CUDA rounds a tensor with no axes to the type of the other operand, unless it is on the CPU."""
+    other = arguments["other"]
+    if isinstance(other, torch.Tensor) and other.dim() == 0 and storages.is_cuda(other):
+        arguments = {**arguments, "other": other.to(torch.result_type(arguments["self"], other))}
+    return torch_precision.run(operator, arguments)
+
+
 def _divide(operator: Any, arguments: Arguments) -> torch.Tensor:
     """CUDA multiplies by the reciprocal of a number that the CPU gives."""
     dividend, divisor = arguments["self"], arguments["other"]
     if isinstance(divisor, torch.Tensor) and divisor.dim() == 0 and not storages.is_cuda(divisor):
         divisor = divisor.item()
-    is_float = isinstance(dividend, torch.Tensor) and dividend.is_floating_point()
-    if not (is_float and isinstance(divisor, (int, float)) and divisor and arguments.get("rounding_mode") is None):
-        return torch_precision.run(operator, arguments)
+    is_by_number = isinstance(dividend, torch.Tensor) and isinstance(divisor, (int, float)) and divisor != 0
+    if not is_by_number or arguments.get("rounding_mode") is not None:
+        return _with_scalars_rounded(operator, arguments)
     if torch_schema.schema_of(operator).name == "div_":
         return dividend.mul_(1 / divisor)
     return _into(arguments.get("out"), dividend.mul(1 / divisor))
@@ -54,6 +62,12 @@ def _convert(operator: Any, arguments: Arguments) -> torch.Tensor:
         if result.dtype == torch.int32 and source.dtype != torch.float64:
             result.masked_fill_(wide.isnan(), 0)
     return result
+
+
+def _sort(operator: Any, arguments: Arguments) -> Any:
+    """CUDA keeps the order of equal elements on all but the shortest axes, whether asked to or not."""
+    stable = torch.ops.aten.sort.values_stable if "values" in arguments else torch.ops.aten.sort.stable
+    return torch_schema.call(stable, {**arguments, "stable": True})
 
 
 def _softmax(operator: Any, arguments: Arguments) -> torch.Tensor:
@@ -74,6 +88,8 @@ _AS_ON_CUDA: dict[str, Callable[[Any, Arguments], Any]] = {
     **dict.fromkeys(("mm", "bmm", "addmm", "baddbmm"), _multiply_matrices),
     **dict.fromkeys(("_to_copy", "copy"), _convert),
     **dict.fromkeys(("_softmax", "_log_softmax"), _softmax),
+    "mul": _with_scalars_rounded,
     "div": _divide,
+    "sort": _sort,
     "histc": _histogram,
 }
