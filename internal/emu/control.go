@@ -2,6 +2,7 @@ package emu
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
@@ -10,9 +11,21 @@ import (
 
 // stretch is the steps that a branch decides about, which end where its paths meet again.
 type stretch struct {
-	end                       int
-	hasEffects, storesLocally bool
-	writes                    []program.Reg
+	end           int
+	effects       []*program.Step
+	storesLocally bool
+	writes        []program.Reg
+}
+
+// hasEffects leaves out the steps whose guards are already off in those lanes, as Triton's are in all threads but one
+// where it stores a scalar.
+func (in *stretch) hasEffects(w *warp, lanes uint32) bool {
+	return slices.ContainsFunc(in.effects, func(s *program.Step) bool {
+		if s.Guard == program.Zero || slices.Contains(in.writes, s.Guard) {
+			return true
+		}
+		return lanes&(simd.Mask(&w.registers[s.Guard])^truth(s.Negated)|w.taints.at(s.Guard).lanes) != 0
+	})
 }
 
 // drift is a lane's stay in a stretch that it entered on an undefined value.
@@ -42,7 +55,7 @@ func (t *undefinedTracker) checkControl(at int, lanes uint32) taint {
 			checkUnused(undefined.origin)
 		}
 		return undefined
-	case s.Op != program.Branch || w.worker.rules.stretchOf(w.program, at).hasEffects:
+	case s.Op != program.Branch || w.worker.rules.stretchOf(w.program, at).hasEffects(w, undefined.lanes):
 		checkUnused(undefined.origin)
 		if key := (findingKey{at: undefined.origin.At}); w.log.isNew(key, 0) {
 			f := undefined.origin.Finding(fmt.Sprintf("decides a branch at %v", s.At))
@@ -97,7 +110,9 @@ func (r *taintRules) stretchOf(p *program.Program, branch int) *stretch {
 	found := &stretch{end: end}
 	for at := first; at < end; at++ {
 		s := &p.Steps[at]
-		found.hasEffects = found.hasEffects || s.HasEffects()
+		if s.HasEffects() {
+			found.effects = append(found.effects, s)
+		}
 		found.storesLocally = found.storesLocally || s.Op == program.Store
 		s.EachDest(func(r *program.Reg) { found.writes = append(found.writes, *r) })
 	}

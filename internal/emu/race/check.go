@@ -194,7 +194,7 @@ func (w *Warp) Write(shadow *Shadow, site *Site, span Span, change *Change) []Co
 			silent := false
 			if data != nil {
 				from := cell << shadow.shift
-				silent = sameBytes(change.Before[from:], data, size) && change.wasDefined(from, size)
+				silent = sameBytes(change.Before[from:], data, size) && (change.wasDefined(from, size) || c.repeatsInTriton(cell))
 				data = data[size:]
 			}
 			if simple && !silent && c.plainlyBefore(shadow.writes[cell]) && c.clearReads(cell) {
@@ -207,6 +207,13 @@ func (w *Warp) Write(shadow *Shadow, site *Site, span Span, change *Change) []Co
 		c.me++
 	}
 	return w.conflicts
+}
+
+// repeatsInTriton reports whether a store to shared memory follows another of its site. Each of Triton's warps stores
+// its copy of a value, even one that is undefined.
+func (c *check) repeatsInTriton(cell int) bool {
+	last := c.shadow.writes[cell]
+	return c.detector.kernel.Converged && !c.shadow.global && last != 0 && c.detector.Site(last) == c.site
 }
 
 func (c *Change) wasDefined(at, size int) bool {

@@ -185,6 +185,8 @@ func checks(t *testing.T, run kspec) {
 		"test_a_flag[counted]":                             {result.Fail, result.Race, "flag[0]"},
 		"test_a_flag[raised first]":                        {result.Fail, result.Race, "flag[0]"},
 		"test_blocks_that_store_one_value":                 {result.Pass, result.SameValueRace, "y[0]"},
+		"test_a_count_that_other_warps_need[128]":          {result.Fail, result.Race, "count[0]"},
+		"test_a_collective":                                {result.Error, "", "torch.distributed"},
 		"test_a_sparse_tensor":                             {result.Error, "", "sparse_coo"},
 		"test_the_interpreter":                             {result.Error, "", "TRITON_INTERPRET"},
 		"test_an_unknown_hook":                             {result.Error, "", "launch_another_way of the driver of Triton"},

@@ -199,6 +199,31 @@ def test_a_flag(how):
     flag_kernel[(1,)](ones(1).int() - 1, ones(128), how)
 
 
+@triton.jit
+def last_kernel(count, y, BLOCK: tl.constexpr):
+    tl.atomic_add(count, 1)
+    if tl.load(count) == 1:
+        tl.store(y + tl.arange(0, BLOCK), 2)
+
+
+@pytest.mark.parametrize("block", [1, 128])
+def test_a_count_that_other_warps_need(block):
+    last_kernel[(1,)](ones(1).int() - 1, ones(128), block)
+
+
+@triton.jit
+def norms_kernel(x, y, n):
+    rows = tl.arange(0, 32)[:, None]
+    v = tl.load(x + rows + n * tl.arange(0, 256)[None, :], mask=rows < n)
+    tl.store(y + rows, tl.sqrt(tl.sum(v * v, 1))[:, None], mask=rows < n)
+
+
+def test_copies_of_a_sum():
+    x, y = torch.randn(256, 16, device="cuda"), ones(16)
+    norms_kernel[(1,)](x, y, 16, num_warps=16)
+    torch.testing.assert_close(y, x.norm(dim=0))
+
+
 def test_blocks_that_store_one_value():
     masked_kernel[(2,)](ones(200).int(), ones(1).int(), 200, True)
 
@@ -277,3 +302,9 @@ def test_a_sparse_tensor():
 def test_the_interpreter(monkeypatch):
     monkeypatch.setenv("TRITON_INTERPRET", "1")
     triton.jit(double_kernel.fn)[(1,)](ones(1), ones(1), 1, 128)
+
+
+def test_a_collective(monkeypatch):
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    torch.distributed.init_process_group("gloo", store=torch.distributed.HashStore(), rank=0, world_size=1)
+    torch.distributed.all_gather([torch.empty(1, device="cuda")], ones(1))

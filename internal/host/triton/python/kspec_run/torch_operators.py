@@ -38,6 +38,8 @@ class Operators(TorchDispatchMode):
         with torch._C.DisableTorchFunction():
             inputs = storages.tensors_in((*args, *kwargs.values()))
             on_cuda = _is_on_cuda(inputs)
+            if on_cuda and func.namespace == "c10d":
+                server.refuse("torch.distributed with tensors on cuda")
             kernel = torch_library.kernel_for(func, inputs, on_cuda)
             if kernel is not None:
                 return kernel(*args, **kwargs)
