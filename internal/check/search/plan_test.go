@@ -80,14 +80,24 @@ func TestEveryTripleOfTileEdgesRunsWhole(t *testing.T) {
 	}
 }
 
+var fiveSizes = fixtures.Operation{
+	Name: "five", Inputs: []string{"a", "b"}, Outputs: []string{"y"}, Sizes: []string{"p", "q", "r", "s", "u"},
+	DTypes: []fixtures.DType{fixtures.Float32}, Families: []fixtures.Family{fixtures.Normal},
+	References: func([]*fixtures.Tensor, map[string]float64) []*fixtures.Reference { return nil },
+}
+
+func TestSizesFollowTheOneThatIsWantedThroughSeveralTies(t *testing.T) {
+	z := planOf(t, "op=five grid=1 where=p==q&&r==s&&r%128==0&&u==64&&p*q*r*s*u<1<<40", 1, fiveSizes).planner.sizer
+	for keep, want := range []int{3, 5, 384, 256} {
+		if got := z.fit(fixtures.Shape{3, 5, 300, 256, 1}, keep); got == nil || !z.admits(got) || got[keep] != want {
+			t.Errorf("axis %d should stay at %d, but the sizes are %v", keep, want, got)
+		}
+	}
+}
+
 func TestTriplesOfTileEdgesMeetAtRankFive(t *testing.T) {
 	const rank, tile = 5, 4
-	op := fixtures.Operation{
-		Name: "five", Inputs: []string{"a", "b"}, Outputs: []string{"y"}, Sizes: []string{"p", "q", "r", "s", "u"},
-		DTypes: []fixtures.DType{fixtures.Float32}, Families: []fixtures.Family{fixtures.Normal},
-		References: func([]*fixtures.Tensor, map[string]float64) []*fixtures.Reference { return nil },
-	}
-	s := planOf(t, "op=five grid=cdiv(p,4)*cdiv(q,4)*cdiv(r,4)*cdiv(s,4)*cdiv(u,4)", 1, op)
+	s := planOf(t, "op=five grid=cdiv(p,4)*cdiv(q,4)*cdiv(r,4)*cdiv(s,4)*cdiv(u,4)", 1, fiveSizes)
 	// A part of the 243 combinations must do, since a budget may not reach them all.
 	const enough = 100
 	met, combinations := map[string]bool{}, s.planner.byCoverage(s.planner.combinations(fewSpans))

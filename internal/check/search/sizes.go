@@ -216,16 +216,48 @@ func (z *sizer) fit(wanted fixtures.Shape, keep int) fixtures.Shape {
 	if z.admits(sizes) {
 		return sizes
 	}
-	for i := range sizes {
-		if moved := z.move(sizes, (keep+1+i)%len(sizes)); moved != nil {
-			return moved
-		}
+	if moved := z.moveOne(sizes, keep, z.admits); moved != nil {
+		return moved
+	}
+	if moved := z.moveInTurn(sizes, keep); moved != nil {
+		return moved
 	}
 	return z.moveAll(sizes, keep)
 }
 
+func (z *sizer) moveOne(sizes fixtures.Shape, keep int, suffices func(fixtures.Shape) bool) fixtures.Shape {
+	for i := range sizes {
+		if moved := z.move(sizes, (keep+1+i)%len(sizes), suffices); moved != nil {
+			return moved
+		}
+	}
+	return nil
+}
+
+// moveInTurn serves a where with several ties, such as queries==keys&&heads==kv_heads, and leaves the axis keep alone.
+func (z *sizer) moveInTurn(sizes fixtures.Shape, keep int) fixtures.Shape {
+	conditions, kept := z.space.Where.Conjuncts(), sizes[keep]
+	for i := range conditions {
+		// A condition may count on those before it, as a division does.
+		holdsSoFar := func(sizes fixtures.Shape) bool {
+			isBroken := func(e *directive.Expr) bool { return !z.space.Holds(e, plain(sizes)) }
+			return sizes[keep] == kept && z.space.Elements(sizes) <= maxElements && !slices.ContainsFunc(conditions[:i+1], isBroken)
+		}
+		if holdsSoFar(sizes) {
+			continue
+		}
+		if sizes = z.moveOne(sizes, keep, holdsSoFar); sizes == nil {
+			return nil
+		}
+	}
+	if !z.admits(sizes) {
+		return nil
+	}
+	return sizes
+}
+
 // move changes one size as little as it takes to meet what where says of several together.
-func (z *sizer) move(sizes fixtures.Shape, axis int) fixtures.Shape {
+func (z *sizer) move(sizes fixtures.Shape, axis int, suffices func(fixtures.Shape) bool) fixtures.Shape {
 	size := sizes[axis]
 	candidates := append([]int{1, maxSize, maxElements / max(z.space.Elements(trial.With(sizes, axis, 1)), 1)}, sizes...)
 	for _, unit := range z.axes[axis].units {
@@ -239,7 +271,7 @@ func (z *sizer) move(sizes fixtures.Shape, axis int) fixtures.Shape {
 	}
 	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(max(a-size, size-a), max(b-size, size-b)) })
 	for _, candidate := range slices.Compact(candidates) {
-		if moved := trial.With(sizes, axis, z.snap(axis, candidate)); z.admits(moved) {
+		if moved := trial.With(sizes, axis, z.snap(axis, candidate)); suffices(moved) {
 			return moved
 		}
 	}
