@@ -139,6 +139,18 @@ func (a *Arithmetic) Term(x, y Estimate) Estimate {
 	if min(math.Abs(x.Value), math.Abs(y.Value)) < a.operandsBelow {
 		x, y = a.operand(x), a.operand(y)
 	}
+	return a.factorsTerm(x, y)
+}
+
+// Factor prepares a value for AddProducts.
+func (a *Arithmetic) Factor(x Estimate) Estimate {
+	if math.Abs(x.Value) < a.operandsBelow {
+		return a.operand(x)
+	}
+	return x
+}
+
+func (a *Arithmetic) factorsTerm(x, y Estimate) Estimate {
 	product := Estimate{Value: x.Value * y.Value, Exact: x.isExact() && y.isExact()}
 	product.Error = x.Error*y.Size() + math.Abs(x.Value)*y.Error
 	product.Error += a.Unit*product.Size() + a.Floor
@@ -147,4 +159,41 @@ func (a *Arithmetic) Term(x, y Estimate) Estimate {
 		return MaskedProduct(factors, from(factors, product))
 	}
 	return product
+}
+
+// AddProducts is Add of the Term of each pair of Factors, for a Truncated sum. It keeps its state in registers.
+func (t *Terms) AddProducts(a *Arithmetic, xs, ys []Estimate) {
+	ys = ys[:len(xs)]
+	sum, lost, size, errs, count := t.sum, t.lost, t.size, t.error, t.count
+	step, top, rescaled := t.step, t.top, t.rescaled
+	for i := range xs {
+		x, y := &xs[i], &ys[i]
+		value := float64(x.Value * y.Value)
+		own := math.Abs(value)
+		cost := x.Error*(math.Abs(y.Value)+y.Error) + math.Abs(x.Value)*y.Error
+		errs += cost + (a.Unit*(own+cost) + a.Floor)
+		if step != 0 && (!x.isExact() || !y.isExact()) {
+			step = 0
+		}
+		if value == 0 {
+			continue
+		}
+		if t.how.Rescaled && own > top {
+			top, rescaled = own, rescaled+size
+		}
+		if step != 0 && lowestBit(value) < step {
+			step = lowestBit(value)
+		}
+		exact := floats.Sum(sum, value)
+		sum, lost, size, count = exact.Hi, lost+exact.Lo, size+own, count+1
+	}
+	if !(size+errs <= math.MaxFloat64) {
+		// NaN and masks need the rules of Term.
+		for i := range xs {
+			t.Add(a.factorsTerm(xs[i], ys[i]))
+		}
+		return
+	}
+	t.sum, t.lost, t.size, t.error, t.count, t.length = sum, lost, size, errs, count, t.length+float64(len(xs))
+	t.step, t.top, t.rescaled = step, top, rescaled
 }

@@ -23,7 +23,7 @@ type compiler struct {
 	// masks lets an exact infinity through sums and products, as a mask before a softmax needs.
 	masks bool
 	// These count what each machine must have room for.
-	memos, sums, scans int
+	memos, sums, scans, factorsKept int
 }
 
 var comparisons = map[string]func(x, y float64) bool{

@@ -40,6 +40,7 @@ func (f *Formula) Bind(step *Step, values Values) *Evaluator {
 		return &machine{
 			inputs: make([]pages, len(f.Tensors)), memos: make([]memo, c.memos),
 			sums: make([]estimate.Terms, c.sums), scans: make([]scanCache, c.scans),
+			lines: make([][]line, c.factorsKept),
 		}
 	}
 	return e
@@ -93,6 +94,7 @@ type machine struct {
 	memos      []memo
 	sums       []estimate.Terms
 	scans      []scanCache
+	lines      [][]line
 	fault      error
 }
 

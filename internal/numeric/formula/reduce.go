@@ -23,6 +23,9 @@ func (c *compiler) reduction(e *expr) node {
 	case "softmax", "logsumexp":
 		return node{c.normalised(e), true}
 	}
+	if outer, inner, ok := c.matrixFactors(e); ok {
+		return node{c.remembered(c.matrixProduct(e, outer, inner), free), true}
+	}
 	total := c.total(e.indices, c.term(body), c.summation(e), e.text == "mean")
 	return node{c.remembered(total, free), true}
 }
@@ -87,9 +90,7 @@ func (c *compiler) summation(e *expr) estimate.Summation {
 	s := estimate.Summation{Scaled: c.formula.scalesSums, Rescaled: body.traits&Exponentiates != 0}
 	factors := factorsOf(body)
 	for _, x := range factors {
-		// Each factor of a matrix product has an index that the other lacks.
-		crosses := func(y operand) bool { return x.free&^y.free != 0 && y.free&^x.free != 0 && x.free&y.free&^e.free != 0 }
-		s.Truncated = s.Truncated || slices.ContainsFunc(factors, crosses)
+		s.Truncated = s.Truncated || slices.ContainsFunc(factors, func(y operand) bool { return cross(e, x, y) })
 	}
 	return s
 }

@@ -25,6 +25,11 @@ func (c *compiler) work(e *expr, visits float64) float64 {
 		if e.text != "softmax" && e.text != "cumsum" {
 			visits *= c.volume(e.indices)
 		}
+		if outer, inner, ok := c.matrixFactors(e); ok {
+			const termsPerNode = 4
+			lineWork := func(f operand) float64 { return c.work(f.expr, c.volume(c.formula.among(f.free))) }
+			return work + visits/termsPerNode + lineWork(outer) + lineWork(inner)
+		}
 		if e.text == "softmax" || e.text == "logsumexp" {
 			const passes, exponentials = 3, 8
 			work += exponentials * visits
