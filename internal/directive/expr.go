@@ -31,6 +31,14 @@ var (
 // String returns the expression as it was written.
 func (e *Expr) String() string { return e.text }
 
+// EqualNames returns those of an expression such as m==n, and otherwise at least one empty name.
+func (e *Expr) EqualNames() (left, right string) {
+	if e.op != "==" {
+		return "", ""
+	}
+	return e.operands[0].name, e.operands[1].name
+}
+
 // Eval computes the expression. Overflow and division by zero are errors. As in C, &&, || and ?: skip what they do not need.
 func (e *Expr) Eval(env Env) (int64, error) {
 	switch {

@@ -86,11 +86,20 @@ var fiveSizes = fixtures.Operation{
 	References: func([]*fixtures.Tensor, map[string]float64) []*fixtures.Reference { return nil },
 }
 
-func TestSizesFollowTheOneThatIsWantedThroughSeveralTies(t *testing.T) {
-	z := planOf(t, "op=five grid=1 where=p==q&&r==s&&r%128==0&&u==64&&p*q*r*s*u<1<<40", 1, fiveSizes).planner.sizer
-	for keep, want := range []int{3, 5, 384, 256} {
-		if got := z.fit(fixtures.Shape{3, 5, 300, 256, 1}, keep); got == nil || !z.admits(got) || got[keep] != want {
-			t.Errorf("axis %d should stay at %d, but the sizes are %v", keep, want, got)
+func TestSizesFollowTheOneThatIsWanted(t *testing.T) {
+	for _, c := range []struct {
+		where string
+		keep  int
+		want  string
+	}{
+		{"p==q&&r==s&&r%128==0&&u==64", 1, "5x5x256x256x64"},
+		{"p==q&&r==s&&s%128==0&&u==64", 2, "3x3x384x384x64"},
+		{"s == u && (q==s)", 1, "3x5x300x5x5"},
+		{"p%q==0&&r<=s&&p*q*r*s*u<1<<40", 2, "5x5x300x300x1"},
+	} {
+		z := planOf(t, "op=five grid=1 where=\""+c.where+"\"", 1, fiveSizes).planner.sizer
+		if got := z.fit(fixtures.Shape{3, 5, 300, 200, 1}, c.keep); got.String() != c.want {
+			t.Errorf("%s, keeping axis %d: got %v, want %s", c.where, c.keep, got, c.want)
 		}
 	}
 }

@@ -87,7 +87,9 @@ func (p *planner) fewTiles() []wish {
 	}
 	var wishes []wish
 	for _, spans := range combinations {
-		wishes = append(wishes, p.plainly(p.sizesOf(spans), p.finest()))
+		if sizes := p.sizer.fit(p.sizesOf(spans), p.finest()); sizes != nil {
+			wishes = append(wishes, p.plainly(sizes, p.finest()))
+		}
 	}
 	slices.SortStableFunc(wishes, func(a, b wish) int { return cmp.Compare(trial.Volume(a.sizes), trial.Volume(b.sizes)) })
 	return within(mostWhole/4, wishes)

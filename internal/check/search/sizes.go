@@ -32,6 +32,8 @@ type sizer struct {
 
 // axisClaim is what where says of one size alone.
 type axisClaim struct {
+	// equals has the axis, and those that must have the same size. They share their conditions.
+	equals     []int
 	conditions []*directive.Expr
 	// units are those that a size may have to be a multiple of, and known some sizes that pass, in order.
 	units, known []int
@@ -39,10 +41,12 @@ type axisClaim struct {
 
 func newSizer(s *trial.Space, usable []*trial.Placement) *sizer {
 	z := &sizer{space: s, usable: usable, axes: make([]axisClaim, s.Rank())}
-	for i, name := range s.Op.Sizes {
+	for i := range s.Op.Sizes {
 		a := &z.axes[i]
+		a.equals = equalAxes(s, i)
 		for _, condition := range s.Where.Conjuncts() {
-			if slices.Equal(s.InputsOf(condition), []string{name}) {
+			inputs := s.InputsOf(condition)
+			if len(inputs) == 1 && slices.Contains(a.equals, slices.Index(s.Op.Sizes, inputs[0])) {
 				a.conditions = append(a.conditions, condition)
 			}
 		}
@@ -60,6 +64,29 @@ func newSizer(s *trial.Space, usable []*trial.Placement) *sizer {
 	}
 	z.finest = z.finestAxis()
 	return z
+}
+
+// equalAxes follows conditions such as queries==keys from an axis.
+func equalAxes(s *trial.Space, axis int) []int {
+	axes := []int{axis}
+	for next := 0; next < len(axes); next++ {
+		for _, condition := range s.Where.Conjuncts() {
+			left, right := condition.EqualNames()
+			pair := []int{slices.Index(s.Op.Sizes, left), slices.Index(s.Op.Sizes, right)}
+			if own := slices.Index(pair, axes[next]); own >= 0 && pair[1-own] >= 0 && !slices.Contains(axes, pair[1-own]) {
+				axes = append(axes, pair[1-own])
+			}
+		}
+	}
+	return axes
+}
+
+// spread gives the size of an axis to those that must equal it.
+func (z *sizer) spread(sizes fixtures.Shape, axis int) fixtures.Shape {
+	for _, other := range z.axes[axis].equals[1:] {
+		sizes = trial.With(sizes, other, sizes[axis])
+	}
+	return sizes
 }
 
 func powersOfTwo(from, to int) (powers []int) {
@@ -105,6 +132,7 @@ func (z *sizer) turns(exprs []*directive.Expr, sizes fixtures.Shape, axis int) (
 		for _, pair := range e.Contests() {
 			order := func(size int) int {
 				t.Sizes[axis] = size
+				t.Sizes = z.spread(t.Sizes, axis)
 				left, _ := pair[0].Eval(z.space.Env(t))
 				right, _ := pair[1].Eval(z.space.Env(t))
 				return cmp.Compare(left, right)
@@ -120,6 +148,7 @@ func (z *sizer) turns(exprs []*directive.Expr, sizes fixtures.Shape, axis int) (
 }
 
 func (z *sizer) passes(axis int, sizes fixtures.Shape) bool {
+	sizes = z.spread(sizes, axis)
 	for _, condition := range z.axes[axis].conditions {
 		if !z.space.Holds(condition, plain(sizes)) {
 			return false
@@ -211,7 +240,13 @@ func (z *sizer) admits(sizes fixtures.Shape) bool {
 func (z *sizer) fit(wanted fixtures.Shape, keep int) fixtures.Shape {
 	sizes := slices.Clone(wanted)
 	for axis := range sizes {
-		sizes[axis] = z.snap(axis, sizes[axis])
+		// Of equal sizes, that of keep counts, or else the least.
+		equals := z.axes[axis].equals
+		leader := slices.MinFunc(equals, func(a, b int) int { return cmp.Compare(wanted[a], wanted[b]) })
+		if slices.Contains(equals, keep) {
+			leader = keep
+		}
+		sizes[axis] = z.snap(leader, wanted[leader])
 	}
 	if z.admits(sizes) {
 		return sizes
@@ -227,14 +262,18 @@ func (z *sizer) fit(wanted fixtures.Shape, keep int) fixtures.Shape {
 
 func (z *sizer) moveOne(sizes fixtures.Shape, keep int, suffices func(fixtures.Shape) bool) fixtures.Shape {
 	for i := range sizes {
-		if moved := z.move(sizes, (keep+1+i)%len(sizes), suffices); moved != nil {
+		axis := (keep + 1 + i) % len(sizes)
+		if axis != keep && slices.Contains(z.axes[keep].equals, axis) {
+			continue
+		}
+		if moved := z.move(sizes, axis, suffices); moved != nil {
 			return moved
 		}
 	}
 	return nil
 }
 
-// moveInTurn serves a where with several ties, such as queries==keys&&heads==kv_heads, and leaves the axis keep alone.
+// moveInTurn serves a where with several ties, such as queries<=keys&&heads%kv_heads==0, and leaves the axis keep alone.
 func (z *sizer) moveInTurn(sizes fixtures.Shape, keep int) fixtures.Shape {
 	conditions, kept := z.space.Where.Conjuncts(), sizes[keep]
 	for i := range conditions {
@@ -271,7 +310,7 @@ func (z *sizer) move(sizes fixtures.Shape, axis int, suffices func(fixtures.Shap
 	}
 	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(max(a-size, size-a), max(b-size, size-b)) })
 	for _, candidate := range slices.Compact(candidates) {
-		if moved := trial.With(sizes, axis, z.snap(axis, candidate)); suffices(moved) {
+		if moved := z.spread(trial.With(sizes, axis, z.snap(axis, candidate)), axis); suffices(moved) {
 			return moved
 		}
 	}

@@ -50,7 +50,7 @@ func (t *tiling) ofGrid(axis int) int {
 	before := int64(-1)
 	for _, size := range z.axes[axis].known {
 		sizes[axis] = size
-		config, _ := z.space.Config(plain(sizes))
+		config, _ := z.space.Config(plain(z.spread(sizes, axis)))
 		if blocks := config.Grid.Count(); blocks != before {
 			steps, before = append(steps, size), blocks
 		}

@@ -105,6 +105,10 @@ func (r *Runner) compareRuns(v *Verdict, name string, runs []run, want *fixtures
 	}
 	// An element's reference makes all the inputs that it depends on anew.
 	item, inputsEach := want.DType.Size(), max(r.Space.terms(v.Sizes)/want.Shape.Len(), 1)
+	if r.Space.Op.Work != nil {
+		// Such work counts the making of inputs already.
+		inputsEach = max(inputsEach*elementsPerCost/termsPerCost, 1)
+	}
 	length := len(runs[0].data) / item
 	if want.ByRow {
 		length = max(length, want.Shape.Cols())
