@@ -226,34 +226,3 @@ func (u *memoryUnit) checkUnchanged(s *program.Step, at *span, data []byte) {
 		panic(halt{inputWritten{at.region}})
 	}
 }
-
-func (u *memoryUnit) atomic(s *program.Step, lanes uint32) {
-	w, a := u.warp, s.Access
-	w.undefined.checkAddress(s, s.Sources[0], lanes)
-	for lane := range simd.EachLane(lanes) {
-		var at span
-		u.resolveLane(s, lane, &at)
-		old, operand := memory.Uint(at.page.Data[at.at:], a.Size), w.registers.get(s.Sources[1], lane)
-		updated := operand
-		switch {
-		case s.Arith != nil:
-			updated, _ = s.Arith.Eval(old, operand, uint64(truth(at.region.Space == ptx.Global)&1), 0)
-		case s.Variant == program.CompareAndSwap && old == operand:
-			updated = w.registers.get(s.Sources[2], lane)
-		case s.Variant == program.CompareAndSwap:
-			updated = old
-		}
-		if updated != old {
-			w.worker.version++
-		}
-		wasUndefined, isUndefined, from := w.undefined.throughAtomic(s, &at, old, operand)
-		if !w.races.screens(at.region, a) && w.races.watches(at.region) {
-			w.order.Subscribe(&at.page.Shadow, a.Site, 1<<lane, at.at)
-		}
-		u.write(s, &at, binary.LittleEndian.AppendUint64(w.worker.staging[:0], updated)[:a.Size])
-		w.undefined.taint(&at, at.at, a.Size, isUndefined, from)
-		w.worker.unlock()
-		w.registers.set(s.Dests[0], lane, old)
-		w.taints.setValue(s.Dests[0], lane, wasUndefined, from)
-	}
-}

@@ -26,6 +26,7 @@ type attempt struct {
 	unsetOrigins []*memory.Origin
 
 	queue   clusterQueue
+	turns   turns
 	work    atomic.Int64
 	workers []*worker
 	running sync.WaitGroup
@@ -36,7 +37,7 @@ func newAttempt(ctx context.Context, l *launch) *attempt {
 	a.screened = l.screened()
 	a.followsUndefined = a.checksRaces && !l.survey.tracing
 	a.detector = race.NewDetector(l.program.Races, l.grid.blocks(), int64(l.grid.clusterSize))
-	a.detector.Off, a.detector.Exhaustive = !a.checksRaces, l.survey.sites
+	a.detector.Off, a.detector.Plain, a.detector.Exhaustive = !a.checksRaces, l.config.Portable, l.survey.sites
 	for _, unset := range l.program.Unset {
 		origin := &memory.Origin{Cause: memory.UnsetRegister, At: unset.At, Launch: l.space.Launch}
 		if l.request.Module.MaskedLoads[unset.At] {
@@ -45,6 +46,7 @@ func newAttempt(ctx context.Context, l *launch) *attempt {
 		a.unsetOrigins = append(a.unsetOrigins, origin)
 	}
 	a.queue.reset(l.grid.clusters, l.config.Workers)
+	a.turns.reset()
 	return a
 }
 
@@ -73,7 +75,7 @@ func (a *attempt) startWorkers() {
 func (a *attempt) firstError() error {
 	var first error
 	for _, w := range a.workers {
-		if _, internal := errors.AsType[*InternalError](w.err); internal || errors.Is(w.err, errSerial) || errors.Is(w.err, errUnscreened) {
+		if _, internal := errors.AsType[*InternalError](w.err); internal || isRestart(w.err) {
 			return w.err
 		}
 		if first == nil && a.queue.needs(w.log.cluster) {
@@ -110,19 +112,22 @@ const (
 
 // clusterQueue hands the clusters out to workers, in order.
 type clusterQueue struct {
-	count, batch int64
+	count int64
+	batch atomic.Int64
 	// taken counts those handed out, and none from limit on matters any more.
 	taken, limit atomic.Int64
 }
 
 func (q *clusterQueue) reset(count int64, workers int) {
-	q.count, q.batch = count, min(max(count/int64(workers*batchesPerWorker), 1), maxBatch)
+	q.count = count
+	q.batch.Store(min(max(count/int64(workers*batchesPerWorker), 1), maxBatch))
 	q.limit.Store(math.MaxInt64)
 }
 
 func (q *clusterQueue) take() (first, end int64) {
-	end = q.taken.Add(q.batch)
-	return end - q.batch, min(end, q.count)
+	batch := q.batch.Load()
+	end = q.taken.Add(batch)
+	return end - batch, min(end, q.count)
 }
 
 func (q *clusterQueue) remaining() int64         { return q.count - q.taken.Load() }

@@ -96,8 +96,7 @@ func checkLanesAgree(w *warp, here arrival, name, threads uint64) {
 		s := &w.program.Steps[g.step]
 		others := g.lanes
 		if !diverges(s, here.step) && reduces(s) == reduces(here.step) {
-			others &= simd.Differing(&w.registers[s.Sources[0].Lo], uint32(name)) |
-				simd.Differing(&w.registers[s.Sources[1].Lo], uint32(threads))
+			others &= w.differing(s.Sources[0].Lo, uint32(name)) | w.differing(s.Sources[1].Lo, uint32(threads))
 		}
 		if others != 0 {
 			reportMisuse(w, arrival{s, w.order.Now(simd.FirstLane(others))}, here, differentBarriers)

@@ -59,6 +59,10 @@ func (s *laneScheduler) remove(lanes uint32) {
 // pick takes the ready lanes that are furthest behind. They may run until they reach the next that are ready, at until.
 func (s *laneScheduler) pick() (step int, lanes uint32, until int) {
 	step, until = math.MaxInt, math.MaxInt
+	if len(s.groups) == 1 && s.groups[0].state == ready {
+		step, lanes, s.groups = s.groups[0].step, s.groups[0].lanes, s.groups[:0]
+		return step, lanes, until
+	}
 	for _, g := range s.groups {
 		if g.state == ready {
 			step = min(step, g.step)

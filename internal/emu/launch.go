@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
@@ -23,14 +24,21 @@ type launch struct {
 	// uniforms has the value of each of the program's presets that is the same in every thread.
 	uniforms []uint32
 
-	// serial is set once the clusters are known to affect each other. One worker then runs them all,
+	// serial is set once the clusters are known to wait for each other, or to race. One worker then runs them all,
 	// so that no finding depends on the host's timing.
 	serial bool
-	survey survey
+	// makesSums is true while atomics may count as sums.
+	makesSums bool
+	survey    survey
 }
 
 // errSerial ends an attempt whose result could depend on the order of its clusters.
 var errSerial = errors.New("the clusters must run on one worker")
+
+// isRestart reports whether an error says only that the attempt took a short cut which does not suit the launch.
+func isRestart(err error) bool {
+	return errors.Is(err, errSerial) || errors.Is(err, errUnscreened) || errors.Is(err, errSumsSeen)
+}
 
 // inputWritten ends an attempt at a tolerated write to an input, of which the next needs a copy.
 type inputWritten struct{ region *memory.Region }
@@ -53,6 +61,9 @@ func newLaunch(module *Module, request *device.Launch, k *kernel) (*launch, erro
 		return nil, err
 	}
 	l := &launch{request: request, module: module, config: c.config, space: c.space, kernel: k, program: k.program, grid: g}
+	l.serial = g.clusters == 1
+	polls := func(loop *program.Loop) bool { return loop.Polls }
+	l.makesSums = !c.config.Portable && !k.program.Races.Releases && !slices.ContainsFunc(k.program.Loops, polls)
 	return l, l.findUniforms()
 }
 
@@ -81,11 +92,9 @@ func (l *launch) run(ctx context.Context) (*device.Outcome, error) {
 
 // learnFrom reports whether another attempt is needed, and prepares for it.
 func (l *launch) learnFrom(a *attempt, err error) bool {
-	if errors.Is(err, errUnscreened) {
-		return true
-	}
-	if errors.Is(err, errSerial) {
-		l.serial = true
+	if isRestart(err) {
+		l.serial = l.serial || errors.Is(err, errSerial)
+		l.makesSums = l.makesSums && !errors.Is(err, errSumsSeen)
 		return true
 	}
 	if written, ok := errors.AsType[inputWritten](err); ok {

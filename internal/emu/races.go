@@ -95,7 +95,8 @@ func (c raceChecker) report(conflicts []race.Conflict, at *span) {
 	}
 	repeats := at.region.Space == ptx.Shared && w.program.IsTriton
 	for _, conflict := range conflicts {
-		if conflict.Distance == race.SameDevice {
+		// Which accesses a shadow keeps can depend on the order of the clusters.
+		if conflict.Distance == race.SameDevice || at.region.Space == ptx.Global && w.program.Communicates {
 			w.worker.requireSerial()
 		}
 		offset := at.offset + int64(conflict.At-at.at)

@@ -75,12 +75,20 @@ func (u *memoryUnit) resolveLane(s *program.Step, lane int, at *span) {
 	u.resolve(s, a, u.warp.registers.get(s.Sources[0], lane)+uint64(a.Offset), a.Size, at)
 }
 
-func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *span) {
-	w, l := u.warp, u.warp.worker.launch
-	page, err := at.region.Page(at.offset / device.PageSize)
+func (u *memoryUnit) claimPage(r *memory.Region, index int64, use memory.PageUse) *memory.Page {
+	page, err := r.Page(index)
 	if err != nil {
 		panic(halt{err})
 	}
+	if !page.Claim(use) {
+		u.warp.worker.restart(errSumsSeen)
+	}
+	return page
+}
+
+func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *span) {
+	w, l := u.warp, u.warp.worker.launch
+	page := u.claimPage(at.region, at.offset/device.PageSize, memory.Checked)
 	at.page, at.at = page, int(at.offset%device.PageSize)
 	if at.at+at.lanes*at.stride > device.PageSize {
 		at.lanes = (device.PageSize - at.at) / size
@@ -95,8 +103,10 @@ func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *
 		if l.grid.sample != nil && !accumulates {
 			panic(halt{fmt.Errorf("%w to run whole, and its blocks communicate through global memory", device.ErrTooLarge)})
 		}
-		w.worker.requireSerial()
 		w.block.cluster.communicates = true
+	}
+	if a.Strong || a.Volatile && a.Writes && l.program.Communicates {
+		w.worker.communicate()
 	}
 	if !l.serial {
 		w.worker.locked = page

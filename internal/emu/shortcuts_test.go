@@ -195,3 +195,13 @@ func TestShortCutsChangeNothing(t *testing.T) {
 		t.Errorf("%d of %d sketches are clean, which tests too little", clean, sketches)
 	}
 }
+
+func TestAVariableKeepsItsScreenWhileBarriersOrderIt(t *testing.T) {
+	const exchange = "mov.u32 %r3, tile; mad.lo.u32 %r3, %r2, 4, %r3; st.shared.u32 [%r3], %r0; BETWEEN xor.b32 %r3, %r3, 4; " +
+		"ld.shared.u32 %r4, [%r3]; mad.lo.s64 %rd2, %rd0, 4, %rd2; st.global.u32 [%rd2], %r4;"
+	for between, want := range map[string]int{"bar.sync 0;": 1, "bar.sync 1, 64;": 1, "bar.warp.sync -1;": 0, "": 0} {
+		if way, err := emu.WayOf(t.Context(), kernel(t, strings.Replace(exchange, "BETWEEN", between, 1), 3, 64)); err != nil || way.Screened != want {
+			t.Errorf("%q: got %+v and %v", between, way, err)
+		}
+	}
+}

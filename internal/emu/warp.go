@@ -93,7 +93,9 @@ func (w *warp) run() bool {
 		if !w.loops.areIdle(lanes) {
 			w.worker.progress++
 		}
-		w.execute(step, lanes, until)
+		if w.execute(step, lanes, until); w.waitsAtBarrier || w.lanes.live == 0 {
+			return false
+		}
 	}
 	if w.lanes.in(yielded) != 0 {
 		return true
@@ -116,6 +118,14 @@ func (w *warp) exit(lanes uint32) {
 		w.block.barriers.arrive(w)
 	}
 	w.block.cluster.barrier.settle()
+}
+
+// differing returns the lanes in which a register does not hold a value.
+func (w *warp) differing(r program.Reg, value uint32) uint32 {
+	if w.program.IsConstant(r) {
+		return truth(w.registers[r][0] != value)
+	}
+	return simd.Differing(&w.registers[r], value)
 }
 
 func (w *warp) thread(lane int) int { return w.index*simd.Lanes + lane }

@@ -28,7 +28,13 @@ type worker struct {
 	// version counts the changes to memory, and progress the times that lanes not known to spin have run.
 	version, progress uint64
 	// pendingWork is not yet added to the attempt's.
-	pendingWork  int64
+	pendingWork int64
+	// work is the rest of its own, and workBeforeCluster what there was of both when its cluster started.
+	work, workBeforeCluster int64
+	// hasTurn is true if all clusters before firstOfBatch have ended, and their sums and its own are made.
+	hasTurn      bool
+	firstOfBatch int64
+	sums         sums
 	startsOthers bool
 	// accumulates is as in the outcome.
 	accumulates bool
@@ -81,6 +87,7 @@ func (w *worker) guard(run func()) {
 		if w.err != nil {
 			w.log.stop()
 		}
+		w.attempt.turns.wake()
 	}()
 	run()
 	w.startsOthers = false
@@ -105,16 +112,21 @@ func (w *worker) unlock() {
 // requireSerial is called before anything whose outcome depends on another cluster.
 func (w *worker) requireSerial() {
 	if !w.launch.serial {
-		w.attempt.queue.stopAt(0)
-		panic(halt{errSerial})
+		w.restart(errSerial)
 	}
+}
+
+// restart ends the attempt, for a reason that the next will avoid.
+func (w *worker) restart(reason error) {
+	w.attempt.queue.stopAt(0)
+	panic(halt{reason})
 }
 
 // checkIn adds the worker's work to the attempt's, and halts it if it need not or may not go on.
 func (w *worker) checkIn() {
 	a, l := w.attempt, w.launch
 	work := a.work.Add(w.pendingWork)
-	w.pendingWork = 0
+	w.work, w.pendingWork = w.work+w.pendingWork, 0
 	if !a.queue.needs(w.log.cluster) {
 		panic(halt{})
 	}
@@ -140,16 +152,22 @@ func (w *worker) checkInSometimes() {
 	}
 }
 
-// runQueue runs clusters that have nothing to do with each other, one after the other.
+// runQueue runs clusters that do not wait for later ones, one after the other.
 func (w *worker) runQueue() {
 	queue := &w.attempt.queue
 	for first, end := queue.take(); first < end; first, end = queue.take() {
+		w.firstOfBatch, w.hasTurn = first, first == 0
 		for index := first; index < end; index++ {
 			if !queue.needs(index) {
 				return
 			}
-			w.log.cluster = index
-			w.advance(w.start(index))
+			w.log.cluster, w.workBeforeCluster = index, w.work+w.pendingWork
+			if !w.advance(w.start(index)) {
+				w.restart(errSerial)
+			}
+		}
+		if w.launch.program.Communicates {
+			w.endBatch(end)
 		}
 	}
 }
@@ -157,6 +175,7 @@ func (w *worker) runQueue() {
 // runSerially runs clusters in order, and starts more, as many as the device would hold, while some wait for others.
 func (w *worker) runSerially() {
 	g := w.launch.grid
+	w.hasTurn = true
 	var waiting []*cluster
 	for next, idleRounds := int64(0), 0; next < g.clusters || len(waiting) > 0; idleRounds++ {
 		before := w.progress

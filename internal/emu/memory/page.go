@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/race"
@@ -14,6 +15,7 @@ import (
 type Page struct {
 	// Lock is for the pages of global memory, which workers share.
 	Lock sync.Mutex
+	use  atomic.Uint32
 	Data []byte
 	// Undefined has the bits that nothing wrote, or that came from such bits. It is empty while there are none.
 	Undefined []byte
@@ -49,6 +51,24 @@ func (p *Page) reset(size int, initial []byte, blank, global bool) {
 		}
 	}
 	p.Shadow.Reset(size, global)
+	p.use.Store(0)
+}
+
+// PageUse is a way to work on a page of global memory, of which a launch may have only one for each page.
+type PageUse uint32
+
+// The uses.
+const (
+	Checked PageUse = iota + 1 // by accesses that go to its shadow
+	Summed                     // by atomics that need not
+)
+
+// Claim reports whether the page has had no other use.
+func (p *Page) Claim(use PageUse) bool {
+	if p.use.Load() == 0 {
+		p.use.CompareAndSwap(0, uint32(use))
+	}
+	return p.use.Load() == uint32(use)
 }
 
 // Defined reports whether every bit of up to PageSize bytes is defined.
@@ -116,4 +136,18 @@ func Uint(data []byte, size int) uint64 {
 		return binary.LittleEndian.Uint64(data)
 	}
 	return uint64(data[0])
+}
+
+// PutUint is the inverse of Uint.
+func PutUint(data []byte, size int, value uint64) {
+	switch size {
+	case 4:
+		binary.LittleEndian.PutUint32(data, uint32(value))
+	case 2:
+		binary.LittleEndian.PutUint16(data, uint16(value))
+	case 8:
+		binary.LittleEndian.PutUint64(data, value)
+	default:
+		data[0] = byte(value)
+	}
 }

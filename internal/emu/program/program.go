@@ -17,7 +17,7 @@ type Program struct {
 	Steps []Step
 	// Registers is the size of a warp's register file.
 	Registers int
-	// Presets are the registers that hold constants, arguments and coordinates.
+	// Presets are the registers that hold constants, arguments and coordinates. They come first, in order.
 	Presets []Preset
 	// Unset are the registers that some path reads before it writes them.
 	Unset []UnsetRegister
@@ -35,8 +35,16 @@ type Program struct {
 	// Lines are the source lines that have code, and StepLines indexes those of each step. Only Options.Cover sets them.
 	Lines     []ptx.Position
 	StepLines [][]int
+	// Communicates is true if it may use an atomic or a flag in global memory.
+	Communicates bool
 	// AsksActiveMask is true if it has an ActiveMask step.
 	AsksActiveMask bool
+}
+
+// IsConstant reports whether a register has one value in all lanes of all launches.
+func (p *Program) IsConstant(r Reg) bool {
+	index := int(r - firstFree)
+	return r == Zero || index >= 0 && index < len(p.Presets) && p.Presets[index].IsConstant()
 }
 
 // Reg is a 32-bit register of every lane. Narrower values are zero-extended, and true is all ones.

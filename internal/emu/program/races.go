@@ -99,9 +99,12 @@ func (f *dataflow) describeRaces() {
 				sites[key], kernel.Sites = &site, append(kernel.Sites, &site)
 			}
 			a.Site = sites[key]
+			if a.Strong && s.Op != Mbarrier && (a.Space == ptx.Global || a.Space == ptx.Generic) {
+				f.decoder.program.Communicates = true
+			}
 		}
 		kernel.Reach = max(kernel.Reach, f.reachOf(s))
-		kernel.Releases = kernel.Releases || s.Op == Fence || s.Access != nil && s.Access.Release
+		kernel.Releases = kernel.Releases || s.Op == Fence || s.Op != Mbarrier && s.Access != nil && s.Access.Release
 	})
 	if len(sites) > race.MaxSites {
 		what := fmt.Sprintf("a kernel that accesses memory on more than %d lines", race.MaxSites)

@@ -108,6 +108,8 @@ type Detector struct {
 	clusterSize int64
 	// Off makes synchronisation cost nothing, for a launch whose accesses are not checked.
 	Off bool
+	// Plain has it check each cell by itself, which tests hold the short cuts against.
+	Plain bool
 	// Exhaustive is nil, or marks by index the sites of which every read that races must be returned, not just one.
 	Exhaustive []bool
 }

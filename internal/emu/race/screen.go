@@ -1,8 +1,10 @@
 package race
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
@@ -21,6 +23,10 @@ type Screen struct {
 	// marked has the uses that were moved from the traces to the tags since the last barrier.
 	marked    tag
 	suspected bool
+	// seen has the traces of earlier intervals, of seenBytes in all. key is room for those at hand.
+	seen      map[string]bool
+	seenBytes int
+	key       []byte
 }
 
 // Trace is accesses of one use. Machine code appends to it while it has capacity.
@@ -45,12 +51,13 @@ const (
 	interval     = several << 4
 
 	// mostTraced bounds a trace, so that it stays in the processor's cache.
-	mostTraced = 1 << 12
+	mostTraced    = 1 << 12
+	mostSeenBytes = 1 << 18
 )
 
 // NewScreen returns one for a variable of size bytes, whose accesses are aligned and have at least cellBytes.
 func NewScreen(size, cellBytes int) *Screen {
-	return &Screen{size: size, shift: bits.TrailingZeros(uint(cellBytes)), now: interval}
+	return &Screen{size: size, shift: bits.TrailingZeros(uint(cellBytes)), now: interval, seen: map[string]bool{}}
 }
 
 // CellBytes is the least that an access may have.
@@ -99,7 +106,7 @@ func (s *Screen) Clear() bool {
 			uses |= tracedUses[i]
 		}
 	}
-	if uses != 0 && needOrder(uses) {
+	if uses != 0 && needOrder(uses) && (s.marked != 0 || !s.repeats()) {
 		s.markAll()
 	}
 	for _, t := range s.traces() {
@@ -112,6 +119,26 @@ func (s *Screen) Clear() bool {
 		}
 	}
 	return !s.suspected
+}
+
+// repeats reports whether the traces are those of an earlier interval, as in most loops and in most blocks but the first.
+func (s *Screen) repeats() bool {
+	const accessBytes = int(unsafe.Sizeof(Traced{}))
+	if (len(s.Writes.Accesses)+len(s.Updates.Accesses)+len(s.Reads.Accesses))*accessBytes > mostSeenBytes {
+		return false
+	}
+	s.key = s.key[:0]
+	for _, t := range s.traces() {
+		s.key = binary.LittleEndian.AppendUint64(s.key, uint64(len(t.Accesses)))
+		s.key = append(s.key, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(t.Accesses))), len(t.Accesses)*accessBytes)...)
+	}
+	if s.seen[string(s.key)] {
+		return true
+	}
+	if s.seenBytes < mostSeenBytes {
+		s.seen[string(s.key)], s.seenBytes = true, s.seenBytes+len(s.key)
+	}
+	return false
 }
 
 // HasWrites reports whether the variable may have been written since Clear.

@@ -50,6 +50,15 @@ func (s *Shadow) Reset(size int, global bool) {
 // LastWrite returns the last write to a byte that was not strong, or 0.
 func (s *Shadow) LastWrite(at int) Stamp { return stampAt(s.writes, at>>s.shift) }
 
+// NoteUpdate records an atomic in a page that has only atomics which cannot race.
+func (s *Shadow) NoteUpdate(at, size int, update Stamp) {
+	first, count := s.cells(at, size)
+	s.prepare(&s.updates.latest)
+	for cell := first; cell < first+count; cell++ {
+		s.updates.latest[cell] = update
+	}
+}
+
 func stampAt(list []Stamp, cell int) Stamp {
 	if len(list) == 0 {
 		return 0

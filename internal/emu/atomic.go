@@ -1,0 +1,178 @@
+package emu
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/emu/simd"
+	"github.com/kspec-go/kspec/internal/ptx"
+)
+
+func (u *memoryUnit) atomic(s *program.Step, lanes uint32) {
+	w := u.warp
+	w.undefined.checkAddress(s, s.Sources[0], lanes)
+	isDefined := !w.taints.touches(s.Sources[1], lanes) && !w.taints.touches(s.Sources[2], lanes)
+	for lanes != 0 {
+		var at span
+		rest, lane := lanes, simd.FirstLane(lanes)
+		address := w.registers.get(s.Sources[0], lane) + uint64(s.Access.Offset)
+		switch r, offset := u.locate(s, s.Access, address, lane); {
+		case !isDefined || !r.IsDense():
+		case w.races.screens(r, s.Access):
+			rest = u.updateScreened(s, newReach(w, s, r, address, offset), lanes)
+		case u.isSum(s, r):
+			rest = u.sum(s, newReach(w, s, r, address, offset), lanes)
+		}
+		if rest == lanes {
+			u.resolveLane(s, lane, &at)
+			u.update(s, &at)
+			rest &^= 1 << lane
+		} else {
+			w.taints.define(s.Dests, lanes&^rest)
+		}
+		lanes = rest
+	}
+}
+
+// updated returns what a lane's atomic leaves in memory.
+func (u *memoryUnit) updated(s *program.Step, lane int, old uint64, space ptx.Space) uint64 {
+	value := u.warp.registers.get(s.Sources[1], lane)
+	switch {
+	case s.Arith != nil:
+		value, _ = s.Arith.Eval(old, value, uint64(truth(space == ptx.Global)&1), 0)
+	case s.Variant == program.CompareAndSwap && old == value:
+		value = u.warp.registers.get(s.Sources[2], lane)
+	case s.Variant == program.CompareAndSwap:
+		value = old
+	}
+	if value != old {
+		u.warp.worker.version++
+	}
+	return value
+}
+
+// update performs the atomic of one lane, with every check.
+func (u *memoryUnit) update(s *program.Step, at *span) {
+	w, a := u.warp, s.Access
+	old, operand := memory.Uint(at.page.Data[at.at:], a.Size), w.registers.get(s.Sources[1], at.lane)
+	updated := u.updated(s, at.lane, old, at.region.Space)
+	wasUndefined, isUndefined, from := w.undefined.throughAtomic(s, at, old, operand)
+	if !w.races.screens(at.region, a) && w.races.watches(at.region) {
+		w.order.Subscribe(&at.page.Shadow, a.Site, at.mask(), at.at)
+	}
+	u.write(s, at, binary.LittleEndian.AppendUint64(w.worker.staging[:0], updated)[:a.Size])
+	w.undefined.taint(at, at.at, a.Size, isUndefined, from)
+	w.worker.unlock()
+	w.registers.set(s.Dests[0], at.lane, old)
+	w.taints.setValue(s.Dests[0], at.lane, wasUndefined, from)
+}
+
+// reach finds the offsets of a step's lanes in a dense region.
+type reach struct {
+	region *memory.Region
+	lo, hi *simd.Vector
+	// bias turns a base register into an offset.
+	bias, size int64
+}
+
+// newReach takes an address of the step and its offset in the region.
+func newReach(w *warp, s *program.Step, r *memory.Region, address uint64, offset int64) reach {
+	base := s.Sources[0]
+	return reach{r, &w.registers[base.Lo], &w.registers[base.Hi], offset - int64(address) + s.Access.Offset, int64(s.Access.Size)}
+}
+
+// offsetOf also reports whether the lane's access is aligned and in bounds.
+func (r *reach) offsetOf(lane int) (offset int64, fits bool) {
+	offset = int64(r.hi[lane])<<32 + int64(r.lo[lane]) + r.bias
+	misalignment := (offset + int64(r.region.Address)) & (r.size - 1)
+	return offset, offset >= r.region.Start && offset <= r.region.End-r.size && misalignment == 0
+}
+
+func isUndefined(page *memory.Page, at, size int) bool {
+	return len(page.Undefined) != 0 && memory.Uint(page.Undefined[at:], size) != 0
+}
+
+// updateScreened serves lanes in a variable that has a screen, and returns those from the first that needs a closer look.
+func (u *memoryUnit) updateScreened(s *program.Step, in reach, lanes uint32) (rest uint32) {
+	w, page, size := u.warp, in.region.Whole(), s.Access.Size
+	var offsets simd.Vector
+	for rest = lanes; rest != 0; rest &= rest - 1 {
+		lane := simd.FirstLane(rest) % simd.Lanes
+		offset, fits := in.offsetOf(lane)
+		if !fits || isUndefined(page, int(offset), size) {
+			break
+		}
+		old := memory.Uint(page.Data[offset:], size)
+		memory.PutUint(page.Data[offset:], size, u.updated(s, lane, old, ptx.Shared))
+		w.registers.set(s.Dests[0], lane, old)
+		offsets[lane] = uint32(offset)
+	}
+	screen := in.region.Screen
+	blend(screen.Add(&screen.Updates, w.thread(0), lanes&^rest, size), &offsets, lanes&^rest)
+	return rest
+}
+
+// A sum is a lane's atomic on global memory whose result is not used, and which orders nothing. If a page has no other
+// access, its sums can neither race nor be seen before the launch ends. So they may be made later, and with no check.
+type sum struct {
+	step    *program.Step
+	page    *memory.Page
+	at      int
+	operand uint64
+	stamp   race.Stamp
+}
+
+type sums []sum
+
+var errSumsSeen = errors.New("a page has both sums and other accesses")
+
+// apply makes the sums in order, and forgets them. It needs the turn.
+func (pending *sums) apply() {
+	for i := range *pending {
+		s := &(*pending)[i]
+		data, size := s.page.Data[s.at:], s.step.Access.Size
+		total, _ := s.step.Arith.Eval(memory.Uint(data, size), s.operand, 1, 0)
+		memory.PutUint(data, size, total)
+		s.page.Shadow.NoteUpdate(s.at, size, s.stamp)
+	}
+	*pending = (*pending)[:0]
+}
+
+func (u *memoryUnit) isSum(s *program.Step, r *memory.Region) bool {
+	a := s.Access
+	isWritable := r.Space == ptx.Global && !r.ReadOnly && !r.Input
+	return u.warp.worker.launch.makesSums && isWritable && s.Arith != nil && !a.Observes && a.Scope == race.DeviceScope
+}
+
+// sum is updateScreened for sums.
+func (u *memoryUnit) sum(s *program.Step, in reach, lanes uint32) (rest uint32) {
+	w, worker := u.warp, u.warp.worker
+	var page *memory.Page
+	index, stamp := int64(-1), w.order.Stamp(s.Access.Site, 0)
+	for rest = lanes; rest != 0; rest &= rest - 1 {
+		lane := simd.FirstLane(rest) % simd.Lanes
+		offset, fits := in.offsetOf(lane)
+		if !fits {
+			break
+		}
+		if offset/device.PageSize != index {
+			index = offset / device.PageSize
+			page = u.claimPage(in.region, index, memory.Summed)
+		}
+		at := int(offset % device.PageSize)
+		if isUndefined(page, at, s.Access.Size) {
+			break
+		}
+		worker.sums = append(worker.sums, sum{s, page, at, w.registers.get(s.Sources[1], lane), stamp + race.Stamp(lane)})
+	}
+	worker.accumulates = worker.accumulates || in.region.IsResult()
+	if worker.hasTurn || len(worker.sums) >= mostSums {
+		worker.awaitTurn()
+		worker.sums.apply()
+	}
+	return rest
+}
