@@ -90,10 +90,11 @@ func (w *Warp) publishLane(shadow *Shadow, site *Site, lane, at int) {
 			c = w.Fenced(lane, scope)
 		}
 		// An atomic passes on what was released before it; a store starts afresh.
+		var passed *clock.Clock
 		if site.Reads {
-			c = c.Join(shadow.flags[key])
+			passed = shadow.flags[key]
 		}
-		shadow.setFlag(key, c)
+		shadow.setFlag(key, passed.Join(c).After(passed))
 	}
 }
 

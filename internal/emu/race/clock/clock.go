@@ -13,6 +13,26 @@ type Clock struct {
 	time        uint64
 	// The left of a leaf is the clock that it saves, if any.
 	left, right *Clock
+	// Of two forks in one line, that with the later time knows all that the other does.
+	line *line
+}
+
+// line has a size, so that each has its own address.
+type line struct{ _ byte }
+
+// After returns a copy of a clock that knows all that previous does, such that joining it with that or an earlier one
+// costs nothing. Previous is nil or a result of After, and may be passed only once.
+func (c *Clock) After(previous *Clock) *Clock {
+	if c == nil || c.bit == 0 {
+		return c
+	}
+	next := *c
+	if previous != nil && previous.line != nil {
+		next.line, next.time = previous.line, previous.time+1
+	} else {
+		next.line, next.time = new(line), 0
+	}
+	return &next
 }
 
 // Time returns the time of a key, or 0.
@@ -74,15 +94,14 @@ func (c *Clock) Join(other *Clock) *Clock {
 		return other
 	case other == nil || other == c:
 		return c
+	case c.line != nil && c.line == other.line:
+		return later(c, other)
 	case other.bit > c.bit:
 		return other.Join(c)
 	case above(other.prefix, c.bit) != c.prefix:
 		return fork(c, other)
 	case c.bit == 0 && c.left == nil:
-		if other.time > c.time {
-			return other
-		}
-		return c
+		return later(c, other)
 	}
 	left, right := c.left, c.right
 	switch {
@@ -99,6 +118,13 @@ func (c *Clock) Join(other *Clock) *Clock {
 		}
 	}
 	return &Clock{prefix: c.prefix, bit: c.bit, left: left, right: right}
+}
+
+func later(a, b *Clock) *Clock {
+	if b.time > a.time {
+		return b
+	}
+	return a
 }
 
 // above keeps the bits of key that are higher than bit, which are all if it is 0.

@@ -10,16 +10,24 @@ func TestJoinTakesTheLaterTimeOfEachKey(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	spread := func(key int) uint64 { return uint64(key)*0x0123456789abcdef>>(key%60)<<6 | uint64(key) }
 	clocks, models := make([]*Clock, 8), make([][keys]uint64, 8)
-	for range 5000 {
+	joined := func(a, b [keys]uint64) [keys]uint64 {
+		for k := range keys {
+			a[k] = max(a[k], b[k])
+		}
+		return a
+	}
+	var flag *Clock
+	var flagModel [keys]uint64
+	for step := range 5000 {
 		i, j := r.IntN(len(clocks)), r.IntN(len(clocks))
-		switch key, time := r.IntN(keys), r.Uint64N(1000); r.IntN(20) {
+		switch key, time := r.IntN(keys), r.Uint64N(1000)+uint64(step); r.IntN(20) {
 		case 0:
 			clocks[i], models[i] = nil, [keys]uint64{}
+		case 4, 5:
+			flag, flagModel = flag.Join(clocks[i]).After(flag), joined(flagModel, models[i])
+			clocks[j], models[j] = flag, flagModel
 		case 1, 2, 3:
-			clocks[i] = clocks[i].Join(clocks[j])
-			for k := range keys {
-				models[i][k] = max(models[i][k], models[j][k])
-			}
+			clocks[i], models[i] = clocks[i].Join(clocks[j]), joined(models[i], models[j])
 		default:
 			clocks[i], models[i][key] = clocks[i].With(spread(key), time), max(models[i][key], time)
 		}
