@@ -53,6 +53,7 @@ func newAttempt(ctx context.Context, l *launch) *attempt {
 func (a *attempt) run() error {
 	a.launch.space.Begin(a.followsUndefined)
 	first := a.newWorker()
+	a.launch.module.context.host.busy.Add(1)
 	if a.launch.serial {
 		first.guard(first.runSerially)
 	} else {
@@ -60,12 +61,29 @@ func (a *attempt) run() error {
 		first.guard(first.runQueue)
 	}
 	a.running.Wait()
+	for _, w := range a.workers {
+		for _, c := range w.clusters {
+			for _, b := range c.blocks {
+				a.launch.kernel.storage.Put(b.storage)
+			}
+		}
+	}
 	return a.firstError()
 }
 
-// startWorkers starts all but the first, which calls it once the launch has proved worth their cost.
+// workPerWorker is about the least that is worth starting one.
+const workPerWorker = 1 << 14
+
+// startWorkers starts as many more as the work that is left is worth, if other launches leave cores free.
+// The first worker calls it from time to time.
 func (a *attempt) startWorkers() {
-	for range min(int64(a.launch.config.Workers-1), a.queue.remaining()) {
+	remaining, busy := a.queue.remaining(), &a.launch.module.context.host.busy
+	workLeft := float64(a.work.Load()) / float64(a.workers[0].log.cluster+1) * float64(remaining)
+	for worth := min(remaining, int64(workLeft/workPerWorker)); int64(len(a.workers)) <= worth; {
+		if len(a.workers) == a.launch.config.Workers || busy.Load() >= int64(a.launch.config.Workers) {
+			return
+		}
+		busy.Add(1)
 		w := a.newWorker()
 		a.running.Go(func() { w.guard(w.runQueue) })
 	}

@@ -21,6 +21,7 @@ type block struct {
 	warps   []*warp
 	shared  []*memory.Region
 	order   *race.Block
+	storage *blockStorage
 	// screened are the shared variables that have a screen.
 	screened []*memory.Region
 	// Its warps share windows, and opensLocal says into which local variables any leads.
@@ -41,15 +42,16 @@ type block struct {
 
 func newBlock(w *worker, c *cluster, rank int) *block {
 	l := w.launch
-	b := &block{worker: w, cluster: c, rank: rank, order: w.attempt.detector.NewBlock()}
+	b := &block{worker: w, cluster: c, rank: rank, order: w.attempt.detector.NewBlock(), storage: l.kernel.takeStorage()}
 	b.barriers.block = b
 	for i, v := range l.program.Shared {
 		if l.program.HasDynamicShared && i == len(l.program.Shared)-1 {
 			v.Size = l.request.Shared
 		}
-		b.shared = append(b.shared, memory.NewShared(v, w.attempt.followsUndefined && i != program.ReservedShared))
+		b.shared = append(b.shared, memory.NewShared(v, &b.storage.pages[i], w.attempt.followsUndefined && i != program.ReservedShared))
 		if r := b.shared[i]; w.attempt.screened[i] {
-			r.Screen, b.screened = race.NewScreen(int(r.End), l.kernel.cellBytes[i]), append(b.screened, r)
+			r.Screen, b.screened = &b.storage.screens[i], append(b.screened, r)
+			r.Screen.Reset(int(r.End), l.kernel.cellBytes[i])
 		}
 	}
 	if code := l.kernel.code; code != nil {
@@ -77,6 +79,12 @@ func (b *block) start(ordinal int64) {
 		if r.Screen != nil {
 			// A window may lead into it.
 			r.Whole()
+		}
+	}
+	for _, preset := range b.worker.launch.kernel.ofBlock {
+		value := uint32(b.register(preset))
+		for _, w := range b.warps {
+			simd.Fill(&w.registers[preset.reg], value, simd.AllLanes)
 		}
 	}
 	for _, w := range b.warps {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
@@ -18,14 +19,21 @@ type Context struct {
 	// Inspect, if set, is called at the end of each launch, while the space still has the pages that it worked on.
 	Inspect func(*race.Detector)
 
-	config  Config
-	space   *memory.Space
-	kernels *kernelCache
+	config Config
+	space  *memory.Space
+	host   *host
+}
+
+// host is what the launches of an emulator share, though they may run at once.
+type host struct {
+	kernels kernelCache
+	// busy counts their workers.
+	busy atomic.Int64
 }
 
 // NewContext returns a context whose global memory is space.
 func NewContext(config Config, space *memory.Space) *Context {
-	return &Context{config: config.withDefaults(), space: space, kernels: &kernelCache{}}
+	return &Context{config: config.withDefaults(), space: space, host: &host{}}
 }
 
 // Module is PTX in a context, with the variables that its kernels share.
@@ -79,7 +87,7 @@ func (m *Module) Launch(ctx context.Context, request *device.Launch) (outcome *d
 	if refusal := device.Refusal(config.Info(), request); refusal != nil {
 		return request.EndedBy(*refusal), nil
 	}
-	k, err := m.context.kernels.prepare(m.source, kernelKey{request.Entry, request.Emulation.Cover, config.Portable})
+	k, err := m.context.host.kernels.prepare(m.source, kernelKey{request.Entry, request.Emulation.Cover, config.Portable})
 	if err != nil {
 		return nil, err
 	}

@@ -44,8 +44,8 @@ func (c Config) Info() device.Info {
 
 // emulator runs each launch in a Context of its own.
 type emulator struct {
-	config  Config
-	kernels kernelCache
+	config Config
+	host   host
 }
 
 // New returns an emulator.
@@ -57,7 +57,7 @@ func (e *emulator) Close() error { return nil }
 
 func (e *emulator) Run(ctx context.Context, request *device.Launch) (outcome *device.Outcome, err error) {
 	defer recoverInternal(&err)
-	c := &Context{config: e.config, space: memory.NewSpace(memory.WideGuard), kernels: &e.kernels}
+	c := &Context{config: e.config, space: memory.NewSpace(memory.WideGuard), host: &e.host}
 	module, err := c.LoadModule(request.Module)
 	if err != nil {
 		return nil, err

@@ -3,8 +3,10 @@ package emu
 import (
 	"sync"
 
+	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/native"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -14,6 +16,31 @@ type kernel struct {
 	// code is nil on the portable path.
 	code *native.Code
 	screening
+	ofBlock, ofThread []special
+	// storage has that of blocks whose launch has ended. A check makes thousands of small launches.
+	storage sync.Pool
+}
+
+// blockStorage is the large parts of a block. What they hold from an earlier one is never read.
+type blockStorage struct {
+	registers []registerFile
+	// pages and screens have one for each shared variable.
+	pages   []memory.Page
+	screens []race.Screen
+}
+
+func (k *kernel) takeStorage() *blockStorage {
+	if storage, found := k.storage.Get().(*blockStorage); found {
+		return storage
+	}
+	return &blockStorage{pages: make([]memory.Page, len(k.program.Shared)), screens: make([]race.Screen, len(k.program.Shared))}
+}
+
+func (s *blockStorage) registersOf(warp, count int) registerFile {
+	if warp == len(s.registers) {
+		s.registers = append(s.registers, make(registerFile, count))
+	}
+	return s.registers[warp]
 }
 
 type kernelKey struct {
@@ -31,6 +58,7 @@ func newKernel(module *ptx.Module, key kernelKey) (*kernel, error) {
 		return nil, err
 	}
 	k := &kernel{program: p, screening: newScreening(p)}
+	k.ofBlock, k.ofThread = specialsOf(p, program.PerBlock), specialsOf(p, program.PerThread)
 	if options.Batches != nil {
 		k.code, err = native.Compile(p)
 	}

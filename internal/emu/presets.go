@@ -63,22 +63,31 @@ func (l *launch) addressOf(v *ptx.Variable) (uint64, error) {
 	return address, err
 }
 
-// loadPresets fills the registers of a block's index-th warp that stay the same from block to block, and returns the others.
-func (l *launch) loadPresets(registers registerFile, index int) (ofBlock []program.Preset) {
-	for i, preset := range l.program.Presets {
-		switch register := &registers[preset.Reg]; program.SpecialLevel(preset.Special) {
-		case program.PerBlock:
-			ofBlock = append(ofBlock, preset)
-		case program.PerThread:
+// loadPresets fills the registers of a block's index-th warp that stay the same from block to block.
+func (l *launch) loadPresets(registers registerFile, index int) {
+	for i := range l.program.Presets {
+		simd.Fill(&registers[l.program.Presets[i].Reg], l.uniforms[i], simd.AllLanes)
+	}
+	for _, preset := range l.kernel.ofThread {
+		l.grid.fillThreadRegister(&registers[preset.reg], preset, index)
+	}
+}
+
+// special is a preset that differs within a launch.
+type special struct {
+	reg  program.Reg
+	name string
+	axis int
+}
+
+func specialsOf(p *program.Program, level program.Level) (specials []special) {
+	for _, preset := range p.Presets {
+		if program.SpecialLevel(preset.Special) == level {
 			name, axis := splitAxis(preset.Special)
-			for lane := range register {
-				register[lane] = uint32(l.grid.threadRegister(name, axis, index, lane))
-			}
-		default:
-			simd.Fill(register, l.uniforms[i], simd.AllLanes)
+			specials = append(specials, special{preset.Reg, name, axis})
 		}
 	}
-	return ofBlock
+	return specials
 }
 
 func splitAxis(special string) (name string, axis int) {
@@ -119,9 +128,9 @@ func (l *launch) register(special string) int64 {
 	return 0
 }
 
-func (b *block) register(special string) int64 {
+func (b *block) register(preset special) int64 {
 	l := b.worker.launch
-	switch name, axis := splitAxis(special); name {
+	switch axis := preset.axis; preset.name {
 	case "%ctaid":
 		return b.index[axis]
 	case "%clusterid":
@@ -134,11 +143,26 @@ func (b *block) register(special string) int64 {
 	return (b.ordinal - 1) % int64(l.config.SMs)
 }
 
-func (g *grid) threadRegister(name string, axis, warp, lane int) int64 {
+func (g *grid) fillThreadRegister(register *simd.Vector, preset special, warp int) {
+	if preset.name != "%tid" {
+		for lane := range register {
+			register[lane] = uint32(laneRegister(preset.name, warp, lane))
+		}
+		return
+	}
+	index := g.threadIndex(warp * simd.Lanes)
+	for lane := range register {
+		register[lane] = uint32(index[preset.axis])
+		index[0]++
+		for axis := 0; axis < 2 && index[axis] == g.blockDim[axis]; axis++ {
+			index[axis], index[axis+1] = 0, index[axis+1]+1
+		}
+	}
+}
+
+func laneRegister(name string, warp, lane int) int64 {
 	own := int64(1) << lane
 	switch name {
-	case "%tid":
-		return g.threadIndex(warp*simd.Lanes + lane)[axis]
 	case "%laneid":
 		return int64(lane)
 	case "%lanemask_eq":

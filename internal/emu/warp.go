@@ -23,12 +23,10 @@ type warp struct {
 	present uint32
 
 	registers registerFile
-	// blockPresets are the registers that change from block to block.
-	blockPresets []program.Preset
-	lanes        laneScheduler
-	cohorts      cohorts
-	taints       taints
-	order        *race.Warp
+	lanes     laneScheduler
+	cohorts   cohorts
+	taints    taints
+	order     *race.Warp
 
 	machine     machineUnit
 	memory      memoryUnit
@@ -50,7 +48,7 @@ func newWarp(b *block, index int) *warp {
 	w := &warp{
 		program: l.program, attempt: b.worker.attempt, worker: b.worker, log: &b.worker.log, block: b, index: index,
 		present:   simd.LaneRange(0, min(simd.Lanes, l.grid.threads-index*simd.Lanes)),
-		registers: make(registerFile, l.kernel.registers()),
+		registers: b.storage.registersOf(index, l.kernel.registers()),
 		taints:    newTaints(l.program),
 	}
 	w.order = b.order.AddWarp(w.present)
@@ -61,7 +59,7 @@ func newWarp(b *block, index int) *warp {
 	w.races = raceChecker{w}
 	w.loops = newLoopWatcher(w)
 	w.machine = newMachineUnit(w)
-	w.blockPresets = l.loadPresets(w.registers, index)
+	l.loadPresets(w.registers, index)
 	return w
 }
 
@@ -69,9 +67,6 @@ func (w *warp) start() {
 	w.waitsAtBarrier, w.ticket, w.awaited = false, clusterTicket{}, nil
 	w.lanes.start(w.present)
 	w.cohorts = append(w.cohorts[:0], w.present)
-	for _, preset := range w.blockPresets {
-		simd.Fill(&w.registers[preset.Reg], uint32(w.block.register(preset.Special)), simd.AllLanes)
-	}
 	w.memory.start()
 	w.machine.start()
 	w.matrices.start()

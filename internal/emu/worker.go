@@ -88,6 +88,7 @@ func (w *worker) guard(run func()) {
 			w.log.stop()
 		}
 		w.attempt.turns.wake()
+		w.launch.module.context.host.busy.Add(-1)
 	}()
 	run()
 	w.startsOthers = false
@@ -141,7 +142,6 @@ func (w *worker) checkIn() {
 		panic(halt{context.Cause(a.ctx)})
 	}
 	if w.startsOthers {
-		w.startsOthers = false
 		a.startWorkers()
 	}
 }

@@ -39,11 +39,11 @@ type Region struct {
 	allocation *allocation
 }
 
-// NewShared returns the storage of a shared variable for one block after another.
-func NewShared(v SharedVariable, blank bool) *Region {
+// NewShared returns a shared variable for one block after another, which is kept in a page.
+func NewShared(v SharedVariable, page *Page, blank bool) *Region {
 	return &Region{
 		Name: v.Name, Space: ptx.Shared, Address: uint64(v.Address), Start: v.Skew, End: v.Skew + v.Size,
-		size: v.Skew + v.Size, blank: blank, whole: &Page{}, stale: true,
+		size: v.Skew + v.Size, blank: blank, whole: page, stale: true,
 	}
 }
 

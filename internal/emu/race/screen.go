@@ -55,9 +55,17 @@ const (
 	mostSeenBytes = 1 << 18
 )
 
-// NewScreen returns one for a variable of size bytes, whose accesses are aligned and have at least cellBytes.
-func NewScreen(size, cellBytes int) *Screen {
-	return &Screen{size: size, shift: bits.TrailingZeros(uint(cellBytes)), now: interval, seen: map[string]bool{}}
+// Reset makes it that of a variable of size bytes, whose accesses are aligned and have at least cellBytes.
+// It remembers the traces that it has cleared, unless it has no room for more.
+func (s *Screen) Reset(size, cellBytes int) {
+	if s.seen == nil || s.seenBytes >= mostSeenBytes || s.suspected {
+		s.seen, s.seenBytes = map[string]bool{}, 0
+	}
+	for _, t := range s.traces() {
+		t.Accesses = t.Accesses[:0]
+	}
+	s.size, s.shift, s.now = size, bits.TrailingZeros(uint(cellBytes)), interval
+	s.tags, s.marked, s.suspected = s.tags[:0], 0, false
 }
 
 // CellBytes is the least that an access may have.
@@ -145,8 +153,8 @@ func (s *Screen) repeats() bool {
 func (s *Screen) HasWrites() bool { return len(s.Writes.Accesses) != 0 || s.marked&written != 0 }
 
 func (s *Screen) markAll() {
-	if s.tags == nil {
-		s.tags = make([]tag, s.size>>s.shift+1)
+	if len(s.tags) == 0 {
+		s.tags = append(s.tags, make([]tag, s.size>>s.shift+1)...)
 	}
 	for i, t := range s.traces() {
 		for j := range t.Accesses {
