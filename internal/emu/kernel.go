@@ -17,6 +17,8 @@ type kernel struct {
 	code *native.Code
 	screening
 	ofBlock, ofThread []special
+	// thawing has the instructions that froze an allocation which was then written. They freeze no more.
+	thawing sync.Map
 	// storage has that of blocks whose launch has ended. A check makes thousands of small launches.
 	storage sync.Pool
 }

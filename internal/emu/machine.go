@@ -56,7 +56,7 @@ func (u *machineUnit) run(at int, lanes uint32, until int) int {
 // no shadow.
 func (u *machineUnit) openWindow(step int, base uint64, at *span) {
 	w, r := u.warp, at.region
-	if u.code == nil || r == bounceRegion || r.Whole() == nil || !r.IsDense() {
+	if u.code == nil || r == bounceRegion || r.Whole() == nil && r.Frozen() == nil || !r.IsDense() {
 		return
 	}
 	window, a := u.code.WindowOf(&u.frame, step), w.program.Steps[step].Access
@@ -71,10 +71,12 @@ func (u *machineUnit) openWindow(step int, base uint64, at *span) {
 		u.shareLocal(base, a)
 	case w.races.screens(r, a):
 		trace = r.Screen.TraceOf(&a.Use)
+	case r.Frozen() != nil:
+		trace = &w.worker.readsOf(r, a.Site).Trace
 	case !r.ReadOnly || a.Writes:
 		return
 	}
-	window.Open(a, base, r, at.offset, trace)
+	window.Open(a, base, r, at.page, at.offset, trace)
 }
 
 // shareLocal is needed since all the warps of a block use one window.

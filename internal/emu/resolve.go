@@ -1,6 +1,7 @@
 package emu
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/kspec-go/kspec/framework/result"
@@ -26,6 +27,9 @@ type span struct {
 }
 
 func (at *span) mask() uint32 { return simd.LaneRange(at.lane, at.lanes) }
+
+// bytes is how many its lanes cover, if each has size.
+func (at *span) bytes(size int) int { return (at.lanes-1)*at.stride + size }
 
 // nth is the span of its i-th lane alone.
 func (at *span) nth(i int) span {
@@ -58,7 +62,11 @@ func (u *memoryUnit) resolve(s *program.Step, a *program.Access, address uint64,
 	at.page, at.at = r.Whole(), int(offset)
 	switch {
 	case at.page == nil:
-		u.openPage(s, a, size, at)
+		if at.page = u.frozenPage(s, r); at.page == nil {
+			u.openPage(s, a, size, at)
+		} else {
+			u.warp.worker.readsOf(r, a.Site).footprint.Add(uint64(offset), uint64(at.bytes(size)))
+		}
 	case r.Space == ptx.Local:
 		if at.stride != 0 {
 			at.lanes = 1
@@ -77,6 +85,10 @@ func (u *memoryUnit) resolveLane(s *program.Step, lane int, at *span) {
 
 func (u *memoryUnit) claimPage(r *memory.Region, index int64, use memory.PageUse) *memory.Page {
 	page, err := r.Page(index)
+	if errors.Is(err, memory.ErrFrozen) {
+		u.warp.worker.launch.kernel.thawing.Store(r.FrozenBy(), true)
+		u.warp.worker.restart(err)
+	}
 	if err != nil {
 		panic(halt{err})
 	}

@@ -1,6 +1,8 @@
 package emu_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -11,6 +13,9 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu"
+	"github.com/kspec-go/kspec/internal/emu/memory"
+	"github.com/kspec-go/kspec/internal/emu/race"
+	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 // sketch is a random kernel that is right or nearly so. It moves %r4 to %r7 through memory, and then stores them.
@@ -154,6 +159,16 @@ func randomSketch(random *rand.Rand, spaces ...string) string {
 	return strings.Replace(prologue, ".align 4 .b8 tile[4224]", ".align 16 .b8 tile[4096]", 1) + s.String() + "}"
 }
 
+func sketchLaunch(module *ptx.Module, blocks, threads int64) *device.Launch {
+	l, values := launchOf(module, blocks, threads, 0), make([]float32, blocks*sketchBytes/2)
+	for i := range values {
+		values[i] = float32(i*i) / 3
+	}
+	l.Buffers[0], l.Buffers[1] = floatBuffer("x", device.Input, values[:sketchBytes/4]), floatBuffer("y", device.InOut, values)
+	l.Emulation.Cover = true
+	return l
+}
+
 // observed is all that a launch shows. After a fault only the findings mean anything.
 func observed(t *testing.T, dev device.Device, l *device.Launch) (seen []any, isClean bool) {
 	outcome := run(t, dev, l)
@@ -170,13 +185,7 @@ func TestShortCutsChangeNothing(t *testing.T) {
 		text := randomSketch(random, [][]string{{"tile"}, {"tile", "other", "x", "own"}, {"y"}, {"y", "x", "tile"}}[i%4]...)
 		module, blocks, threads := parse(t, text), 1+random.Int64N(5), []int64{32, 64, 96, 50}[random.IntN(4)]
 		launch := func() *device.Launch {
-			l := launchOf(module, blocks, threads, 0)
-			values := make([]float32, blocks*sketchBytes/2)
-			for j := range values {
-				values[j] = float32(j*j) / 3
-			}
-			l.Buffers[0], l.Buffers[1] = floatBuffer("x", device.Input, values[:sketchBytes/4]), floatBuffer("y", device.InOut, values)
-			l.Emulation.Cover = true
+			l := sketchLaunch(module, blocks, threads)
 			if i%3 == 0 {
 				l.Emulation.Tolerate = func(result.Finding) bool { return true }
 			}
@@ -202,6 +211,45 @@ func TestAVariableKeepsItsScreenWhileBarriersOrderIt(t *testing.T) {
 	for between, want := range map[string]int{"bar.sync 0;": 1, "bar.sync 1, 64;": 1, "bar.warp.sync -1;": 0, "": 0} {
 		if way, err := emu.WayOf(t.Context(), kernel(t, strings.Replace(exchange, "BETWEEN", between, 1), 3, 64)); err != nil || way.Screened != want {
 			t.Errorf("%q: got %+v and %v", between, way, err)
+		}
+	}
+}
+
+// inContext runs a launch on allocations, as a program does. It returns what it shows, and each byte's use.
+func inContext(t *testing.T, config emu.Config, l *device.Launch) []any {
+	space := memory.NewSpace(1 << 20)
+	context, uses := emu.NewContext(config, space), map[string][]byte{}
+	for i, b := range l.Buffers {
+		r, err := space.Alloc(b.Name, b.Data, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		l.Args[i].Bytes, uses[b.Name] = binary.LittleEndian.AppendUint64(nil, r.Address), bytes.Repeat([]byte("."), len(b.Data))
+	}
+	context.Inspect = func(*race.Detector) {
+		space.EachAccess(func(r *memory.Region, offset int64, run race.Run, _ bool) {
+			copy(uses[r.Name][offset+int64(run.At):], strings.Repeat(map[bool]string{false: "r", true: "w"}[run.Writes], run.End-run.At))
+		})
+	}
+	module, _ := context.LoadModule(l.Module)
+	outcome, err := module.Launch(t.Context(), l)
+	switch {
+	case err != nil:
+		t.Fatal(err)
+	case outcome.Failed():
+		return []any{outcome.Findings}
+	}
+	return []any{outcome.Findings, outcome.Work, string(l.Buffers[0].Data), string(l.Buffers[1].Data), string(uses["x"]), string(uses["y"])}
+}
+
+func TestFrozenAllocationsChangeNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for i := range 200 {
+		text := randomSketch(random, [][]string{{"x"}, {"x", "y", "tile"}}[i%2]...)
+		module, blocks := parse(t, text), 1+random.Int64N(4)
+		want := inContext(t, emu.Config{Workers: 1, Portable: true}, sketchLaunch(module, blocks, 64))
+		if diff := cmp.Diff(want, inContext(t, emu.Config{}, sketchLaunch(module, blocks, 64))); diff != "" {
+			t.Fatalf("sketch %d, as %d blocks:\n%s\n%.3000s", i, blocks, text, diff)
 		}
 	}
 }

@@ -146,7 +146,7 @@ func (t *undefinedTracker) startLoad(s *program.Step, lanes uint32) {
 
 func (t *undefinedTracker) load(s *program.Step, at *span) {
 	a := s.Access
-	if at.stride <= a.Size && at.page.Defined(at.at, (at.lanes-1)*at.stride+a.Size) {
+	if at.stride <= a.Size && at.page.Defined(at.at, at.bytes(a.Size)) {
 		return
 	}
 	var from *memory.Origin

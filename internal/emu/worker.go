@@ -38,6 +38,7 @@ type worker struct {
 	startsOthers bool
 	// accumulates is as in the outcome.
 	accumulates bool
+	frozen      map[frozenKey]*frozenReads
 	// locked is the page whose lock it holds.
 	locked *memory.Page
 	// These are room for the step at hand.
@@ -84,6 +85,9 @@ func (w *worker) guard(run func()) {
 			w.err = internalError(thrown)
 		}
 		w.unlock()
+		for _, reads := range w.frozen {
+			reads.flush()
+		}
 		if w.err != nil {
 			w.log.stop()
 		}

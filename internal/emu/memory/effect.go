@@ -17,6 +17,10 @@ func (s *Space) lasting() []*Region {
 func (s *Space) EachAccess(visit func(r *Region, offset int64, run race.Run, changes bool)) {
 	for _, r := range s.lasting() {
 		a := r.allocation
+		if a.inPlace != nil {
+			a.eachFrozenRun(func(offset int64, run race.Run) { visit(r, offset, run, false) })
+			continue
+		}
 		a.eachPage(func(offset int64, p *Page) {
 			before, taint := a.data[offset:], a.taintOf(offset/device.PageSize)
 			p.Shadow.EachRun(func(run race.Run) {

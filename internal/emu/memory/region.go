@@ -59,7 +59,7 @@ func NewLocal(name string, start, end int64, threads int, blank bool) *Region {
 func (r *Region) Clear() { r.stale = true }
 
 // CanRace reports whether threads can race for it.
-func (r *Region) CanRace() bool { return !r.ReadOnly && r.Space != ptx.Local }
+func (r *Region) CanRace() bool { return !r.ReadOnly && r.Space != ptx.Local && r.Frozen() == nil }
 
 // Whole returns the region as one page, or nil if it has pages of device.PageSize.
 func (r *Region) Whole() *Page {

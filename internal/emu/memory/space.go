@@ -63,10 +63,14 @@ type allocation struct {
 	shared  bool
 	version uint64
 
-	touched     atomic.Bool
+	state       atomic.Uint32
 	pages       []atomic.Pointer[Page]
 	sparsePages sync.Map
 	sparseCount atomic.Int64
+	// These are set while it is frozen.
+	inPlace    *Page
+	frozenBy   any
+	footprints []*Footprint
 }
 
 // NewSpace returns an empty space that leaves guard bytes unused on each side of an allocation, so that an overrun

@@ -32,6 +32,9 @@ func (r *Region) pageSize(index int64) int {
 // Page returns the launch's copy of a page of a region that is not Whole. Several goroutines may call it at once.
 func (r *Region) Page(index int64) (*Page, error) {
 	a := r.allocation
+	if r.touch(paged, nil) == frozen {
+		return nil, ErrFrozen
+	}
 	if a.sparse != nil {
 		return r.sparsePage(index)
 	}
@@ -47,11 +50,6 @@ func (r *Region) Page(index int64) (*Page, error) {
 
 func (r *Region) copyPage(index int64, data []byte) *Page {
 	a, s := r.allocation, r.allocation.space
-	if !a.touched.Load() && !a.touched.Swap(true) {
-		s.mu.Lock()
-		s.touched = append(s.touched, r)
-		s.mu.Unlock()
-	}
 	p := pagePool.Get().(*Page)
 	p.reset(r.pageSize(index), data, r.blank && s.followsUndefined, true)
 	if a.undefined != nil && s.followsUndefined {
@@ -85,6 +83,10 @@ func (r *Region) AllowWrites() {
 
 // eachPage visits the pages that were touched, in order.
 func (a *allocation) eachPage(visit func(offset int64, p *Page)) {
+	if a.inPlace != nil {
+		a.eachFrozenPage(func(offset int64, p *Page, _ [][]atomic.Uint64) { visit(offset, p) })
+		return
+	}
 	for index := range a.pages {
 		if p := a.pages[index].Load(); p != nil {
 			visit(int64(index)*device.PageSize, p)
@@ -134,7 +136,7 @@ func (s *Space) Commit(workers int) {
 	var copiers sync.WaitGroup
 	for _, r := range s.touched {
 		switch a := r.allocation; {
-		case r.Input:
+		case r.Input || a.inPlace != nil:
 		case a.sparse != nil:
 			a.sparse.Touched = map[int64][]byte{}
 			a.eachPage(func(offset int64, p *Page) { a.sparse.Touched[offset] = slices.Clone(p.Data) })
@@ -193,11 +195,15 @@ func (a *allocation) store(index int, p *Page) {
 func (s *Space) Discard() {
 	for _, r := range s.touched {
 		a := r.allocation
+		a.state.Store(untouched)
+		if a.inPlace != nil {
+			a.inPlace, a.frozenBy, a.footprints = nil, nil, nil
+			continue
+		}
 		a.eachPage(func(_ int64, p *Page) { pagePool.Put(p) })
 		clear(a.pages)
 		a.sparsePages.Clear()
 		a.sparseCount.Store(0)
-		a.touched.Store(false)
 	}
 	s.touched = nil
 	s.touchedPages.Store(0)

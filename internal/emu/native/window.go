@@ -35,12 +35,12 @@ func hasWindow(s *program.Step) bool {
 	return !a.Strong && a.Size/a.PartSize <= mostParts && (s.Op == program.Load || a.Space != ptx.Global)
 }
 
-// Open makes it serve a region that is dense and whole, in which the base register of a lane reached an offset.
-func (w *Window) Open(a *program.Access, base uint64, r *memory.Region, offset int64, trace *race.Trace) {
-	size, page := int64(a.Size), r.Whole()
-	readable := r.End + memory.Slack
-	if r.ReadOnly {
-		readable = int64(len(page.Data))
+// Open makes it serve a region that is dense and one page, in which the base register of a lane reached an offset.
+func (w *Window) Open(a *program.Access, base uint64, r *memory.Region, page *memory.Page, offset int64, trace *race.Trace) {
+	size := int64(a.Size)
+	readable := int64(len(page.Data))
+	if r.Space == ptx.Shared || r.Space == ptx.Local {
+		readable = r.End + memory.Slack
 	}
 	// The low half of the base must not wrap, nor an offset need more than 31 bits.
 	low := int64(uint32(base))

@@ -26,6 +26,9 @@ const (
 // MaxSites bounds Kernel.Sites.
 const MaxSites = 1 << siteBits
 
+// SomeAccessAt is a stamp that tells only its site.
+func SomeAccessAt(site *Site) Stamp { return Stamp(site.Index)<<siteShift | 1<<epochShift }
+
 // Thread is the index, within its block, of the thread that made the access.
 func (s Stamp) Thread() int { return int(s & threadMask) }
 
