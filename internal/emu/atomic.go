@@ -2,12 +2,9 @@ package emu
 
 import (
 	"encoding/binary"
-	"errors"
 
-	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
 	"github.com/kspec-go/kspec/internal/emu/program"
-	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
@@ -113,66 +110,5 @@ func (u *memoryUnit) updateScreened(s *program.Step, in reach, lanes uint32) (re
 	}
 	screen := in.region.Screen
 	blend(screen.Add(&screen.Updates, w.thread(0), lanes&^rest, size), &offsets, lanes&^rest)
-	return rest
-}
-
-// A sum is a lane's atomic on global memory whose result is not used, and which orders nothing. If a page has no other
-// access, its sums can neither race nor be seen before the launch ends. So they may be made later, and with no check.
-type sum struct {
-	step    *program.Step
-	page    *memory.Page
-	at      int
-	operand uint64
-	stamp   race.Stamp
-}
-
-type sums []sum
-
-var errSumsSeen = errors.New("a page has both sums and other accesses")
-
-// apply makes the sums in order, and forgets them. It needs the turn.
-func (pending *sums) apply() {
-	for i := range *pending {
-		s := &(*pending)[i]
-		data, size := s.page.Data[s.at:], s.step.Access.Size
-		total, _ := s.step.Arith.Eval(memory.Uint(data, size), s.operand, 1, 0)
-		memory.PutUint(data, size, total)
-		s.page.Shadow.NoteUpdate(s.at, size, s.stamp)
-	}
-	*pending = (*pending)[:0]
-}
-
-func (u *memoryUnit) isSum(s *program.Step, r *memory.Region) bool {
-	a := s.Access
-	isWritable := r.Space == ptx.Global && !r.ReadOnly && !r.Input
-	return u.warp.worker.launch.makesSums && isWritable && s.Arith != nil && !a.Observes && a.Scope == race.DeviceScope
-}
-
-// sum is updateScreened for sums.
-func (u *memoryUnit) sum(s *program.Step, in reach, lanes uint32) (rest uint32) {
-	w, worker := u.warp, u.warp.worker
-	var page *memory.Page
-	index, stamp := int64(-1), w.order.Stamp(s.Access.Site, 0)
-	for rest = lanes; rest != 0; rest &= rest - 1 {
-		lane := simd.FirstLane(rest) % simd.Lanes
-		offset, fits := in.offsetOf(lane)
-		if !fits {
-			break
-		}
-		if offset/device.PageSize != index {
-			index = offset / device.PageSize
-			page = u.claimPage(in.region, index, memory.Summed)
-		}
-		at := int(offset % device.PageSize)
-		if isUndefined(page, at, s.Access.Size) {
-			break
-		}
-		worker.sums = append(worker.sums, sum{s, page, at, w.registers.get(s.Sources[1], lane), stamp + race.Stamp(lane)})
-	}
-	worker.accumulates = worker.accumulates || in.region.IsResult()
-	if worker.hasTurn || len(worker.sums) >= mostSums {
-		worker.awaitTurn()
-		worker.sums.apply()
-	}
 	return rest
 }

@@ -1,8 +1,6 @@
 package emu
 
-import (
-	"sync"
-)
+import "sync"
 
 // Clusters run side by side, but what they do to each other through global memory happens in their order, so that
 // a launch has the same results on any number of cores. A cluster has the turn once all before it have ended.
@@ -27,7 +25,7 @@ type turns struct {
 
 type endedBatch struct {
 	end  int64
-	sums sums
+	sums *sums
 }
 
 func (t *turns) reset() { t.changed.L, t.ended = &t.mu, map[int64]endedBatch{} }
@@ -74,7 +72,7 @@ func (w *worker) endBatch(end int64) {
 	t := &w.attempt.turns
 	t.mu.Lock()
 	if !w.hasTurn && t.next != w.firstOfBatch && t.sums < mostSums {
-		t.ended[w.firstOfBatch], t.sums, w.sums = endedBatch{end, w.sums}, t.sums+len(w.sums), nil
+		t.ended[w.firstOfBatch], t.sums, w.sums = endedBatch{end, w.sums}, t.sums+len(w.sums.terms), sumsPool.Get().(*sums)
 		t.mu.Unlock()
 		return
 	}
@@ -90,9 +88,10 @@ func (w *worker) endBatch(end int64) {
 			return
 		}
 		delete(t.ended, end)
-		t.sums -= len(batch.sums)
+		t.sums -= len(batch.sums.terms)
 		t.mu.Unlock()
 		batch.sums.apply()
+		sumsPool.Put(batch.sums)
 		end = batch.end
 	}
 }

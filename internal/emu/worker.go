@@ -34,7 +34,7 @@ type worker struct {
 	// hasTurn is true if all clusters before firstOfBatch have ended, and their sums and its own are made.
 	hasTurn      bool
 	firstOfBatch int64
-	sums         sums
+	sums         *sums
 	startsOthers bool
 	// accumulates is as in the outcome.
 	accumulates bool
@@ -64,6 +64,7 @@ type halt struct{ err error }
 func (a *attempt) newWorker() *worker {
 	l := a.launch
 	w := &worker{attempt: a, launch: l, log: newLog(&a.queue, l.request.Emulation), coverage: newCoverage(l.program)}
+	w.sums = new(sums)
 	if l.request.Emulation.Count {
 		w.tallies = make([]tally, len(l.program.Steps))
 	}

@@ -31,8 +31,8 @@ func must(b *testing.B, err error) {
 	}
 }
 
-func compileKernels(b *testing.B) *ptx.Module {
-	source, err := os.ReadFile("testdata/kernels.cu")
+func compileKernels(b *testing.B, file string) *ptx.Module {
+	source, err := os.ReadFile(file)
 	must(b, err)
 	output, err := testenv.Compiler(b).Compile(b.Context(), compile.Request{Source: string(source)})
 	must(b, err)
@@ -62,11 +62,12 @@ func (w workload) launch(module *ptx.Module, x []byte, outputs int) *device.Laun
 		Buffers: []*device.Buffer{
 			{Name: "x", Role: device.Input, Data: x},
 			{Name: "y", Role: device.Output, Data: make([]byte, 4*outputs)},
-			{Name: "scratch", Role: device.Scratch, Data: make([]byte, 4*outputs)},
+			{Name: "scratch", Role: device.Scratch, Data: make([]byte, 4*(outputs+int(w.grid.Count())))},
 		},
 		Emulation: device.Emulation{Cover: true}, Timeout: time.Hour,
 	}
-	if w.kernel == "histogram" {
+	// The few outputs of a histogram or a total are added to.
+	if outputs <= bins {
 		l.Buffers[1].Role = device.InOut
 	}
 	for i := range l.Buffers {
@@ -89,10 +90,15 @@ func requireClose(b *testing.B, got, want []float32) {
 	}
 }
 
-// BenchmarkKernels reports the least time of a launch, decoding included: that of all cores together, and by the clock.
-func BenchmarkKernels(b *testing.B) {
-	module := compileKernels(b)
-	for _, w := range workloads {
+func BenchmarkKernels(b *testing.B) { measure(b, "testdata/kernels.cu", workloads) }
+
+// BenchmarkAtomics is meant for the flag -cpu, as in -cpu 2,16.
+func BenchmarkAtomics(b *testing.B) { measure(b, "testdata/atomics.cu", atomics) }
+
+// measure reports the least time of a launch, decoding included: that of all cores together, and by the clock.
+func measure(b *testing.B, file string, launches []workload) {
+	module := compileKernels(b, file)
+	for _, w := range launches {
 		b.Run(w.kernel, func(b *testing.B) {
 			values := w.input()
 			x, want := bytesOf(values), w.want(values, w.n)

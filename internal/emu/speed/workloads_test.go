@@ -18,7 +18,10 @@ type workload struct {
 	want      func(x []float32, n int) []float32
 }
 
-const gemmSide = 512
+const (
+	gemmSide = 512
+	bins     = 256
+)
 
 func line(count int64) device.Dim3  { return device.Dim3{count, 1, 1} }
 func square(side int64) device.Dim3 { return device.Dim3{side, side, 1} }
@@ -36,6 +39,15 @@ var workloads = []workload{
 	{"gelu", line(4096), line(256), 1 << 22, 1 << 22, gelu},
 	{"named_barriers", square(16), square(16), 256, 2 * 256 * 256, product},
 	{"grid_sync", line(128), line(256), 128 * 256, 128 * 256, smooth},
+}
+
+// atomics are launches of testdata/atomics.cu.
+var atomics = []workload{
+	{"total", line(1024), line(256), 1 << 24, 1 << 24, total},
+	{"last_block", line(1024), line(256), 1 << 24, 1 << 24, total},
+	{"shared_bins", line(1024), line(256), 1 << 23, 1 << 23, histogram},
+	{"global_bins", line(1 << 14), line(256), 1 << 22, 1 << 22, histogram},
+	{"tickets", line(1 << 14), line(256), 1 << 22, 1 << 22, func(x []float32, _ int) []float32 { return x }},
 }
 
 func tabulate(count int, at func(i int) float32) []float32 {
@@ -93,11 +105,19 @@ func scan(x []float32) []float32 {
 }
 
 func histogram(x []float32, _ int) []float32 {
-	y := make([]float32, 256)
+	y := make([]float32, bins)
 	for _, v := range x {
-		y[int(v*256)]++
+		y[int(v*bins)]++
 	}
 	return y
+}
+
+func total(x []float32, _ int) []float32 {
+	var all float64
+	for _, v := range x {
+		all += math.Exp(-float64(v))
+	}
+	return []float32{float32(all)}
 }
 
 const headWidth = 32
