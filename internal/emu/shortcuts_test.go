@@ -183,6 +183,10 @@ func TestShortCutsChangeNothing(t *testing.T) {
 	random, clean := rand.New(rand.NewPCG(1, 2)), 0
 	for i := range sketches {
 		text := randomSketch(random, [][]string{{"tile"}, {"tile", "other", "x", "own"}, {"y"}, {"y", "x", "tile"}}[i%4]...)
+		if i%7 == 0 {
+			// This makes it Triton's, whose races are judged otherwise.
+			text = strings.Replace(text, ".entry", ".extern .shared .align 16 .b8 global_smem[]; .entry", 1)
+		}
 		module, blocks, threads := parse(t, text), 1+random.Int64N(5), []int64{32, 64, 96, 50}[random.IntN(4)]
 		launch := func() *device.Launch {
 			l := sketchLaunch(module, blocks, threads)

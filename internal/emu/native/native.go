@@ -62,8 +62,11 @@ type LoopState struct {
 	Endless bool
 }
 
-// Available reports whether this host can run the code.
-func Available() bool { return x86.Available }
+// Available reports whether this host can run the code. Some systems let no process make any.
+var Available = sync.OnceValue(func() bool {
+	_, err := x86.NewCode(make([]byte, 1))
+	return x86.Available && err == nil
+})
 
 // Computes reports whether an arithmetic step can be part of a batch.
 func Computes(s *program.Step) bool {

@@ -33,7 +33,7 @@ func (c *compiler) compileStep(s *program.Step) (compiled compiledStep) {
 	switch {
 	case s.Op == program.Batch:
 		compile = func(s *program.Step) { compiled.body = c.batch(s) }
-	case s.Op == program.Branch && (s.Loop == nil || !s.Loop.Polls):
+	case s.Op == program.Branch && (s.Loop == nil && s.Target > c.at || s.Loop != nil && !s.Loop.Polls):
 		compile = c.branch
 	case s.Op == program.Observe && s.Guard == program.Zero:
 		compile = c.observe
