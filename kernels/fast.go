@@ -37,7 +37,7 @@ func fastRule(p problem) launch {
 		return packed(p)
 	case p.cols <= 208 && p.cols != 8 && p.cols%16 != 0 && p.rows >= 4*p.cols*p.sms():
 		return flat(p)
-	case p.cols <= 1024 || p.packs() <= 1024 && p.hasAtMost(smallPacks):
+	case p.packs() <= 192 || p.packs() <= 1024 && p.hasAtMost(smallPacks):
 		return inRegisters(p)
 	case p.cols > 448<<10 || p.rowBytes() > 512<<10 && p.rows*mostClusterBlocks <= 4*p.sms():
 		return overGrid(p)
@@ -87,8 +87,11 @@ func inRegisters(p problem) launch {
 	switch {
 	case p.packs() <= 4 || p.packs() <= raggedTeam && (tiny || p.isRagged()):
 		each = 1
-	case p.cols <= 256 || tiny:
+	case p.cols <= 256 || tiny || p.itemSize == 4 && p.packs() > 128:
 		each = 2
+	case p.itemSize == 2 && 5*p.team(gpu.CeilDiv(p.packs(), 5)) < 4*p.team(gpu.CeilDiv(p.packs(), 4)):
+		// With 16 bits the instructions run out before the memory does, so idle threads cost time.
+		each = 5
 	}
 	constants := catalog.Constants{"PACKS": each, "CLUSTER": 1}
 	return teams(p, "softmax_fast_registers", constants, gpu.CeilDiv(p.packs(), each))
@@ -141,10 +144,7 @@ func overGrid(p problem) launch {
 
 // teams gives each row at least that many threads of one block.
 func teams(p problem, source string, constants catalog.Constants, threads int) launch {
-	if p.isRagged() {
-		threads = max(threads, raggedTeam)
-	}
-	team := min(ceilPowerOfTwo(threads), gpu.CeilDiv(threads, warpSize)*warpSize)
+	team := p.team(threads)
 	rows := max(narrowThreads/team, 1)
 	return launch{source: source, constants: constants, grid: gpu.CeilDiv(p.rows, rows), blockX: team, blockY: rows}
 }
@@ -156,6 +156,14 @@ func clusters(p problem, blocks, threads int) launch {
 		l.constants["CLUSTER"] = catalog.ClusterOfLaunch
 	}
 	return l
+}
+
+// team rounds threads up to a power of two within a warp, or to whole warps.
+func (p problem) team(threads int) int {
+	if p.isRagged() {
+		threads = max(threads, raggedTeam)
+	}
+	return min(ceilPowerOfTwo(threads), gpu.CeilDiv(threads, warpSize)*warpSize)
 }
 
 func (p problem) rowBytes() int { return p.cols * p.itemSize }

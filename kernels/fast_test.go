@@ -24,7 +24,7 @@ var regimes = []struct {
 	{"part of a warp", h100, fewRows, []int{4, 16, 32, 64, 256, 512}},
 	{"registers", h100, fewRows, []int{1024, 3072, 12000}},
 	{"many narrow rows", oneSM, 1543, []int{4, 8, 12, 20, 36, 52, 132, 400}},
-	{"many rows in registers", oneSM, 67, []int{1024}},
+	{"many rows in registers", oneSM, 67, []int{1024, 1100}},
 	{"shared memory", oneSM, fewRows, []int{20000, 40000}},
 	{"few rows in clusters", h100, fewRows, []int{20000, 70000}},
 	{"clusters", oneSM, fewRows, []int{120000}},

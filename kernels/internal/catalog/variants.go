@@ -43,6 +43,7 @@ func Shipped() Folder {
 	f.add("softmax_online", ArchBase, floats)
 	f.add("softmax_warp", ArchBase, floats)
 	f.add("softmax_fast_registers", ArchAsyncCopy, floats, packs(1), packs(2), packs(4))
+	f.add("softmax_fast_registers", ArchAsyncCopy, narrow, packs(5))
 	f.add("softmax_fast_registers", ArchClusters, floats, Constants{"PACKS": 4, "CLUSTER": ClusterOfLaunch})
 	f.add("softmax_fast_registers", ArchClusters, single, Constants{"PACKS": 8, "CLUSTER": ClusterOfLaunch})
 	f.add("softmax_fast_shared", ArchAsyncCopy, floats, alone)
