@@ -74,11 +74,17 @@ func operator(text string, at position, operands ...*expr) *expr {
 	return &expr{kind: operatorExpr, text: text, at: at, operands: operands}
 }
 
+// level is that of a binary operator, or -1.
+func (e *expr) level() int {
+	return slices.IndexFunc(levels, func(operators []string) bool { return e.is(operators...) })
+}
+
 func (e *expr) String() string {
 	var parts []string
-	for _, operand := range e.operands {
+	for k, operand := range e.operands {
 		text := operand.String()
-		if e.kind == operatorExpr && operand.kind == operatorExpr {
+		isClear := e.level() >= additive && (operand.level() > e.level() || k == 0 && operand.level() == e.level())
+		if e.kind == operatorExpr && operand.kind == operatorExpr && !isClear {
 			text = "(" + text + ")"
 		}
 		parts = append(parts, text)
