@@ -178,6 +178,10 @@ func (t *taints) setValue(v program.Value, lane int, undefined uint64, from *mem
 		t.defineRegister(r, 1<<lane)
 		if half := uint32(undefined >> (32 * i)); half != 0 && r != program.Trash {
 			own := t.change(r)
+			// What a masked load has read tells more than the elements that it left out, which are mostly dropped.
+			if own.lanes != 0 && own.origin.Cause == memory.MaskedLoad && !own.origin.IsComputed && !from.Yields() {
+				own.origin = from
+			}
 			own.adopt(from)
 			own.setBits(lane, half)
 			t.settle(r)

@@ -187,6 +187,7 @@ func checks(t *testing.T, run kspec) {
 		"test_blocks_that_store_one_value":                 {result.Pass, result.SameValueRace, "y[0]"},
 		"test_a_count_that_other_warps_need[128]":          {result.Fail, result.Race, "count[0]"},
 		"test_a_collective":                                {result.Error, "", "torch.distributed"},
+		"test_a_harmless_mask_is_not_blamed":               {result.Fail, result.Uninitialised, "reads x[4] before"},
 		"test_a_sparse_tensor":                             {result.Error, "", "sparse_coo"},
 		"test_the_interpreter":                             {result.Error, "", "TRITON_INTERPRET"},
 		"test_an_unknown_hook":                             {result.Error, "", "launch_another_way of the driver of Triton"},

@@ -151,6 +151,18 @@ def test_masked_elements_that_are_summed():
 
 
 @triton.jit
+def negating_kernel(x, y, n):
+    i = tl.arange(0, 128)
+    tl.store(y + i, -tl.load(x + i, mask=i < n), mask=i < n)
+
+
+def test_a_harmless_mask_is_not_blamed():
+    y = ones(8)
+    negating_kernel[(1,)](half_written(), y, 8)
+    y.sum()
+
+
+@triton.jit
 def gather_kernel(table, y, scale, offsets):
     x = tl.load(table + tl.program_id(0)).to(tl.pointer_type(tl.float32))
     tl.store(y + tl.program_id(0), tl.load(x + offsets[0] + offsets[1]) * scale)
