@@ -60,7 +60,7 @@ func NewSurvey(request Request) (*Survey, error) {
 		}
 	}
 	for name := range r.names {
-		if identifierPattern.FindString(name) == name {
+		if identifierPattern.FindString(name) == name && !cxx.IsKeyword(name) {
 			s.Names = append(s.Names, name)
 		}
 	}

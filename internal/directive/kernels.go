@@ -130,7 +130,8 @@ type NoneError struct {
 }
 
 func (e *NoneError) Error() string {
-	return fmt.Sprintf("%s: %v; add a line such as\n  // kspec: op=softmax args=x,y,rows,cols grid=rows block=256\nor give the keys with --set", e.File, ErrNone)
+	return fmt.Sprintf("%s: %v; `kspec init FILE` drafts one, which is a line such as\n"+
+		"  // kspec: op=softmax args=x,y,rows,cols grid=rows block=256\nAdd it to the file, or give its keys with --set", e.File, ErrNone)
 }
 
 func (*NoneError) Unwrap() error { return ErrNone }

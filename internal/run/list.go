@@ -58,7 +58,7 @@ func (l *Listing) Add(file string, cases []*check.Case, err error) {
 		return
 	}
 	if len(cases) == 0 {
-		l.LeftOut = append(l.LeftOut, file+": no dtype of --dtype")
+		l.LeftOut = append(l.LeftOut, file+": its dtypes include none that --dtype asks for")
 	}
 	for i, c := range cases {
 		if i == 0 || c.Kernel != cases[i-1].Kernel || c.Line != cases[i-1].Line {

@@ -185,5 +185,11 @@ var reserved = strings.Fields(`alignas __align__ __attribute__ __declspec __laun
 	__builtin_align__ decltype __typeof__ noexcept throw requires explicit asm __asm__ static_assert sizeof
 	void bool char short int long float double unsigned signed auto const volatile template final override`)
 
+var otherKeywords = strings.Fields(`if else for while do switch case default break continue return goto true false nullptr this new delete
+	struct class union enum typedef typename using namespace static extern inline constexpr operator public private`)
+
+// IsKeyword reports whether a word is the language's own, and so no name of the user's.
+func IsKeyword(word string) bool { return isReserved(word) || slices.Contains(otherKeywords, word) }
+
 // isReserved reports whether a word names nothing, even before parentheses.
 func isReserved(word string) bool { return slices.Contains(reserved, word) }

@@ -64,6 +64,8 @@ type work struct {
 	strong []Access
 	// mayTalkToHost is true for a kernel that has the means to tell the host when its results are ready.
 	mayTalkToHost bool
+	// hasRace is true for a kernel that failed by a race, which accounts for the undefined values that it read.
+	hasRace bool
 	// overlaps is the kernel before it in its stream, if it does not wait for that.
 	overlaps *work
 }

@@ -71,6 +71,7 @@ func (m *Machine) launch(w *work, module *Module, launch device.Launch) (*Outcom
 				f.Details = append(f.Details, m.suspects(&launch, f.Kind)...)
 			}
 			m.record(w.id, f)
+			w.hasRace = w.hasRace || !f.Warning && (f.Kind == result.Race || f.Kind == result.WarpLockstep)
 		}
 	}
 	if err != nil {

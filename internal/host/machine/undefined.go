@@ -62,6 +62,9 @@ func (m *Machine) reportUndefined(u memory.Undefined, how string, isWarning bool
 	f.Warning = isWarning
 	id := m.hostCase()
 	if w, isKnown := u.Origin.Launch.(*work); isKnown {
+		if w.hasRace && f.Kind == result.Uninitialised {
+			return
+		}
 		if w.shape == "" {
 			// It was no kernel, and has no threads.
 			f.Message, f.Details = w.name+" "+f.Message, nil
