@@ -30,6 +30,8 @@ type Case struct {
 	*subject
 	dtype     fixtures.DType
 	constants map[string]int64
+	// follows is false for the first case of a directive in a list.
+	follows bool
 	// saved, if set, runs in place of a search.
 	saved *saved.Fit
 }
@@ -91,7 +93,7 @@ func (s *subject) cases(kernel string) (cases []*Case) {
 			continue
 		}
 		for _, constants := range points {
-			c := &Case{Kernel: kernel, File: d.File, Line: d.Line, subject: s, dtype: dtype, constants: constants}
+			c := &Case{Kernel: kernel, File: d.File, Line: d.Line, subject: s, dtype: dtype, constants: constants, follows: len(cases) > 0}
 			c.Axes = map[string]string{"dtype": dtype.String()}
 			for name, value := range constants {
 				c.Axes[name] = strconv.FormatInt(value, 10)

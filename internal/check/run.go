@@ -121,7 +121,7 @@ func (c *Case) newSearch(ctx context.Context, dev device.Device) (attempt, error
 	}
 	o := c.options
 	s, err := search.New(ctx, r, search.Options{
-		Shapes: o.Shapes, Inputs: o.Inputs, Layouts: o.Layouts, Thorough: o.Thorough, Siblings: c.siblings,
+		Shapes: o.Shapes, Inputs: o.Inputs, Layouts: o.Layouts, Thorough: o.Thorough, Siblings: c.siblings, Follows: c.follows,
 		Progress: func(stage string, done float64) { c.progress(dev, stage, done) },
 	})
 	if err != nil {

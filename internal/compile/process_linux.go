@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -27,6 +28,9 @@ const (
 
 // maxIdle bounds the children that wait for another job, each of which holds about 100 MB.
 const maxIdle = 4
+
+// working has a token for each child with a job. More would spend their time starting.
+var working = make(chan struct{}, min(runtime.NumCPU(), 2*maxIdle))
 
 func init() {
 	if library := os.Getenv(libraryVariable); library != "" {
@@ -76,6 +80,12 @@ var idle sync.Map
 
 // run gives a job to a child that waits, or else to a new one.
 func (c *Compiler) run(ctx context.Context, work job) (product, error) {
+	select {
+	case working <- struct{}{}:
+		defer func() { <-working }()
+	case <-ctx.Done():
+		return product{}, ctx.Err()
+	}
 	pool, _ := idle.LoadOrStore(c.kit.NVRTC, make(chan *child, maxIdle))
 	waiting := pool.(chan *child)
 	select {

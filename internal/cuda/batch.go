@@ -110,6 +110,13 @@ func mayChange(v *ptx.Variable) bool {
 
 // ascii blanks what the driver refuses even in a comment or a file's name, such as a byte-order mark.
 func ascii(text string) string {
+	var all byte
+	for i := range len(text) {
+		all |= text[i]
+	}
+	if all <= unicode.MaxASCII {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		if r > unicode.MaxASCII {
 			return ' '

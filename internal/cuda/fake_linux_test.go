@@ -55,7 +55,7 @@ func fakeWorker() {
 	memory := os.NewFile(wire.MemoryFD, "")
 	skew, _ := strconv.Atoi(os.Getenv("FAKE_VERSION_SKEW"))
 	_ = replies.Encode(wire.Hello{Version: wire.Version + skew, Model: "fake", Driver: 12020, Arch: 90, SMs: 2, SharedPerBlock: 64 << 10})
-	spoilt := false
+	spoilt, seen := false, map[string]bool{}
 	for {
 		var request wire.Request
 		if requests.Decode(&request) != nil {
@@ -67,6 +67,8 @@ func fakeWorker() {
 			reply.Failure = &wire.Failure{Stage: wire.Copying, Code: 700}
 		case request.Verb == wire.Sample:
 			reply.Samples = [][]wire.Reading{{{Nanoseconds: int64(request.Count)}}}
+		case request.Verb == wire.Run && !seen[request.Subjects[0].Launches[0].PTX]:
+			reply.Compiling, seen[request.Subjects[0].Launches[0].PTX] = true, true
 		case len(request.Subjects) > 0:
 			reply.Failure = fakeLaunch(&request, replies, memory)
 			spoilt = reply.Failure != nil && reply.Failure.Stage == wire.Executing

@@ -3,14 +3,22 @@ package cuda
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/kspec-go/kspec/internal/cuda/wire"
 )
 
 // Launches that wait at the same time go to the worker together, so that it runs one after the other without a pause.
 
-// errPostponed is for a launch that did not run to its end, because the worker was ended for another.
-var errPostponed = errors.New("the launch must be sent again")
+var (
+	// errPostponed is for a launch that did not run to its end, because the worker was ended for another.
+	errPostponed = errors.New("the launch must be sent again")
+	errCompiling = fmt.Errorf("%w once its PTX is compiled", errPostponed)
+)
+
+// compilePause is short beside the time that the driver takes to compile a kernel.
+const compilePause = 5 * time.Millisecond
 
 // job is one launch on its way to the worker.
 type job struct {
@@ -31,7 +39,9 @@ func (g *gpu) launch(ctx context.Context, b *batch) (printed string, err error) 
 	j := &job{ctx: ctx, batch: b, request: b.request(wire.Run, 0, w), done: make(chan error, 1)}
 	for err = errPostponed; errors.Is(err, errPostponed); {
 		b.write(w)
-		err = g.submit(j)
+		if err = g.submit(j); errors.Is(err, errCompiling) {
+			time.Sleep(compilePause)
+		}
 	}
 	if err == nil {
 		b.read(w)
@@ -102,9 +112,12 @@ func (g *gpu) runGroup(group []*job) {
 		}
 		g.worker.send(requests...)
 		for answered < len(group) && g.worker != nil {
-			var err error
 			j := group[answered]
-			if _, j.printed, err = g.await(ctx, j.batch, answered == len(group)-1); err != nil && ctx.Err() != nil {
+			reply, printed, err := g.await(ctx, j.batch, answered == len(group)-1)
+			switch j.printed = printed; {
+			case reply.Compiling:
+				err = errCompiling
+			case err != nil && ctx.Err() != nil:
 				err = errPostponed
 			}
 			answer(err)

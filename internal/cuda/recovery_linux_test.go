@@ -61,6 +61,9 @@ func TestInterruptedLaunchEndsTheWorkerAndTheNextWorks(t *testing.T) {
 			},
 		} {
 			wantWorking(t, dev)
+			if _, err := dev.Run(t.Context(), conformance.Launch(t, "linger", uint64(0))); err != nil { // It is then compiled.
+				t.Fatal(err)
+			}
 			ctx, cancel := context.WithCancel(t.Context())
 			pid, l := cuda.WorkerPID(dev), conformance.Launch(t, "linger", conformance.Forever)
 			interrupt(l, pid, cancel)

@@ -71,7 +71,10 @@ func (r Checks) conclude(c *check.Case, o outcome[[]result.Case]) []result.Case 
 	return results
 }
 
-// searches are the cases of a run, which the teams of devices take in order, each as many at once as there are cores.
+// A team takes two cases for each core, since a case has stretches that keep no core or only one busy, and at most mostAtOnce.
+const mostAtOnce = 32
+
+// searches are the cases of a run, which the teams of devices take in order.
 type searches struct {
 	columns  []string
 	outcomes map[*check.Case]chan outcome[[]result.Case]
@@ -90,7 +93,7 @@ func (r Checks) start(ctx context.Context, kernels []Kernel) *searches {
 		c.Observe(s.note)
 		s.outcomes[c] = make(chan outcome[[]result.Case], 1)
 	}
-	teams := slices.Repeat(r.Devices.teams(), runtime.GOMAXPROCS(0))
+	teams := slices.Repeat(r.Devices.teams(), min(2*runtime.GOMAXPROCS(0), mostAtOnce))
 	free := make(chan []device.Device, len(teams))
 	for _, team := range teams {
 		free <- team

@@ -186,7 +186,11 @@ func (p *planner) farStrides() (wishes []wish) {
 	return wishes
 }
 
+// hugeOnGPU has trials that take the host longer than all the others, so by default only a kernel's first case gets them.
 func (p *planner) hugeOnGPU() (wishes []wish) {
+	if p.options.Follows && !p.options.Thorough {
+		return nil
+	}
 	const beyond = 1 << 22
 	counts := []int{floatCounts + beyond/4}
 	if p.options.Thorough {

@@ -28,6 +28,8 @@ type Options struct {
 	Thorough bool
 	// Siblings counts the cases of the same kernel, which share a budget.
 	Siblings int
+	// Follows says that one of them comes before this one.
+	Follows bool
 	// Progress, if set, gets the name of the stage and how much is done, from 0 to 1.
 	Progress func(stage string, done float64)
 }

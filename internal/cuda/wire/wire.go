@@ -7,7 +7,7 @@ package wire
 import "fmt"
 
 // Version must change with any type here, and with what the worker makes of one.
-const Version = 3
+const Version = 4
 
 // The file descriptors that the worker inherits.
 const (
@@ -118,7 +118,9 @@ type Reply struct {
 	Phase Phase
 	// Subject is the one that is Running.
 	Subject int
-	Failure *Failure
+	// Compiling answers a Run that must be sent again, since the driver is not done with its PTX. Others can run meanwhile.
+	Compiling bool
+	Failure   *Failure
 	// Samples has those of each subject.
 	Samples [][]Reading
 }

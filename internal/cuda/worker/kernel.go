@@ -42,35 +42,9 @@ import (
 )
 
 const (
-	maxModules         = 256
 	maxLogBytes        = 8 << 10
 	maxPortableCluster = 8
 )
-
-// modules holds loaded PTX by its text.
-type modules map[string]cu.Module
-
-func (m modules) get(ptx string) (cu.Module, error) {
-	if module, ok := m[ptx]; ok {
-		return module, nil
-	}
-	if len(m) >= maxModules {
-		for victim := range m {
-			m.drop(victim)
-			break
-		}
-	}
-	module, err := load(ptx)
-	if err == nil {
-		m[ptx] = module
-	}
-	return module, err
-}
-
-func (m modules) drop(ptx string) {
-	_ = m[ptx].Unload() // It fails only after a fault, which ends the process.
-	delete(m, ptx)
-}
 
 func load(ptx string) (module cu.Module, err error) {
 	text := C.CString(ptx)

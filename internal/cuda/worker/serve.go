@@ -19,6 +19,7 @@ import (
 
 type server struct {
 	device   cu.Device
+	context  cu.CUContext
 	replies  *gob.Encoder
 	host     hostMemory
 	pool     pool
@@ -102,12 +103,11 @@ func (s *server) describe(ordinal int, hello *wire.Hello) (err error) {
 	return err
 }
 
-func (s *server) makeContext() error {
-	context, err := s.device.RetainPrimaryCtx()
-	if err != nil {
+func (s *server) makeContext() (err error) {
+	if s.context, err = s.device.RetainPrimaryCtx(); err != nil {
 		return err
 	}
-	if err := cu.SetCurrentContext(context); err != nil {
+	if err := cu.SetCurrentContext(s.context); err != nil {
 		return err
 	}
 	s.pool = newPool(s.device)
@@ -119,7 +119,7 @@ func (s *server) answer(request *wire.Request) wire.Reply {
 	var err error
 	switch session := s.sessions[request.Session]; {
 	case request.Verb == wire.Run:
-		err = s.run(request)
+		reply.Compiling, err = s.runIfLoaded(request)
 	case request.Verb == wire.Prepare:
 		err = s.prepare(request)
 	case session == nil:
@@ -152,15 +152,24 @@ func (s *server) execute(subject int, queue func() error) error {
 	return s.replies.Encode(wire.Reply{Phase: wire.Ran})
 }
 
-func (s *server) run(request *wire.Request) error {
+func (s *server) runIfLoaded(request *wire.Request) (compiling bool, _ error) {
 	launch := &request.Subjects[0].Launches[0]
-	module, err := s.modules.get(launch.PTX)
-	if err != nil {
-		return err
+	l := s.modules.get(s.context, launch.PTX)
+	// A module with variables serves one launch, so it is of no use to load it for a later one.
+	if !launch.HasGlobals && !l.isDone() {
+		return true, nil
+	}
+	if <-l.done; l.err != nil {
+		return false, l.err
 	}
 	if launch.HasGlobals {
 		defer s.modules.drop(launch.PTX)
 	}
+	return false, s.run(request, l.module)
+}
+
+func (s *server) run(request *wire.Request, module cu.Module) (err error) {
+	launch := &request.Subjects[0].Launches[0]
 	defer s.pool.reclaim()
 	buffers := make([]cu.DevicePtr, len(request.Buffers))
 	for i, span := range request.Buffers {
