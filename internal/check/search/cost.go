@@ -55,6 +55,8 @@ type costModel struct {
 	emulated bool
 	// measured has, for each order of magnitude of the sizes, the launch that took the least work for its volume.
 	measured map[magnitude]measurement
+	// overrun is the factor by which the last sample cost more than its share, as when it uses little of each page.
+	overrun float64
 }
 
 // magnitude packs the bit length of each size.
@@ -66,6 +68,9 @@ type measurement struct {
 }
 
 func (m *costModel) observe(v *trial.Verdict) {
+	if v.Sample > 0 {
+		m.overrun = float64(v.Cost) / (trial.LaunchCost + float64(m.whole(v.Trial))*m.share(v.Trial))
+	}
 	if v.Sample > 0 || v.Work == 0 {
 		return
 	}
@@ -126,5 +131,9 @@ func (m *costModel) share(t trial.Trial) float64 {
 
 // of predicts the cost of a trial as it is planned.
 func (m *costModel) of(t trial.Trial) int64 {
-	return trial.LaunchCost + int64(float64(m.whole(t))*m.share(t))
+	share := m.share(t)
+	if t.Sample > 0 {
+		share *= max(m.overrun, 1)
+	}
+	return trial.LaunchCost + int64(float64(m.whole(t))*share)
 }

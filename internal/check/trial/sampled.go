@@ -59,7 +59,7 @@ func (r *Runner) runBlocks(ctx context.Context, v *Verdict, blocks []int64, fill
 		return nil, err
 	}
 	buffers := map[string]any{}
-	var pages pageCounter
+	pages := pageCounter{seen: map[[2]int64]bool{}}
 	for _, o := range s.operands {
 		contents := fill
 		if o.input {
@@ -70,7 +70,7 @@ func (r *Runner) runBlocks(ctx context.Context, v *Verdict, blocks []int64, fill
 	if finished, err := r.launch(ctx, v, buffers, blocks); !finished {
 		return nil, err
 	}
-	v.Cost += pages.count() * pageCost
+	v.Cost += int64(len(pages.seen)) * pageCost
 	var written footprint
 	for _, name := range s.Op.Outputs {
 		written = append(written, writtenRuns(buffers[name].(*device.Buffer)))

@@ -39,11 +39,16 @@ type run struct {
 
 // writtenRuns lists what differs from a sparse buffer's first contents, in order.
 func writtenRuns(b *device.Buffer) (runs []run) {
+	// A block may write little of each page, so what is unchanged is passed over a stretch at a time.
+	const stretch = 64
 	item, before := b.View.ItemSize, make([]byte, device.PageSize)
 	for _, offset := range slices.Sorted(maps.Keys(b.Sparse.Touched)) {
 		page := b.Sparse.Touched[offset]
 		b.Sparse.Fill(offset, before[:len(page)])
 		for at := 0; at < len(page); at += item {
+			for at+stretch < len(page) && [stretch]byte(page[at:]) == [stretch]byte(before[at:]) {
+				at += stretch
+			}
 			start := at
 			for at < len(page) && (page[at+item-1] != before[at+item-1] || !bytes.Equal(page[at:at+item], before[at:at+item])) {
 				at += item
@@ -61,18 +66,16 @@ func writtenRuns(b *device.Buffer) (runs []run) {
 }
 
 // pageCounter counts the distinct pages that a launch touches, which does not depend on how many cores fill them.
-type pageCounter struct{ seen sync.Map }
+type pageCounter struct {
+	mu   sync.Mutex
+	seen map[[2]int64]bool
+}
 
 func (p *pageCounter) counting(buffer int, fill func(int64, []byte)) func(int64, []byte) {
 	return func(offset int64, page []byte) {
-		p.seen.Store([2]int64{int64(buffer), offset}, nil)
+		p.mu.Lock()
+		p.seen[[2]int64{int64(buffer), offset}] = true
+		p.mu.Unlock()
 		fill(offset, page)
 	}
-}
-
-func (p *pageCounter) count() (pages int64) {
-	for range p.seen.Range {
-		pages++
-	}
-	return pages
 }
