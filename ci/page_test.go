@@ -64,6 +64,7 @@ func (p reportPage) expectToFit(name string) {
 	for _, width := range []int{400, 1100} {
 		p.MustSetViewport(width, 700, 1, false)
 		p.expect(`document.documentElement.scrollWidth <= innerWidth`, true)
+		p.expect(`document.querySelector("#matrix th").offsetWidth >= 160`, true)
 		p.expect(`[...document.querySelectorAll(".kspec-picture svg, .kspec-histogram table")].every(e =>
 			e.getBoundingClientRect().right <= e.closest(".kspec-stack").getBoundingClientRect().right)`, true)
 		p.expect(`[...document.querySelectorAll("nav a")].every(link => {

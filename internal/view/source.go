@@ -26,8 +26,8 @@ func Source(file, text string, cases []result.Case) View {
 			if f.File == file {
 				l.mark(f.Line, f.Source, class, string(f.Kind))
 			}
-			// The other access of a race, and the call that made an allocation, are named only in the details.
-			for _, match := range mention.FindAllStringSubmatch(strings.Join(f.Details, "\n"), -1) {
+			// The other access of a race, and the call that made an allocation, are named only in words.
+			for _, match := range mention.FindAllStringSubmatch(f.Message+"\n"+strings.Join(f.Details, "\n"), -1) {
 				number, _ := strconv.Atoi(match[1])
 				if f.File != file || number != f.Line {
 					l.mark(number, "", class, "involved")

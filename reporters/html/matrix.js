@@ -50,6 +50,7 @@ function turnTo(start) {
   const shown = shownColumns();
   const page = matches.slice(first, first + pageSize);
   const header = element("tr", {}, element("th", {}, "case"), ...shown.map((column) => element("th", {}, columns[column])));
+  table.style.setProperty("--columns", shown.length);
   table.replaceChildren(element("thead", {}, header), element("tbody", {}, ...page.map((row) => drawRow(row, shown))));
   form.range.value = page.length ? `${first + 1}–${first + page.length} of ${matches.length}` : "no case matches";
   form.previous.disabled = first === 0;
