@@ -181,7 +181,7 @@ func TestMagics(t *testing.T) {
 	n.run("", "%show", NotJudged, "%run makes them")
 	n.run("", sum, "")
 	n.run("", "%run --shape 3\n"+strings.Replace(kernel, "if (", "if (n == 3 && i == 0) printf(\"hello\\n\");\n    if (n > 200)\n        y[1] = 0;\n    else if (", 1), "",
-		"stdout> hello", "passed: add", "input randn", "tensors of add: a, b, y, y.want")
+		"stdout> hello", "passed: add", "n=3", "tensors of add: a, b, y, y.want")
 	n.run("", "%show y.want", "", "y.want: float32 3")
 	n.run("", "%show z", NotJudged, `no tensor "z"`)
 	n.run("", "%coverage --shape 5", "", "y[1] = 0;   <- never ran")

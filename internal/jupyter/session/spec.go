@@ -3,6 +3,7 @@ package session
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -74,6 +75,7 @@ func (f *specFlags) execute(r *execution, _ []string) error {
 	for _, s := range subjects {
 		printed = s.unit.Translate(printed)
 	}
+	slices.SortStableFunc(cases, func(a, b result.Case) int { return a.Line - b.Line })
 	r.cases = append(r.cases, cases...)
 	r.show(tally("the spec", cases), view.Grid(cases), r.troubles(cases), view.Folded("What Ginkgo printed", view.Text(printed)))
 	r.printOutput(cases)

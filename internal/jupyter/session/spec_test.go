@@ -26,7 +26,7 @@ func TestSpec(t *testing.T) {
 	n := open(t)
 	n.run("", sum, "")
 	n.run("k", "%check --expect out-of-bounds\n"+strings.Replace(kernel, "i < n", "i <= n", 1), "")
-	n.run("", spec, Failed, "2 of 2 cases", "In[2]:5: if (i <= n)", "spec adds [shape=5 dtype=float32] on emu")
+	n.run("", spec, Failed, "2 of 2 cases", "In[2]:5: if (i <= n)", "In[3]:5: spec adds [shape=40 dtype=float32] on emu, and 1 more case")
 	n.run("k", quickly+kernel, "")
 	imported := strings.NewReplacer("%%spec", "%%spec --seed 3\nimport \"strings\"", `"adds"`, `strings.ToLower("ADDS")`).Replace(spec)
 	n.run("", imported, "", "passed: the spec, 2 of 2 cases", "seed 3")
