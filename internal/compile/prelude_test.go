@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/kspec-go/kspec/internal/compile"
+	"github.com/kspec-go/kspec/internal/testenv"
 )
 
 func TestInfinityAndNaNCostNoDivision(t *testing.T) {
@@ -12,5 +13,15 @@ func TestInfinityAndNaNCostNoDivision(t *testing.T) {
 	out := mustCompile(t, workspace(t, nil), compile.Request{Name: "k.cu", Source: source})
 	if strings.Contains(out.PTX, "div.") || out.Log != "" {
 		t.Errorf("%s\n%s", out.Log, out.PTX)
+	}
+}
+
+func TestANameOfTheUsersOwnBringsInNoSlowHeader(t *testing.T) {
+	c := testenv.Compiler(t)
+	if text := compile.StandardLibrary(c, "plus", "swap", "array"); strings.Contains(text, "#include") {
+		t.Error(text)
+	}
+	if text := compile.StandardLibrary(c, "std", "plus"); !strings.Contains(text, "functional") {
+		t.Error(text)
 	}
 }

@@ -136,7 +136,9 @@ var mathName = regexp.MustCompile(`^(?:is(?:finite|inf|nan|normal)|signbit|abs|s
 func standardLibrary(kit *toolkit.Toolkit, mentioned map[string]bool) string {
 	text, names := "", slices.Collect(maps.Keys(mentioned))
 	for _, header := range slices.Sorted(maps.Keys(standardNames)) {
-		if slices.ContainsFunc(names, standardNames[header].MatchString) && kit.HasHeader("cuda/std/"+header) {
+		// Without std, a name such as plus is the user's own. PyTorch has numeric_limits too.
+		mayBeMeant := mentioned["std"] || header == "limits"
+		if mayBeMeant && slices.ContainsFunc(names, standardNames[header].MatchString) && kit.HasHeader("cuda/std/"+header) {
 			text += include("cuda/std/" + header)
 		}
 	}
