@@ -18,7 +18,7 @@ func (p *planner) values() (wishes []wish) {
 	for _, sizes := range shapes {
 		for _, family := range p.families {
 			w := p.inNextPlace(sizes, p.finest(), family)
-			w.repeated = true
+			w.repeated = family == p.families[0] || slices.Contains(p.sharp, family)
 			wishes = append(wishes, w)
 		}
 	}
