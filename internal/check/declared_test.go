@@ -94,6 +94,13 @@ __global__ void k(const int* x, int* y, int n) { if (x[blockIdx.x] < 1 << 24) y[
 	expect(t, run(t, source, check.Options{Shapes: []fixtures.Shape{{200}}}), result.Fail, "unwritten-output", "inputs=-large")
 }
 
+func TestAShapeBeyondTheReferenceSaysSo(t *testing.T) {
+	source := `// kspec: ref=model.py:zero args=y grid=n/1024 block=1024 dtypes=float32 y[n] outputs=y where=n%1024==0
+__global__ void k(float* y) { y[blockIdx.x * 1024 + threadIdx.x] = 0; }`
+	options := check.Options{Shapes: []fixtures.Shape{{1 << 20}}, Inputs: []fixtures.Family{fixtures.Normal}}
+	expect(t, run(t, source, options), result.Error, "needs a smaller shape")
+}
+
 func TestNaNInputsAloneJudgeNothing(t *testing.T) {
 	source := twoOutputs("y[i]=x[i] z[i]=x[i]/0")
 	expect(t, run(t, source, check.Options{Shapes: []fixtures.Shape{{40}}}), result.Error, "no element of z was compared")

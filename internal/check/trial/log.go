@@ -140,6 +140,9 @@ func (l *Log) Err() error {
 	case !l.runner.Space.HasReference() && old == nil && len(l.Judged) > l.cutShort:
 		// Shapes alone ask for no comparison, and the summary says that there was none.
 	case l.compared() == 0 && !slices.ContainsFunc(l.warnings, isKnown):
+		if len(l.Judged) > 0 && !slices.ContainsFunc(l.Judged, l.fitsFunction) {
+			return fmt.Errorf("%w; the reference is computed whole, so it needs a smaller shape", ErrNothingCompared)
+		}
 		return ErrNothingCompared
 	case l.outputs.err() != nil && !slices.ContainsFunc(l.warnings, isKnown):
 		return l.outputs.err()
@@ -151,6 +154,8 @@ func (l *Log) Err() error {
 	}
 	return nil
 }
+
+func (l *Log) fitsFunction(t Trial) bool { return !l.runner.Space.outgrowsFunction(t.Sizes) }
 
 // Report gives a case the findings, each with the trial that shows it, and the statistics.
 func (l *Log) Report(c *result.Case) {
@@ -202,7 +207,7 @@ func (l *Log) Summary() *result.Search {
 	if allowance := l.Kernel().Allowance(); allowance != "" && r.Space.HasReference() {
 		leaveOut(1, "%s", allowance)
 	}
-	tooLarge := len(slices.DeleteFunc(slices.Clone(l.Judged), func(t Trial) bool { return !r.Space.outgrowsFunction(t.Sizes) }))
+	tooLarge := len(slices.DeleteFunc(slices.Clone(l.Judged), l.fitsFunction))
 	leaveOut(int64(tooLarge), "the values in %s too large for the reference, which is computed whole", plain.Count(tooLarge, "trial"))
 	leaveOut(int64(l.cutShort), "the results of %d of the %d trials, which an allowed or known fault ended", l.cutShort, summary.Trials)
 	leaveOut(int64(l.oldFaults), "the old kernel's results in %s; %s", plain.Count(l.oldFaults, "trial"), l.oldFault)
