@@ -104,7 +104,10 @@ func (a *Agent) Write(shadow *Shadow, at int, change *Change) []Conflict {
 		if write != a.passed && write != 0 {
 			// Two copies of the same bytes may land in either order.
 			same := write.IsAsync() && bytes.Equal(change.Data[i*width:][:width], change.Before[at+i*width:][:width])
-			a.meet(write, first+i, same)
+			// CUTLASS has all lanes of a warp issue one store.
+			if !same || a.site.Queue != BulkWrites || write.OfWarp() != a.mark.OfWarp() {
+				a.meet(write, first+i, same)
+			}
 		}
 	}
 	a.meetTrail(&shadow.reads, first, count)

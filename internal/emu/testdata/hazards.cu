@@ -134,6 +134,18 @@ KERNEL(bulk_stores) {
     BULK_WAIT(0);
 }
 
+// As in CUTLASS, every lane of a warp issues the same store. Lanes that store other bytes there race.
+// run: grid=1 block=32 y=copy
+KERNEL(store_by_warp) {
+    __shared__ __align__(16) float row[2][32];
+    row[0][threadIdx.x] = x[threadIdx.x];
+    row[1][threadIdx.x] = 0.5f;
+    FENCE_PROXY();
+    __syncwarp();
+    BULK_STORE(y, row[FAULT == 1 && threadIdx.x == 9], 128);  // fault 1: race
+    BULK_WAIT(0);
+}
+
 // Hazards 3 and 5 in global memory: .read frees only the source, and a fence of shared memory covers nothing else.
 // run: grid=1 block=32 y=reverse
 KERNEL(through_global) {
