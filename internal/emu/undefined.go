@@ -133,8 +133,9 @@ func (t *undefinedTracker) startLoad(s *program.Step, lanes uint32) {
 		return
 	}
 	address := w.taints.of(s.Sources[0], lanes)
-	// The maths library looks into local tables, whatever its argument. A suspect passes through those.
-	passes := s.Access.Space == ptx.Local && isSuspect(address.origin)
+	// The maths library looks into local tables, whatever its argument, and Triton repeats a scalar's loads in all
+	// threads. A suspect passes through those.
+	passes := (s.Access.Space == ptx.Local || w.program.IsTriton) && isSuspect(address.origin)
 	if !passes {
 		t.checkAddress(s, s.Sources[0], lanes)
 	}

@@ -1,6 +1,8 @@
 """python_test.go says what kspec must make of each test. Any that it does not list must pass with no finding."""
 
 import io
+import runpy
+import shutil
 
 import numpy as np
 import pytest
@@ -109,6 +111,12 @@ def test_other_ways_to_read(how):
 
 def test_one_element_past_a_storage():
     double(ones(9), torch.empty(8, device="cuda"))
+
+
+def test_a_copy_of_a_file(tmp_path):
+    double(ones(8), ones(8))
+    copied = runpy.run_path(shutil.copy("kernels.py", tmp_path / "copied.py"), run_name="kernels")
+    assert "copied.py" in copied["double_kernel"][(1,)](ones(8), ones(8), 8, 128).asm["ptx"]
 
 
 def test_a_caught_fault():
@@ -221,6 +229,17 @@ def last_kernel(count, y, BLOCK: tl.constexpr):
 @pytest.mark.parametrize("block", [1, 128])
 def test_a_count_that_other_warps_need(block):
     last_kernel[(1,)](ones(1).int() - 1, ones(128), block)
+
+
+@triton.jit
+def chasing_kernel(x):
+    tl.store(x, tl.load(x + tl.load(x)))
+
+
+def test_scalars_that_one_thread_updates():
+    x = torch.tensor([1, 0], device="cuda")
+    chasing_kernel[(1,)](x)
+    assert x[0] == 0
 
 
 @triton.jit

@@ -19,6 +19,7 @@ def test_each_storage_has_its_device():
     x = torch.ones(4, 3, device="cuda")
     on_cuda = [x, x.T, x + 1, x.half(), x.new_zeros(2), x.new_tensor([1]), torch.ones_like(x), x.cpu().cuda(), x.sum()]
     on_cuda += [torch.tensor([1], device=0), torch.ones(1).to(x), torch.ones(1).type_as(x), copy.deepcopy(x)]
+    on_cuda += [torch.ops.aten.resize(x, (2,))]
     on_cuda += [F.one_hot(x.long()), x[torch.tensor([0])], torch.ones(1).to("cuda", torch.half), x * torch.tensor(2)]
     assert [each.device for each in on_cuda] == [CUDA] * len(on_cuda)
     on_cpu = [x.cpu(), x.to("cpu"), x.cpu() + 1, torch.ones(1), torch.ones_like(x, device="cpu"), x.to(torch.ones(1))]

@@ -16,9 +16,9 @@ from .torch_context import current
 from .torch_schema import Schema
 
 ALLOCATES = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
-RESIZES = {"resize", "resize_as", "_resize_output"}
+RESIZES = {"resize_", "resize_as_", "_resize_output_"}
 # These look at no element of any tensor.
-READS_NOTHING = ALLOCATES | RESIZES | {
+READS_NOTHING = ALLOCATES | {
     "zeros_like", "ones_like", "full_like", "rand_like", "randn_like", "randint_like", "new_zeros", "new_ones", "new_full",
     "_new_zeros_with_same_feature_meta", "_unsafe_view", "unsafe_split", "unsafe_split_with_sizes", "is_same_size",
     "_has_same_storage_numel", "is_set_to", "zero", "_foreach_zero", "uniform", "random", "exponential", "cauchy",

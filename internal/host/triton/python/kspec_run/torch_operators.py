@@ -72,7 +72,7 @@ def _is_on_cuda(inputs: list[torch.Tensor]) -> bool:
 def run(operator: Any, args: Any, kwargs: dict[str, Any], inputs: list[torch.Tensor], on_cuda: bool) -> Any:
     __tracebackhide__ = True
     schema = torch_schema.schema_of(operator)
-    if schema.family in torch_flow.RESIZES:
+    if schema.name in torch_flow.RESIZES:
         return _resize(operator, args, kwargs)
     if schema.only_views:
         return operator(*args, **kwargs)
@@ -134,6 +134,6 @@ def _resize(operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     before = args[0].untyped_storage().nbytes()
     result = operator(*args, **kwargs)
     tag = storages.find(args[0])
-    if tag is not None and tag.is_cuda and current.call.function.removesuffix("_") in torch_flow.RESIZES:
+    if tag is not None and tag.is_cuda and current.call.function in torch_flow.RESIZES:
         undefined.undefine(tag, before)
     return result

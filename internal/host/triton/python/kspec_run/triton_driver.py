@@ -8,7 +8,7 @@ from typing import Any
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import compiler, driver
-from triton.compiler.compiler import CompiledKernel
+from triton.compiler.compiler import ASTSource, CompiledKernel
 
 from . import hooks, server, timing, triton_tuning
 from .standins import StandIn
@@ -91,6 +91,8 @@ def install() -> None:
     # This is in each key of the cache, so a GPU is never given our entries, wherever the program puts them.
     hooks.replace(compiler.CUDABackend, "hash", lambda self: f"kspec-{_PTX_VERSION}-{self.target.arch}")
     hooks.replace(compiler, "get_ptx_version_from_options", lambda options, arch: options.ptx_version or _PTX_VERSION)
+    # Findings take their paths from the PTX, so a copy of a file must not share the original's entries.
+    hooks.wrap(ASTSource, "hash", lambda digest, source: f"{digest(source)}-{source.fn.fn.__code__.co_filename}")
     hooks.wrap(CompiledKernel, "_init_handles", _init_handles)
     hooks.replace(triton.testing, "do_bench", timing.do_bench)
     hooks.replace(triton.testing, "do_bench_cudagraph", timing.do_bench_cudagraph)
