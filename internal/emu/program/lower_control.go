@@ -2,6 +2,7 @@ package program
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
@@ -201,7 +202,12 @@ func (d *decoder) callRuntime(name string, results, arguments []ptx.Operand) {
 		d.emit(Step{Op: Store, Access: access, Sources: []Value{d.addressOf(v, 0), {}}})
 	case "__assertfail":
 		d.emit(Step{Op: Assert, Access: generic(), Sources: []Value{pointer(0)}})
+	case "malloc", "free":
+		d.unsupported("%s within a kernel, which new and delete also call", name)
 	default:
+		if strings.HasPrefix(name, "__cudaCDP") {
+			d.unsupported("a launch or a call of CUDA within a kernel (dynamic parallelism, here %s)", name)
+		}
 		d.unsupported("a call to %s, which the file does not define", name)
 	}
 }

@@ -41,8 +41,9 @@ var poolFunctions = map[string]any{
 		}
 		return store(c, out, []uint32{uint32(*slot), uint32(*slot >> 32)}[:size/4])
 	},
-	"cudaMemPoolTrimTo":      ignore,
-	"cudaDeviceGraphMemTrim": ignore,
+	"cudaDeviceGetGraphMemAttribute": getGraphMemory,
+	"cudaMemPoolTrimTo":              ignore,
+	"cudaDeviceGraphMemTrim":         ignore,
 }
 
 func (p *pool) attribute(c *call, attribute uint32) (slot *uint64, size int, err error) {
@@ -141,4 +142,19 @@ func (a *graphAllocation) free(c *call, queue *machine.Stream) error {
 	a.isLive = false
 	c.machine.Withdraw(queue, a.Allocation)
 	return nil
+}
+
+// getGraphMemory counts only what is allocated now, since the machine holds nothing back for later launches.
+func getGraphMemory(c *call, _ ordinal, attribute uint32, out pointer) error {
+	const used, reserved = 0, 2
+	if attribute != used && attribute != reserved {
+		return c.unsupported(" for the most that graphs have held")
+	}
+	var size int64
+	for _, a := range c.graphMemory {
+		if a.isLive {
+			size += a.Size
+		}
+	}
+	return store(c, out, size)
 }

@@ -130,6 +130,8 @@ func TestVerdicts(t *testing.T) {
 		{"dependentRushes", result.Fail, "", "race: launch 2 reads .*must call cudaGridDependencySynchronize"},
 		{"graphMemory", result.Pass, "128\n", ""},
 		{"graphMemoryFreed", result.Fail, "128\n", "out-of-bounds: launch 2 reads .*freed"},
+		{"graphFootprint", result.Pass, "128\n0\n", ""},
+		{"heap", result.Error, "", "not supported: malloc within a kernel"},
 		{"product", result.Pass, "", ""},
 		{"productOverruns", result.Fail, "", "out-of-bounds: cublasSgemm reads"},
 		{"productAddsGarbage", result.Fail, "", "uninitialised"},

@@ -167,6 +167,26 @@ void useGraphMemory(bool isLate) {
 void graphMemory() { useGraphMemory(false); }
 void graphMemoryFreed() { useGraphMemory(true); }
 
+void graphFootprint() {
+  int* p;
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal);
+  cudaMallocAsync(&p, 128, 0);
+  fill<<<1, 32>>>(p, 1);
+  cudaStreamEndCapture(0, &graph);
+  cudaGraphInstantiate(&exec, graph, 0);
+  for (int isFreed = 0; isFreed < 2; isFreed++) {
+    size_t size;
+    isFreed ? cudaFree(p) : cudaGraphLaunch(exec, 0);
+    cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrUsedMemCurrent, &size);
+    printf("%zu\n", size);
+  }
+}
+
+__global__ void create(int** out) { *out = new int; }
+void heap() { create<<<1, 1>>>(allocate<int*>()); }
+
 void multiply(int k, float beta) {
   float *a = allocate<float>(), *c = allocate<float>(), one = 1, host[16];
   fill<<<1, 32>>>((int*)a, 0);
@@ -187,5 +207,5 @@ int main(int, char** argv) {
   SCENARIO(hostReadsEarly) SCENARIO(ownHandler) SCENARIO(noOptIn) SCENARIO(destroyedStream) SCENARIO(array)
   SCENARIO(product) SCENARIO(productOverruns) SCENARIO(productAddsGarbage) SCENARIO(hostPointer)
   SCENARIO(notCooperative) SCENARIO(dependentWaits) SCENARIO(dependentRushes) SCENARIO(graphMemory)
-  SCENARIO(graphMemoryFreed)
+  SCENARIO(graphMemoryFreed) SCENARIO(graphFootprint) SCENARIO(heap)
 }
