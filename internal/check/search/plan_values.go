@@ -22,11 +22,11 @@ func (p *planner) values() (wishes []wish) {
 			wishes = append(wishes, w)
 		}
 	}
-	// These show most with many rows: a peak in every column, and levels close together.
+	// These show most with many rows: a row of each special value alone, a peak in every column, and levels close together.
 	for _, many := range []struct {
 		family     fixtures.Family
 		rows, cols int
-	}{{"peak_walk", 67, 67}, {"levels", 300, 40}, {"neginf_ragged", 100, 131}, {"peak_walk", 291, 291}} {
+	}{{"special", 150, 1}, {"peak_walk", 67, 67}, {"levels", 300, 40}, {"neginf_ragged", 100, 131}, {"peak_walk", 291, 291}} {
 		if slices.Contains(p.families, many.family) {
 			wishes = append(wishes, p.inNextPlace(p.shape(many.rows, many.cols), p.finest(), many.family))
 		}

@@ -54,6 +54,7 @@ type planner struct {
 	anyPlacement           rotation[*trial.Placement]
 	anySetting             rotation[map[string]float64]
 
+	// planned says of each trial so far whether it runs whole.
 	planned map[plannedKey]bool
 	// leftOut says what could not be planned.
 	leftOut []string
@@ -62,10 +63,7 @@ type planner struct {
 type plannedKey struct {
 	trial string
 	place *trial.Placement
-	whole bool
 }
-
-func keyOf(t trial.Trial) plannedKey { return plannedKey{t.String(), t.Place, t.Sample == 0} }
 
 type rotation[T any] struct {
 	values, left []T
@@ -255,7 +253,7 @@ func (p *planner) grant(w wish) (trial.Trial, bool) {
 		return t, p.isNew(t)
 	}
 	t, ok := p.runnable(t, w.whole)
-	if !ok || p.planned[keyOf(t)] {
+	if !ok || p.isPlanned(t) {
 		return t, false
 	}
 	// What the user asked for is compiled whatever the cap.
@@ -266,11 +264,18 @@ func (p *planner) grant(w wish) (trial.Trial, bool) {
 	return t, p.isNew(t)
 }
 
+// isPlanned is false for a whole launch of which only a sample is.
+func (p *planner) isPlanned(t trial.Trial) bool {
+	whole, seen := p.planned[plannedKey{t.String(), t.Place}]
+	return whole || seen && t.Sample > 0
+}
+
 func (p *planner) isNew(t trial.Trial) bool {
-	key := keyOf(t)
-	seen := p.planned[key]
-	p.planned[key] = true
-	return !seen
+	if p.isPlanned(t) {
+		return false
+	}
+	p.planned[plannedKey{t.String(), t.Place}] = t.Sample == 0
+	return true
 }
 
 // runnable makes a sample of a trial that costs more than whole, and reports whether the device can run it.
