@@ -109,6 +109,6 @@ func (u *memoryUnit) updateScreened(s *program.Step, in reach, lanes uint32) (re
 		offsets[lane] = uint32(offset)
 	}
 	screen := in.region.Screen
-	blend(screen.Add(&screen.Updates, w.thread(0), lanes&^rest, size), &offsets, lanes&^rest)
+	blend(screen.Add(&screen.Updates, w.order.Party(), lanes&^rest, size), &offsets, lanes&^rest)
 	return rest
 }

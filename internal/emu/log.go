@@ -153,7 +153,7 @@ func summarise(entries []entry) *device.Outcome {
 
 // findingsOf puts faults before warnings, and the widest race first, since what mends it also mends the narrower.
 func findingsOf(entries []entry) (findings []result.Finding) {
-	entries = withoutConsequences(entries)
+	entries = withoutConsequences(withoutRepeats(entries))
 	slices.SortStableFunc(entries, func(a, b entry) int {
 		return cmp.Or(cmp.Compare(truth(a.finding.Warning), truth(b.finding.Warning)), cmp.Compare(b.width, a.width))
 	})
@@ -170,6 +170,18 @@ func findingsOf(entries []entry) (findings []result.Finding) {
 		seen[key] = true
 	}
 	return findings
+}
+
+// withoutRepeats drops what was new to its worker only because another had run the cluster that showed it first.
+func withoutRepeats(entries []entry) []entry {
+	all := log{widest: map[findingKey]race.Distance{}}
+	return slices.DeleteFunc(entries, func(e entry) bool {
+		if !all.isNew(e.key, e.width) {
+			return true
+		}
+		all.widest[e.key] = e.width
+		return false
+	})
 }
 
 // withoutConsequences drops what a race only brings with it. A tolerated one accounts only for its own lines.

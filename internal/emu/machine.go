@@ -19,7 +19,7 @@ type machineUnit struct {
 func newMachineUnit(w *warp) machineUnit {
 	u := machineUnit{warp: w, code: w.worker.launch.kernel.code, frame: native.Frame{
 		Registers: w.registers, Tainted: w.taints.marked, Loops: w.loops.states, Windows: w.block.windows,
-		Reached: w.worker.coverage.reached, Outcomes: w.worker.coverage.outcomes, FirstThread: uint32(w.thread(0)),
+		Reached: w.worker.coverage.reached, Outcomes: w.worker.coverage.outcomes,
 	}}
 	for range w.memory.locals {
 		u.frame.Locals = append(u.frame.Locals, nil)
@@ -47,6 +47,7 @@ func (u *machineUnit) run(at int, lanes uint32, until int) int {
 	if loop := w.loops.idleLoop; loop != nil {
 		f.IdleLoop = int32(loop.Index)
 	}
+	f.Party = w.order.Party()
 	at = u.code.Run(f, at, lanes, until)
 	w.worker.pendingWork, w.worker.version = f.Work, f.Version
 	return at

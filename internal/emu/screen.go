@@ -59,7 +59,7 @@ func (c raceChecker) screens(r *memory.Region, a *program.Access) bool {
 // trace gives the accesses of a span to its screen.
 func (c raceChecker) trace(a *program.Access, at *span) {
 	screen := at.region.Screen
-	offsets := screen.Add(screen.TraceOf(&a.Use), c.warp.thread(0), at.mask(), a.Size)
+	offsets := screen.Add(screen.TraceOf(&a.Use), c.warp.order.Party(), at.mask(), a.Size)
 	for i := range at.lanes {
 		offsets[(at.lane+i)%simd.Lanes] = uint32(at.at + i*at.stride)
 	}

@@ -23,8 +23,8 @@ type sketch struct {
 	*rand.Rand
 	strings.Builder
 	labels int
-	// spaces are those that it accesses.
-	spaces []string
+	// spaces are those that it accesses, and syncs what it puts between statements.
+	spaces, syncs []string
 }
 
 const sketchBytes = 4096
@@ -132,7 +132,7 @@ func (s *sketch) statement(depth int, converged bool) {
 		s.line("L%d:", label)
 	}
 	if converged && s.IntN(10) != 0 {
-		s.line("%s", oneOf(s, "bar.sync 0;", "bar.sync 0;", "bar.sync 0;", "bar.sync 0;", "bar.sync 0;", "bar.warp.sync -1;"))
+		s.line("%s", oneOf(s, s.syncs...))
 	}
 }
 
@@ -144,6 +144,7 @@ func (s *sketch) statements(depth int, converged bool) {
 
 func randomSketch(random *rand.Rand, spaces ...string) string {
 	s := &sketch{Rand: random, spaces: spaces}
+	s.syncs = oneOf(s, []string{"bar.sync 0;"}, []string{"bar.sync 0;", "bar.warp.sync -1;"}, []string{"bar.warp.sync -1;"})
 	s.line(".shared .align 16 .b8 other[%d]; .local .align 16 .b8 own[32]; .reg .b32 %%n<2>;", sketchBytes)
 	s.line("mul.lo.u32 %%r4, %%r0, 0x9e3779b9; shr.u32 %%r5, %%r4, 7; mov.u32 %%r6, %%r0; mov.u32 %%r7, %%r2;")
 	// Most start with all their memory defined.
@@ -212,7 +213,7 @@ func TestShortCutsChangeNothing(t *testing.T) {
 func TestAVariableKeepsItsScreenWhileBarriersOrderIt(t *testing.T) {
 	const exchange = "mov.u32 %r3, tile; mad.lo.u32 %r3, %r2, 4, %r3; st.shared.u32 [%r3], %r0; BETWEEN xor.b32 %r3, %r3, 4; " +
 		"ld.shared.u32 %r4, [%r3]; mad.lo.s64 %rd2, %rd0, 4, %rd2; st.global.u32 [%rd2], %r4;"
-	for between, want := range map[string]int{"bar.sync 0;": 1, "bar.sync 1, 64;": 1, "bar.warp.sync -1;": 0, "": 0} {
+	for between, want := range map[string]int{"bar.sync 0;": 1, "bar.sync 1, 64;": 1, "bar.warp.sync -1;": 1, "mov.u32 %r5, %lanemask_eq; bar.warp.sync %r5;": 0, "": 0} {
 		if way, err := emu.WayOf(t.Context(), kernel(t, strings.Replace(exchange, "BETWEEN", between, 1), 3, 64)); err != nil || way.Screened != want {
 			t.Errorf("%q: got %+v and %v", between, way, err)
 		}

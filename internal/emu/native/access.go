@@ -150,8 +150,8 @@ func (r accessRoutine) trace() {
 		r.StoreVector(field(x86.AX, unsafe.Offsetof(race.Traced{}.Offsets)).At(part*partBytes), offsets(part))
 	}
 	r.Do(x86.Store, active, field(x86.AX, unsafe.Offsetof(race.Traced{}.Lanes)))
-	r.Do(x86.Load, x86.CX, field(frame, unsafe.Offsetof(Frame{}.FirstThread)))
-	r.Do(x86.Store, x86.CX, field(x86.AX, unsafe.Offsetof(race.Traced{}.FirstThread)))
+	r.Do(x86.Load, x86.CX, field(frame, unsafe.Offsetof(Frame{}.Party)))
+	r.Do(x86.Store, x86.CX, field(x86.AX, unsafe.Offsetof(race.Traced{}.Party)))
 	r.Do(x86.Load, x86.CX, field(window, unsafe.Offsetof(Window{}.first)))
 	r.Do(x86.Store, x86.CX, field(x86.AX, unsafe.Offsetof(race.Traced{}.Base)))
 	r.DoConstant(x86.SetConstant, field(x86.AX, unsafe.Offsetof(race.Traced{}.Size)), r.size)

@@ -12,6 +12,7 @@ import (
 	"github.com/kspec-go/kspec/internal/emu/native/lanewise"
 	"github.com/kspec-go/kspec/internal/emu/native/x86"
 	"github.com/kspec-go/kspec/internal/emu/program"
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/emu/simd"
 )
 
@@ -37,8 +38,8 @@ type Frame struct {
 	// Work adds up the steps' weights, and Version counts the stores.
 	Work    int64
 	Version uint64
-	// FirstThread is that of lane 0.
-	FirstThread uint32
+	// Party is the warp as traces name it.
+	Party race.Party
 	// IdleLoop is the index of a loop that is left to the interpreter, or -1.
 	IdleLoop int32
 	// Orders is true if a shuffle would pass on knowledge of what has happened, which only the interpreter does.

@@ -166,12 +166,15 @@ func (c *check) checkUnwritten(span Span, cell, perLane int) {
 
 // Write is Read for a write, which must not yet have changed the page. Its span is no broadcast.
 func (w *Warp) Write(shadow *Shadow, site *Site, span Span, change *Change) []Conflict {
+	if shadow.global {
+		w.unfenced |= simd.LaneRange(span.Lane, span.Lanes)
+		if !site.Strong && !w.block.detector.Plain && shadow.addFirstWrite(span, w.Stamp(site, span.Lane)) {
+			return nil
+		}
+	}
 	var c check
 	c.start(w, shadow, site, span.Lane)
 	cell, perLane := shadow.cells(span.At, span.Size)
-	if shadow.global {
-		w.unfenced |= simd.LaneRange(span.Lane, span.Lanes)
-	}
 	if site.Strong {
 		shadow.prepare(&shadow.updates.latest)
 	}

@@ -10,6 +10,7 @@ type Run struct {
 
 // EachRun visits the bytes that were accessed, in order.
 func (s *Shadow) EachRun(visit func(Run)) {
+	s.spellOut()
 	var run Run
 	for cell := 0; cell<<s.shift < s.size; cell++ {
 		access, writes := s.lastAccess(cell)

@@ -54,6 +54,7 @@ type Warp struct {
 	present, live uint32
 	// Every access of the warp before syncEpoch happens before all its lanes.
 	syncEpoch uint64
+	party     Party
 	known     *clock.Clock
 	// unfenced are the lanes that have written global memory since their last device-wide fence.
 	unfenced uint32
@@ -85,9 +86,12 @@ func (b *Block) AddWarp(present uint32) *Warp {
 func (b *Block) Start(ordinal int64) {
 	*b = Block{detector: b.detector, warps: b.warps, ordinal: ordinal, first: b.detector.stamps.firstOf(ordinal)}
 	for _, w := range b.warps {
-		*w = Warp{block: b, index: w.index, present: w.present, live: w.present, conflicts: w.conflicts}
+		*w = Warp{block: b, index: w.index, party: Party(w.index), present: w.present, live: w.present, conflicts: w.conflicts}
 	}
 }
+
+// Party is the warp as a Screen knows it now.
+func (w *Warp) Party() Party { return w.party }
 
 // Exit notes that lanes have ended.
 func (w *Warp) Exit(lanes uint32) { w.live &^= lanes }

@@ -18,7 +18,9 @@ type Shadow struct {
 	// A cell has 1<<shift bytes.
 	shift int
 	// writes has the last write that was not strong.
-	writes         []Stamp
+	writes []Stamp
+	// first stands for writes while that is empty.
+	first          firstWrites
 	reads, updates trail
 	// writers is set for cells whose last write was silent; see addWriter.
 	writers []Stamp
@@ -43,12 +45,15 @@ func (s *Shadow) Reset(size int, global bool) {
 	for _, list := range s.lists() {
 		*list = (*list)[:0]
 	}
-	s.readers = s.readers[:0]
+	s.readers, s.first.spans = s.readers[:0], s.first.spans[:0]
 	s.reads.overflow, s.updates.overflow = s.reads.overflow[:0], s.updates.overflow[:0]
 }
 
 // LastWrite returns the last write to a byte that was not strong, or 0.
-func (s *Shadow) LastWrite(at int) Stamp { return stampAt(s.writes, at>>s.shift) }
+func (s *Shadow) LastWrite(at int) Stamp {
+	s.spellOut()
+	return stampAt(s.writes, at>>s.shift)
+}
 
 // NoteUpdate records an atomic in a page that has only atomics which cannot race.
 func (s *Shadow) NoteUpdate(at, size int, update Stamp) {
@@ -85,6 +90,7 @@ func (s *Shadow) allocate(list *[]Stamp) {
 
 // cells returns the first cell of an access, and how many it has.
 func (s *Shadow) cells(at, size int) (first, count int) {
+	s.spellOut()
 	if size < 1<<s.shift {
 		s.refine(bits.TrailingZeros(uint(size)))
 	}

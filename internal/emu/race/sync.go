@@ -14,7 +14,7 @@ func (b *Block) Sync() {
 	for _, w := range b.warps {
 		b.known = b.known.Join(w.known)
 		unfenced |= w.unfenced
-		w.known, w.pairEpochs = nil, nil
+		w.known, w.pairEpochs, w.party = nil, nil, Party(w.index)
 		if w.queues != nil {
 			w.shareWaits()
 		}
@@ -83,7 +83,7 @@ func (w *Warp) Sync(members, named uint32) {
 		w.Acquire(members, w.addWaited(w.known, named))
 	}
 	if w.present&^named == 0 {
-		w.syncEpoch, w.pairEpochs = now, nil
+		w.syncEpoch, w.pairEpochs, w.party = now, nil, w.party.Next()
 		return
 	}
 	if w.pairEpochs == nil {

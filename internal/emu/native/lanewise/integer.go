@@ -145,6 +145,20 @@ func (g *Graph) wideTimes(a, b Pair) Pair {
 	return Pair{g.times(a.Lo, b.Lo), g.plus(g.highProduct(x86.VPMULUDQ, a.Lo, b.Lo), crossed)}
 }
 
+func (g *Graph) wideHighProduct(a, b Pair, signed bool) Pair {
+	zero := g.Constant(0)
+	withCarry := func(x, y, carry Value) Pair {
+		return g.widePlus(Pair{g.times(x, y), g.highProduct(x86.VPMULUDQ, x, y)}, Pair{carry, zero})
+	}
+	middle := withCarry(a.Hi, b.Lo, g.highProduct(x86.VPMULUDQ, a.Lo, b.Lo))
+	high := g.widePlus(withCarry(a.Hi, b.Hi, middle.Hi), Pair{withCarry(a.Lo, b.Hi, middle.Lo).Hi, zero})
+	if !signed {
+		return high
+	}
+	ifNegative := func(x, y Pair) Pair { return Pair{g.And(g.signOf(x.Hi), y.Lo), g.And(g.signOf(x.Hi), y.Hi)} }
+	return g.wideMinus(g.wideMinus(high, ifNegative(a, b)), ifNegative(b, a))
+}
+
 // A count that wraps below zero shifts everything out.
 func (g *Graph) wideLeft(a Pair, count Value) Pair {
 	width := g.Constant(32)
@@ -173,6 +187,8 @@ func (f *form) wideInteger() builder {
 		return func(g *Graph, s Sources) Pair { return g.wideMinus(Pair{g.Constant(0), g.Constant(0)}, s[0]) }
 	case opcode == "mul" && f.has("lo"):
 		return func(g *Graph, s Sources) Pair { return g.wideTimes(s[0], s[1]) }
+	case opcode == "mul" && f.has("hi"):
+		return func(g *Graph, s Sources) Pair { return g.wideHighProduct(s[0], s[1], signed) }
 	case opcode == "mad" && f.has("lo"):
 		return func(g *Graph, s Sources) Pair { return g.widePlus(g.wideTimes(s[0], s[1]), s[2]) }
 	case opcode == "min":
