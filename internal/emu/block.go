@@ -48,8 +48,9 @@ func newBlock(w *worker, c *cluster, rank int) *block {
 		if l.program.HasDynamicShared && i == len(l.program.Shared)-1 {
 			v.Size = l.request.Shared
 		}
-		b.shared = append(b.shared, memory.NewShared(v, &b.storage.pages[i], w.attempt.followsUndefined && i != program.ReservedShared))
-		if r := b.shared[i]; w.attempt.screened[i] {
+		r := memory.NewShared(v, &b.storage.pages[i], w.attempt.followsUndefined && i != program.ReservedShared)
+		b.shared = append(b.shared, r)
+		if w.attempt.screened[i] {
 			r.Screen, b.screened = &b.storage.screens[i], append(b.screened, r)
 			r.Screen.Reset(int(r.End), l.kernel.cellBytes[i])
 		}

@@ -183,7 +183,7 @@ func (t *transfer) eachRun(a *program.Access, address uint64, place, size int, v
 		at := &t.run
 		*at = span{lane: t.lane, lanes: end - place, stride: 1, region: r, page: r.Whole(), offset: offset, at: int(offset)}
 		if at.page == nil {
-			u.openPage(t.step, a, 1, at)
+			u.openPage(a, 1, at)
 		}
 		length := at.lanes
 		at.lanes, at.stride = 1, 0

@@ -16,7 +16,10 @@ type coverage struct {
 func newCoverage(p *program.Program) coverage {
 	// Both are written all the time, so spare room keeps those of two workers out of one cache line.
 	const spare = 128
-	return coverage{make([]bool, len(p.Steps), len(p.Steps)+spare), make([]native.Outcomes, len(p.Conditions), len(p.Conditions)+spare)}
+	return coverage{
+		make([]bool, len(p.Steps), len(p.Steps)+spare),
+		make([]native.Outcomes, len(p.Conditions), len(p.Conditions)+spare),
+	}
 }
 
 func (c *coverage) observe(s *program.Step, holds, fails uint32) {

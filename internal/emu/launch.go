@@ -37,7 +37,8 @@ var errSerial = errors.New("the clusters must run on one worker")
 
 // isRestart reports whether an error says only that the attempt took a short cut which does not suit the launch.
 func isRestart(err error) bool {
-	return errors.Is(err, errSerial) || errors.Is(err, errUnscreened) || errors.Is(err, errSumsSeen) || errors.Is(err, memory.ErrFrozen)
+	return errors.Is(err, errSerial) || errors.Is(err, errUnscreened) ||
+		errors.Is(err, errSumsSeen) || errors.Is(err, memory.ErrFrozen)
 }
 
 // inputWritten ends an attempt at a tolerated write to an input, of which the next needs a copy.

@@ -63,7 +63,7 @@ func (u *memoryUnit) resolve(s *program.Step, a *program.Access, address uint64,
 	switch {
 	case at.page == nil:
 		if at.page = u.frozenPage(s, r); at.page == nil {
-			u.openPage(s, a, size, at)
+			u.openPage(a, size, at)
 		} else {
 			u.warp.worker.readsOf(r, a.Site).footprint.Add(uint64(offset), uint64(at.bytes(size)))
 		}
@@ -98,7 +98,7 @@ func (u *memoryUnit) claimPage(r *memory.Region, index int64, use memory.PageUse
 	return page
 }
 
-func (u *memoryUnit) openPage(s *program.Step, a *program.Access, size int, at *span) {
+func (u *memoryUnit) openPage(a *program.Access, size int, at *span) {
 	w, l := u.warp, u.warp.worker.launch
 	page := u.claimPage(at.region, at.offset/device.PageSize, memory.Checked)
 	at.page, at.at = page, int(at.offset%device.PageSize)

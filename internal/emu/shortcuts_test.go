@@ -64,13 +64,15 @@ func (s *sketch) address(size int, apart bool) (space, address string) {
 		s.line("shr.u32 %%r3, %s, %d;", oneOf(s, index, index, "%r5"), oneOf(s, 0, 0, 2, 4, 7))
 		index = "%r3"
 	}
-	s.line("mad.lo.u32 %%r3, %s, %d, %d; xor.b32 %%r3, %%r3, %d;", index, oneOf(s, 1, 1, 1, -1, 3, 33), oneOf(s, 0, s.IntN(999)), oneOf(s, 0, 0, 5))
+	s.line("mad.lo.u32 %%r3, %s, %d, %d; xor.b32 %%r3, %%r3, %d;",
+		index, oneOf(s, 1, 1, 1, -1, 3, 33), oneOf(s, 0, s.IntN(999)), oneOf(s, 0, 0, 5))
 	s.line("and.b32 %%r3, %%r3, %d; mul.wide.u32 %%rd4, %%r3, %d;", bytes/size-1, size)
 	offset := 0
 	if s.rarely() {
 		offset = oneOf(s, -size, size, 1, bytes-size)
 	}
-	base, name := map[string]string{"x": "%rd1", "y": "%rd5"}[space], map[string]string{"tile": ".shared", "other": ".shared", "own": ".local"}[space]
+	base := map[string]string{"x": "%rd1", "y": "%rd5"}[space]
+	name := map[string]string{"tile": ".shared", "other": ".shared", "own": ".local"}[space]
 	if base == "" {
 		s.line("mov.u64 %%rd5, %s;", space)
 		base = "%rd5"
@@ -102,7 +104,8 @@ func (s *sketch) atomic() {
 	guard := s.guard()
 	space, address := s.address(4, false)
 	if space != ".local" {
-		s.line("%s%s %s, %%r5;", guard, fmt.Sprintf(oneOf(s, "red%s.add.u32", "red%s.add.f32", "red%s.max.s32", "atom%s.add.u32 %%r6,"), space), address)
+		form := oneOf(s, "red%s.add.u32", "red%s.add.f32", "red%s.max.s32", "atom%s.add.u32 %%r6,")
+		s.line("%s%s %s, %%r5;", guard, fmt.Sprintf(form, space), address)
 	}
 }
 
@@ -114,16 +117,19 @@ func (s *sketch) statement(depth int, converged bool) {
 		s.atomic()
 	case choice == 7:
 		guard := s.guard()
-		s.line("%s%s", guard, oneOf(s, "mad.lo.u32 %r4, %r5, 77, %r6;", "add.f32 %r5, %r5, %r4; mul.f32 %r5, %r5, %r7;", "xor.b32 %r7, %r7, %r0;"))
+		s.line("%s%s", guard,
+			oneOf(s, "mad.lo.u32 %r4, %r5, 77, %r6;", "add.f32 %r5, %r5, %r4; mul.f32 %r5, %r5, %r7;", "xor.b32 %r7, %r7, %r0;"))
 	case choice == 8 && converged:
 		s.line("shfl.sync.%s.b32 %%r5|%%p1, %s, %s, %d, -1; @%%p1 add.u32 %%r6, %%r6, 1;",
-			oneOf(s, "up", "down", "bfly", "idx"), oneOf(s, "%r4", "%r5"), oneOf(s, "1", "9", "%r7"), oneOf(s, 0, 31, 0x181f, 0x1003, s.IntN(1<<16)))
+			oneOf(s, "up", "down", "bfly", "idx"), oneOf(s, "%r4", "%r5"), oneOf(s, "1", "9", "%r7"),
+			oneOf(s, 0, 31, 0x181f, 0x1003, s.IntN(1<<16)))
 	case choice == 9 && depth < 2:
 		s.labels++
 		label, counter := s.labels, fmt.Sprint("%n", depth)
 		s.line("mov.u32 %s, 0; L%d:", counter, label)
 		s.statements(depth+1, converged)
-		s.line("add.u32 %s, %[1]s, 1; setp.lt.u32 %%p2, %[1]s, %d; @%%p2 bra L%d;", counter, oneOf(s, 2, 3, 3, 70/(1+9*depth)), label)
+		s.line("add.u32 %s, %[1]s, 1; setp.lt.u32 %%p2, %[1]s, %d; @%%p2 bra L%d;",
+			counter, oneOf(s, 2, 3, 3, 70/(1+9*depth)), label)
 	case choice == 10 && depth < 2:
 		s.labels++
 		label := s.labels

@@ -91,11 +91,11 @@ func BenchmarkCostOfChecks(b *testing.B) {
 	})
 }
 
-func BenchmarkGainOfVectors(b *testing.B) {
+func BenchmarkGainOverPortable(b *testing.B) {
 	eachKernel(b, func(b *testing.B, name string) {
 		l := tritonSoftmax(b, name, benchmarkRows)
 		seconds := medians(b, contender{emu.New(emu.Config{Portable: true}), l}, contender{emu.New(emu.Config{}), l})
-		b.ReportMetric(seconds[0]/seconds[1], "portable/vector")
+		b.ReportMetric(seconds[0]/seconds[1], "portable/default")
 	})
 }
 

@@ -41,7 +41,8 @@ func (r *Region) Frozen() *Page {
 func (r *Region) Freeze(cause any) {
 	a := r.allocation
 	hasBits := func(t lastingTaint) bool { return t.bits != nil }
-	if a.undefined == nil || a.bufferBits != nil || r.Address%race.MaxAccessBytes != 0 || slices.ContainsFunc(a.undefined, hasBits) {
+	lasts := a.undefined != nil && a.bufferBits == nil
+	if !lasts || r.Address%race.MaxAccessBytes != 0 || slices.ContainsFunc(a.undefined, hasBits) {
 		r.touch(paged, nil)
 	} else {
 		r.touch(frozen, cause)
@@ -87,7 +88,8 @@ func (r *Region) FootprintOf(site *race.Site) *Footprint {
 	a := r.allocation
 	a.space.mu.Lock()
 	defer a.space.mu.Unlock()
-	index, found := slices.BinarySearchFunc(a.footprints, site, func(f *Footprint, site *race.Site) int { return f.site.Index - site.Index })
+	compare := func(f *Footprint, index int) int { return f.site.Index - index }
+	index, found := slices.BinarySearchFunc(a.footprints, site.Index, compare)
 	if !found {
 		a.footprints = slices.Insert(a.footprints, index, &Footprint{site, make([]atomic.Pointer[chunk], r.size/chunkBytes+1)})
 	}

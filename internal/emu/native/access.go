@@ -21,7 +21,10 @@ const firstMoved = 2
 
 func (c *compiler) access(s *program.Step) {
 	a, base := s.Access, s.Sources[0]
-	shape := accessShape{s.Op == program.Store, base.Hi != program.Zero, a.Space == ptx.Local || a.Space == ptx.Generic, a.Size, a.PartSize}
+	shape := accessShape{
+		stores: s.Op == program.Store, wideAddress: base.Hi != program.Zero,
+		mayBeLocal: a.Space == ptx.Local || a.Space == ptx.Generic, size: a.Size, partSize: a.PartSize,
+	}
 	registers, moved := []program.Reg{base.Lo, base.Hi}, s.Dests
 	if shape.stores {
 		moved = s.Sources[1:]

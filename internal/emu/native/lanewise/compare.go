@@ -1,7 +1,7 @@
 package lanewise
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/kspec-go/kspec/internal/emu/native/x86"
 )
@@ -51,7 +51,8 @@ func (f *form) compareIntegers(test string) builder {
 	wide, signed := f.to.Bits() == 64, f.to.Signed()
 	// Every test is "equal" or "greater", with its sources swapped or its result negated.
 	equality := test == "eq" || test == "ne"
-	swaps, negates := strings.Contains("lt lo ge hs", test), strings.Contains("ne le ls ge hs", test)
+	swaps := slices.Contains([]string{"lt", "lo", "ge", "hs"}, test)
+	negates := slices.Contains([]string{"ne", "le", "ls", "ge", "hs"}, test)
 	var compare builder = func(g *Graph, s Sources) Pair {
 		a, b := s[0], s[1]
 		if swaps {

@@ -18,13 +18,15 @@ func (f *form) conversion() Recipe {
 	case f.from != "f32":
 		return Recipe{}
 	case f.to == "f64":
-		return Recipe{Mode: nearest, build: func(g *Graph, s Sources) Pair { return g.separate(g.toDoubles(x86.VCVTPS2PD, s[0].Lo)) }}
+		widen := func(g *Graph, s Sources) Pair { return g.separate(g.toDoubles(x86.VCVTPS2PD, s[0].Lo)) }
+		return Recipe{Mode: nearest, build: widen}
 	case format == nil:
 		return f.fromSingle()
 	case !f.has("rn"):
 		return Recipe{}
 	case isPair:
-		return Recipe{Mode: nearest, build: onWords(func(g *Graph, a, b, _ Value) Value { return g.pack(a, b) }).after(2, format.narrow)}
+		pack := onWords(func(g *Graph, a, b, _ Value) Value { return g.pack(a, b) })
+		return Recipe{Mode: nearest, build: pack.after(2, format.narrow)}
 	}
 	return Recipe{Mode: nearest, build: ofOne(format.narrow)}
 }

@@ -40,7 +40,8 @@ func (g *Graph) doublesToInteger(d doubles, signed bool) Value {
 		return g.fromDoubles(x86.VCVTTPD2DQ, d)
 	}
 	for i := range d {
-		d[i] = g.binary(x86.VSUBPD, g.unary(x86.VROUNDPD.With(wholeRoundings["rzi"]), d[i]), g.wideConstant(math.Float64bits(signBit)))
+		whole := g.unary(x86.VROUNDPD.With(wholeRoundings["rzi"]), d[i])
+		d[i] = g.binary(x86.VSUBPD, whole, g.wideConstant(math.Float64bits(signBit)))
 	}
 	return g.xor(g.fromDoubles(x86.VCVTTPD2DQ, d), g.Constant(signBit))
 }

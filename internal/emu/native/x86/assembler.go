@@ -18,8 +18,19 @@ type Operand struct {
 
 // The general registers that code may use. Go keeps the others.
 var (
-	AX, CX, DX, BX, SI, DI          = Register(0), Register(1), Register(2), Register(3), Register(6), Register(7)
-	R8, R9, R10, R11, R12, R13, R15 = Register(8), Register(9), Register(10), Register(11), Register(12), Register(13), Register(15)
+	AX  = Register(0)
+	CX  = Register(1)
+	DX  = Register(2)
+	BX  = Register(3)
+	SI  = Register(6)
+	DI  = Register(7)
+	R8  = Register(8)
+	R9  = Register(9)
+	R10 = Register(10)
+	R11 = Register(11)
+	R12 = Register(12)
+	R13 = Register(13)
+	R15 = Register(15)
 )
 
 // Register is the general or vector register of a number, as the instruction has it.
@@ -117,17 +128,15 @@ func (a *Assembler) modRM(reg uint8, rm Operand) {
 	}
 }
 
-// Condition is what a jump tests. Below and Above compare without sign.
+// Condition is what a jump tests. It compares without sign.
 type Condition byte
 
 // The conditions.
 const (
-	Below        Condition = 2
 	AboveOrEqual Condition = 3
 	Zero         Condition = 4
 	NotZero      Condition = 5
 	BelowOrEqual Condition = 6
-	Above        Condition = 7
 )
 
 func (a *Assembler) putTarget(to Label) {
