@@ -170,7 +170,7 @@ func (p *Plan) extraArgs() (args []any) {
 		args = append(args, setting)
 	}
 	for _, words := range p.scratch {
-		args = append(args, gpu.Scratch(fixtures.FromBytes(fixtures.Int32, make([]byte, 4*words), words)))
+		args = append(args, gpu.Scratch(fixtures.Zeros(fixtures.Int32, words)))
 	}
 	return args
 }

@@ -35,7 +35,8 @@ from stopwatch import Samples, Stopwatch
 
 ROOT = Path(__file__).resolve().parent.parent
 WIDENING = [f"4096x{1 << power}" for power in range(5, 19)]
-SHAPES = {"ladder": WIDENING[:10], "table": [*WIDENING, "1823x781", "512x128", "4096x50257", "8x131072"]}
+AWKWARD = ["1823x781", "4096x50257", "8x131072", "1048576x33", "1x1048576", "64x2097152"]
+SHAPES = {"ladder": WIDENING[:10], "table": [*WIDENING, *AWKWARD]}
 # (atol, rtol) against float64. The 16-bit types get one unit in the last place.
 TOLERANCES = {"float16": (2.0**-24, 2.0**-10), "bfloat16": (0.0, 2.0**-7), "float32": (0.0, 1e-5)}
 CHECKED_AT_ONCE = 1 << 26  # elements
