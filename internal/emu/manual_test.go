@@ -33,8 +33,11 @@ func instructionPage() string {
 		}
 	}
 	var page strings.Builder
-	page.WriteString("# Supported instructions\n\nGenerated from the code by `go test ./internal/emu -run Manual -update`. " +
-		"[The emulator](emulator.md) refuses anything else by name and line.\n\n## Memory, synchronisation and control\n\n| Opcode | Forms |\n| --- | --- |\n")
+	page.WriteString("# Supported instructions\n\nThis page lists the PTX instructions that [the emulator](emulator.md) runs. If a thread reaches any other,\n" +
+		"kspec names it and its line, and the launch is not judged. You can still check such a kernel on a GPU.\n\n" +
+		"A form is an opcode with one choice of modifiers and types, such as `add.rn.f32`.\n" +
+		"`go test ./internal/emu -run Manual -update` generates this page from the code.\n\n" +
+		"## Memory, synchronisation and control\n\n| Opcode | Forms |\n| --- | --- |\n")
 	for _, family := range program.Families() {
 		fmt.Fprintf(&page, "| `%s` | %s |\n", strings.Join(family.Opcodes, "`, `"), family.Forms)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/kspec-go/kspec/internal/numeric/floats"
 )
 
-// model turns what was measured into bounds. docs/references.md explains its terms.
+// model turns what was measured into bounds. docs/tolerances.md explains its terms.
 type model struct {
 	// working is the relative error of one rounding, summing that of one addition in a sum, and stored that of a
 	// 16-bit intermediate, or 0.

@@ -1,5 +1,5 @@
 // Package estimate is running error analysis: arithmetic on exact values, each with the most that a GPU's own
-// result can differ from it. docs/operations.md gives the reasons for its numbers.
+// result can differ from it. docs/tolerances.md gives the reasons for its numbers.
 package estimate
 
 import (
