@@ -3,6 +3,7 @@ package cudart
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 
 	"github.com/kspec-go/kspec/internal/host/machine"
 )
@@ -55,6 +56,9 @@ var copyFunctions = map[string]any{
 	"cudaMemset": blocking[memset1D], "cudaMemsetAsync": async[memset1D],
 	"cudaMemset2D": blocking[memset2D], "cudaMemset2DAsync": async[memset2D],
 	"cudaMemset3D": blocking[memset3D], "cudaMemset3DAsync": async[memset3D],
+	"cuMemsetD8": blocking[memset1D], "cuMemsetD8Async": async[memset1D],
+	"cuMemsetD16": blocking[memsetWords[uint16]], "cuMemsetD16Async": async[memsetWords[uint16]],
+	"cuMemsetD32": blocking[memsetWords[uint32]], "cuMemsetD32Async": async[memsetWords[uint32]],
 }
 
 var symbolFunctions = map[string]any{
@@ -209,6 +213,21 @@ type memset1D struct {
 
 func (a memset1D) work(_ *call, async bool) (work, error) {
 	return filling(machine.Place{Address: a.To}, extent{a.Size, 1, 1}, []byte{a.Value}, async), nil
+}
+
+type memsetWords[T uint16 | uint32] struct {
+	To    uint64
+	Value T
+	Count int64
+}
+
+func (a memsetWords[T]) work(c *call, async bool) (work, error) {
+	size := int64(binary.Size(a.Value))
+	if a.To%uint64(size) != 0 || uint64(a.Count) > math.MaxInt64/uint64(size) {
+		return work{}, c.blame(invalidValue, "is given an address that is no multiple of %d, or too many words", size)
+	}
+	pattern := binary.LittleEndian.AppendUint32(nil, uint32(a.Value))[:size]
+	return filling(machine.Place{Address: a.To}, extent{a.Count * size, 1, 1}, pattern, async), nil
 }
 
 type memset2D struct {

@@ -132,6 +132,8 @@ func TestVerdicts(t *testing.T) {
 		{"graphMemoryFreed", result.Fail, "128\n", "out-of-bounds: launch 2 reads .*freed"},
 		{"graphFootprint", result.Pass, "128\n0\n", ""},
 		{"heap", result.Error, "", "not supported: malloc within a kernel"},
+		{"words", result.Pass, "65754\n", ""},
+		{"wordsOverrun", result.Fail, "", "out-of-bounds: .*2 bytes past the end"},
 		{"product", result.Pass, "", ""},
 		{"productOverruns", result.Fail, "", "out-of-bounds: cublasSgemm reads"},
 		{"productAddsGarbage", result.Fail, "", "uninitialised"},

@@ -1,6 +1,7 @@
 // Scenarios whose verdicts TestVerdicts knows. It is built with a default stream for each thread.
 #include <cooperative_groups.h>
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -200,6 +201,16 @@ void product() { multiply(8, 0); }
 void productOverruns() { multiply(9, 0); }
 void productAddsGarbage() { multiply(8, 1); }
 
+void words() {
+  int* p = allocate();
+  cuMemsetD32Async((CUdeviceptr)p, 7, 31, 0);
+  cuMemsetD16((CUdeviceptr)(p + 31), 1, 2);
+  sum<<<1, 32>>>(p);
+  printTotal();
+}
+
+void wordsOverrun() { cuMemsetD16((CUdeviceptr)allocate(), 1, 65); }
+
 int main(int, char** argv) {
 #define SCENARIO(name) \
   if (!strcmp(argv[1], #name)) name();
@@ -208,4 +219,5 @@ int main(int, char** argv) {
   SCENARIO(product) SCENARIO(productOverruns) SCENARIO(productAddsGarbage) SCENARIO(hostPointer)
   SCENARIO(notCooperative) SCENARIO(dependentWaits) SCENARIO(dependentRushes) SCENARIO(graphMemory)
   SCENARIO(graphMemoryFreed) SCENARIO(graphFootprint) SCENARIO(heap)
+  SCENARIO(words) SCENARIO(wordsOverrun)
 }
