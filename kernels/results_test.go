@@ -18,7 +18,7 @@ import (
 var updateTable = flag.Bool("update-table", false, "rewrite the table of speeds in the manual")
 
 const (
-	speedPage  = "../docs/kernels.md"
+	speedPage  = "../docs/performance.md"
 	tableStart = "| Shape |"
 	// slack is added to every target, in nanoseconds.
 	slack = 300
