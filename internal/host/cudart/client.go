@@ -47,7 +47,7 @@ func (c *client) Prepare(ctx context.Context, s *host.Setup) (err error) {
 		return err
 	case err != nil:
 		s.Advise("CUDA programs in C++ could not reach kspec: " + err.Error())
-		return nil
+		return nil //nolint:nilerr // The command may be Python, which needs none of them.
 	}
 	if err := preload(built, s); err != nil {
 		return err

@@ -211,7 +211,7 @@ type memset1D struct {
 	Size  int64
 }
 
-func (a memset1D) work(_ *call, async bool) (work, error) {
+func (a memset1D) work(_ *call, async bool) (work, error) { //nolint:unparam // It is a transfer.
 	return filling(machine.Place{Address: a.To}, extent{a.Size, 1, 1}, []byte{a.Value}, async), nil
 }
 
@@ -236,7 +236,7 @@ type memset2D struct {
 	Width, Height int64
 }
 
-func (a memset2D) work(_ *call, async bool) (work, error) {
+func (a memset2D) work(_ *call, async bool) (work, error) { //nolint:unparam // It is a transfer.
 	return filling(a.To.place(), extent{a.Width, a.Height, 1}, []byte{a.Value}, async), nil
 }
 
@@ -247,7 +247,7 @@ type memset3D struct {
 	Extent extent
 }
 
-func (a memset3D) work(_ *call, async bool) (work, error) {
+func (a memset3D) work(_ *call, async bool) (work, error) { //nolint:unparam // It is a transfer.
 	return filling(side3D{Rows: a.To, Height: a.Height}.place(), a.Extent, []byte{a.Value}, async), nil
 }
 

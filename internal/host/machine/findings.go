@@ -86,7 +86,8 @@ func (m *Machine) record(id caseID, f result.Finding) {
 		if len(lines) > 0 {
 			f.File, f.Line = lines[0].File, lines[0].Line
 		}
-		if len(lines) > 1 {
+		hasCallers := func(detail string) bool { return strings.HasSuffix(detail, m.site.phrase()) }
+		if len(lines) > 1 && !slices.ContainsFunc(f.Details, hasCallers) {
 			f.Details = append(slices.Clip(f.Details), "that is"+m.site.phrase())
 		}
 	}
