@@ -146,6 +146,13 @@ def test_16_bit_sums_are_rounded_once(dtype):
     torch.testing.assert_close(gradients(dtype), [each.to(dtype) for each in gradients(torch.float64)])
 
 
+def test_long_rows_are_added_accurately():
+    x = torch.full((100_000,), -2.3, device="cuda")
+    x[0] = 0
+    for reduce in (lambda row: row.softmax(0), torch.linalg.vector_norm):
+        torch.testing.assert_close(reduce(x), reduce(x.double()).float(), rtol=2e-6, atol=0)
+
+
 def test_where_cuda_computes_otherwise():
     x = torch.linspace(1, 2, 1000).cuda()
     assert torch.equal(x / 127, x * (1 / 127)) and not torch.equal(x / 127, x / torch.tensor(127.0).cuda())

@@ -1,7 +1,11 @@
-"""CUDA's operators compute in float32 on 16-bit tensors, and round once. Many of the CPU's round at each step."""
+"""Computes in a wider type where the CPU's operators lose more to rounding than CUDA's.
+
+CUDA's compute in float32 on 16-bit tensors and round once, and they add long rows as trees.
+"""
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import torch
@@ -23,6 +27,11 @@ _MIXES_TYPES = _HAS_STATISTICS | {
     "native_layer_norm_backward", "native_batch_norm_backward", "batch_norm_backward", "_weight_norm_interface_backward",
     "_scaled_dot_product_flash_attention_for_cpu_backward",
 }  # fmt: skip
+# The CPU adds the terms of these one after another, so even float32 is too narrow.
+_ADDS_IN_TURN = {
+    "_softmax", "_log_softmax", "_softmax_backward_data", "_log_softmax_backward_data", "linalg_vector_norm",
+    "native_layer_norm_backward", "native_group_norm_backward",
+}  # fmt: skip
 _KEEPS_BITS = torch_flow.MOVES | torch_flow.READS_NOTHING | {"fill", "_local_scalar_dense", "_foreach_copy", "equal"}
 
 
@@ -43,10 +52,12 @@ def run(operator: Any, arguments: dict[str, Any]) -> Any:
 
 
 def _narrow_type(schema: Schema, arguments: dict[str, Any]) -> torch.dtype | None:
-    """Returns the 16-bit type of an operator's inputs and results, if they have one."""
+    """Returns the type of an operator's inputs and results, if they have one that may be too narrow."""
     types = [each.dtype for each in storages.tensors_in(arguments.values()) if each.is_floating_point()]
-    if not types or types[0] not in _NARROW or arguments.get("dtype") not in (None, types[0]):
+    if not types or arguments.get("dtype") not in (None, types[0]):
         return None
+    if types[0] not in _NARROW:
+        return torch.float32 if set(types) == {torch.float32} and schema.family in _ADDS_IN_TURN else None
     return types[0] if len(set(types)) == 1 or schema.family in _MIXES_TYPES else None
 
 
@@ -60,8 +71,10 @@ def _accumulates(schema: Schema, arguments: dict[str, Any]) -> bool:
 
 def _widened(operator: Any, arguments: dict[str, Any], narrow: torch.dtype) -> Any:
     schema = torch_schema.schema_of(operator)
-    wide = {name: torch_schema.map_tensors(value, widen) for name, value in arguments.items()}
-    wide.update({name: torch.float32 for name, value in arguments.items() if value is narrow})
+    wider = torch.float64 if narrow == torch.float32 else torch.float32
+    convert = functools.partial(widen, to=wider)
+    wide = {name: torch_schema.map_tensors(value, convert) for name, value in arguments.items()}
+    wide.update({name: wider for name, value in arguments.items() if value is narrow})
     result = torch_schema.call(operator, wide)
     originals = storages.tensors_in(arguments.get(name) for name in schema.written)
     copies = storages.tensors_in(wide.get(name) for name in schema.written)
@@ -74,12 +87,12 @@ def _widened(operator: Any, arguments: dict[str, Any], narrow: torch.dtype) -> A
     def round_once(tensor: torch.Tensor) -> torch.Tensor:
         if id(tensor) in written:
             return written[id(tensor)]
-        return tensor.to(narrow) if tensor.dtype == torch.float32 else tensor
+        return tensor.to(narrow) if tensor.dtype == wider else tensor
 
     if schema.family in _HAS_STATISTICS:
         return (round_once(result[0]), *result[1:])
     return torch_schema.map_tensors(result, round_once)
 
 
-def widen(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor.float() if tensor.dtype in _NARROW else tensor
+def widen(tensor: torch.Tensor, to: torch.dtype = torch.float32) -> torch.Tensor:
+    return tensor.to(to) if tensor.dtype in (*_NARROW, torch.float32) else tensor
