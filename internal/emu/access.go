@@ -57,13 +57,10 @@ func (u *memoryUnit) load(step int, lanes uint32) {
 	}
 	consecutive, equal := simd.Pattern(&w.registers[base.Lo], &w.registers[base.Hi], uint32(a.Size))
 	var at span
+	var address uint64
 	for all := lanes; lanes != 0; {
 		at.take(lanes, consecutive, equal, a.Size)
-		address := w.registers.get(base, at.lane)
-		u.resolve(s, a, address+uint64(a.Offset), a.Size, &at)
-		if lanes == all {
-			w.machine.openWindow(step, address, &at)
-		}
+		u.resolveNext(step, &at, &address, lanes == all)
 		if w.races.screens(at.region, a) {
 			w.races.trace(a, &at)
 		} else if w.races.watches(at.region) {
@@ -73,12 +70,12 @@ func (u *memoryUnit) load(step int, lanes uint32) {
 		if len(at.page.Undefined) != 0 {
 			w.undefined.load(s, &at)
 		}
-		w.worker.unlock()
 		lanes &^= at.mask()
 		if lanes != 0 && at.lanes < gatherBelow && at.region.ReadOnly && at.region.Whole() != nil {
 			lanes = u.gather(s, at.region, lanes)
 		}
 	}
+	w.worker.unlock()
 }
 
 func (u *memoryUnit) toRegisters(s *program.Step, at *span) {
@@ -140,20 +137,17 @@ func (u *memoryUnit) store(step int, lanes uint32) {
 		u.unifyReplicas(base, lanes, staged, a.Size)
 	}
 	var at span
+	var address uint64
 	for all := lanes; lanes != 0; {
 		at.take(lanes, consecutive, equal, a.Size)
-		address := w.registers.get(base, at.lane)
-		u.resolve(s, a, address+uint64(a.Offset), a.Size, &at)
-		if lanes == all {
-			w.machine.openWindow(step, address, &at)
-		}
+		u.resolveNext(step, &at, &address, lanes == all)
 		u.write(s, &at, staged[at.lane*a.Size:(at.lane+at.lanes)*a.Size])
 		if w.taints.active() {
 			w.undefined.store(s, &at)
 		}
-		w.worker.unlock()
 		lanes &^= at.mask()
 	}
+	w.worker.unlock()
 	w.worker.version++
 }
 

@@ -76,6 +76,34 @@ func (u *memoryUnit) resolve(s *program.Step, a *program.Access, address uint64,
 	}
 }
 
+// resolveNext is resolve for each span of a load or a store. Base is the base register of the span before, and becomes
+// that of this one. Scattered lanes mostly stay in one page, which then stays locked.
+func (u *memoryUnit) resolveNext(step int, at *span, base *uint64, isFirst bool) {
+	w := u.warp
+	s, before := &w.program.Steps[step], *base
+	*base = w.registers.get(s.Sources[0], at.lane)
+	if !isFirst && u.moveWithinPage(at, int64(*base-before), s.Access.Size) {
+		return
+	}
+	w.worker.unlock()
+	u.resolve(s, s.Access, *base+uint64(s.Access.Offset), s.Access.Size, at)
+	if isFirst {
+		w.machine.openWindow(step, *base, at)
+	}
+}
+
+// moveWithinPage moves a span by so many bytes, if it is then aligned and in bounds, and resolve would do no more.
+func (u *memoryUnit) moveWithinPage(at *span, by int64, size int) bool {
+	r, l, bytes := at.region, u.warp.worker.launch, int64(at.bytes(size))
+	isPlain := r.CanRace() && r.IsDense() && !l.config.Portable && (r.Space != ptx.Shared || l.grid.clusterSize == 1)
+	inPage := by >= -int64(at.at) && by <= int64(len(at.page.Data)-at.at)-bytes
+	if !isPlain || !inPage || by&int64(size-1) != 0 || at.offset+by < r.Start || at.offset+by+bytes > r.End {
+		return false
+	}
+	at.offset, at.at = at.offset+by, at.at+int(by)
+	return true
+}
+
 // resolveLane is resolve for one lane of a step whose address is its first source.
 func (u *memoryUnit) resolveLane(s *program.Step, lane int, at *span) {
 	a := s.Access

@@ -82,7 +82,10 @@ const (
 )
 
 // mayRace is false for reads alone, for atomics alone, and for what one warp or lane does.
-func (u uses) mayRace() bool { return u > several && u != several|read && u != several|updated }
+func (u uses) mayRace() bool { return racyUses>>(u&15)&1 != 0 }
+
+// racyUses has a bit for each set that may race.
+const racyUses uint32 = 1<<(2*several) - 1<<(several+1) - 1<<(several|read) - 1<<(several|updated)
 
 // Reset makes it that of a variable of size bytes, whose accesses are aligned and have at least cellBytes.
 // It remembers the traces that it has cleared, unless it has no room for more.
@@ -128,9 +131,10 @@ func (s *Screen) Add(t *Trace, party Party, lanes uint32, size int) *simd.Vector
 	return &t.Accesses[len(t.Accesses)-1].Offsets
 }
 
-func (s *Screen) traces() [3]*Trace { return [...]*Trace{&s.Writes, &s.Updates, &s.Reads} }
+// traces has the reads first: they depend less on data than writes do, so the processor can predict which cells are new.
+func (s *Screen) traces() [3]*Trace { return [...]*Trace{&s.Reads, &s.Updates, &s.Writes} }
 
-var tracedUses = [...]uses{written, updated, read}
+var tracedUses = [...]uses{read, updated, written}
 
 // Clear reports whether the accesses since it was last called need no order among themselves, and forgets them.
 func (s *Screen) Clear() bool {
@@ -206,6 +210,7 @@ type usedBy struct {
 
 func (s *Screen) mark(a *Traced, use uses) {
 	now, shift, party := s.now, s.shift&31, a.Party
+	var found uint32
 	for within := uint32(0); within < a.Size; within += 1 << shift {
 		tags := s.tags[(a.Base+within)>>shift:]
 		for lanes := a.Lanes; lanes != 0; lanes &= lanes - 1 {
@@ -223,9 +228,8 @@ func (s *Screen) mark(a *Traced, use uses) {
 				t.ofParty |= several
 			}
 			t.ofBlock, t.ofParty = t.ofBlock|use, t.ofParty|use
-			if t.ofBlock.mayRace() || t.ofParty.mayRace() {
-				s.suspected = true
-			}
+			found |= 1<<(t.ofBlock&15) | 1<<(t.ofParty&15)
 		}
 	}
+	s.suspected = s.suspected || found&racyUses != 0
 }
