@@ -218,7 +218,8 @@ func (s *Screen) mark(a *Traced, use uses) {
 			t := &tags[a.Offsets[lane]>>shift]
 			switch {
 			case t.interval != now:
-				*t = tag{now, party, lane, use, use}
+				// Copying a new tag would stall the processor.
+				t.interval, t.party, t.lane, t.ofBlock, t.ofParty = now, party, lane, use, use
 				continue
 			case (t.party^party)%(1<<warpBits) != 0:
 				t.ofBlock |= several
