@@ -127,6 +127,8 @@ func (p *planner) landmarkSizes(axis int) (wishes []wish) {
 		_, isMentioned := slices.BinarySearch(mentioned, size)
 		var some []wish
 		switch {
+		case size > shortCounts+1 && !isMentioned && p.tiles.roles[axis] == reduced:
+			// The longest rows stand for these.
 		case size > wideSizes:
 			some = []wish{p.inNextPlace(trial.With(p.space.Uniform(1), axis, size), axis, p.telling())}
 		case size > moderateSizes && !isMentioned:

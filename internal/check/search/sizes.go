@@ -213,12 +213,12 @@ func (z *sizer) snapDown(axis, size int) int {
 	return slices.Max(append(slices.DeleteFunc(z.near(axis, size), func(n int) bool { return n > size }), known[i-1]))
 }
 
-// firstSizes returns the smallest sizes that an axis takes: those up to a bound, or else a quarter as many beyond it.
+// firstSizes returns the smallest sizes that an axis takes: those up to a bound, or else an eighth as many beyond it.
 func (z *sizer) firstSizes(axis, bound int) []int {
 	known := z.axes[axis].known
 	below, _ := slices.BinarySearch(known, bound+1)
 	within, _ := slices.BinarySearch(known, scanned+1)
-	return known[:max(below, min(bound/4, within))]
+	return known[:max(below, min(bound/8, within))]
 }
 
 // placed returns the first usable placement, from the wanted one on, in which the sizes are claimed.
