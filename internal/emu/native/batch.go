@@ -125,6 +125,9 @@ func compileSingles(p *program.Program) *singles {
 			c.Return()
 		}
 	}
+	if c.Spares > sparesOfOneInstruction {
+		panic("an instruction would write past the register file")
+	}
 	var err error
 	if s.executable, err = c.finish(); err != nil {
 		panic(err)
