@@ -83,6 +83,15 @@ func (p *planner) outerSizes(axis int) (wishes []wish) {
 	return wishes
 }
 
+// tallBatch runs every block of a long batch, since a sample cannot see a fault that only a few of them have.
+func (p *planner) tallBatch(axis int) []wish {
+	const width = 67
+	if axis == p.finest() {
+		return nil
+	}
+	return within(p.effort.whole/3, []wish{p.plainly(trial.With(p.shape(1, width), axis, moderateSizes), axis)})
+}
+
 // secondTrips goes past the sizes at which a grid stops growing, so that its blocks come round again.
 func (p *planner) secondTrips(axis int) []wish {
 	const widenedTrips = 6

@@ -223,3 +223,11 @@ func TestAWidthThatTheKernelMentionsRunsWhole(t *testing.T) {
 		t.Errorf("want a large power of two as a sample, and a small one and the claim's end whole, but got %v", whole)
 	}
 }
+
+func TestALongBatchRunsWhole(t *testing.T) {
+	s := newTestSearch(t, "k.ptx", "// kspec: op=softmax args=x,x,y grid=rows block=128 dtypes=float32\n"+idle, 1)
+	trials := granted(s, s.planner.tallBatch(0))
+	if len(trials) != 1 || trials[0].Sample > 0 || trials[0].Sizes[0] <= 1024 || trials[0].Sizes[1] <= 64 {
+		t.Errorf("want every block of more than 1024 rows that are wider than two warps, but got %v", trials)
+	}
+}

@@ -43,6 +43,7 @@ var stages = []stage{
 	{name: "paths with many rows", percent: 7, each: (*planner).tallPaths, roles: batch | tiled},
 	{name: "wide rows", percent: 5, plan: (*planner).ladderByFamily},
 	{name: "other sizes", percent: 3, plan: (*planner).otherSizes},
+	{name: "other sizes", each: (*planner).tallBatch, roles: batch},
 	{name: "unclaimed values", percent: 1, plan: (*planner).unclaimedValues},
 	{name: "launch limits", each: (*planner).launchLimits, roles: anyRole},
 	{name: "narrow types", each: (*planner).pastNarrowTypes, roles: anyRole},
