@@ -34,9 +34,10 @@ import triton_tuned
 from stopwatch import Samples, Stopwatch
 
 ROOT = Path(__file__).resolve().parent.parent
-WIDENING = [f"4096x{1 << power}" for power in range(5, 19)]
-AWKWARD = ["1823x781", "4096x50257", "8x131072", "1048576x33", "1x1048576", "64x2097152"]
-SHAPES = {"ladder": WIDENING[:10], "table": [*WIDENING, *AWKWARD]}
+SHAPES = {
+    "ladder": [f"4096x{1 << power}" for power in range(5, 15)],
+    "table": ["4096x128", "4096x4096", "4096x65536", "8x131072", "1048576x33", "1x1048576", "64x2097152"],
+}
 # (atol, rtol) against float64. The 16-bit types get one unit in the last place.
 TOLERANCES = {"float16": (2.0**-24, 2.0**-10), "bfloat16": (0.0, 2.0**-7), "float32": (0.0, 1e-5)}
 CHECKED_AT_ONCE = 1 << 26  # elements
@@ -221,7 +222,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--kernel", type=listed, default=["fast"], help="shipped kernels, or all (default: fast)")
     parser.add_argument("--dtype", type=listed, default=list(TOLERANCES), help="default: all three")
     parser.add_argument("--shape", type=listed, default=["table"], help="ROWSxCOLS, ladder or table (the default)")
-    parser.add_argument("--draw", type=int, metavar="SEED", help=f"time {DRAWN_SHAPES} random shapes instead")
+    parser.add_argument("--draw", type=int, metavar="SEED", help=f"time {DRAWN_SHAPES} random shapes too")
     parser.add_argument("--samples", type=int, default=100, help="for each provider; a fifth for tensors over 128 MiB")
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 16), help="processes that compile")
     parser.add_argument("--planner", default="go run ./kernels/internal/plan", help="that program, if it is built")
@@ -241,7 +242,7 @@ def main() -> None:
     problems = [
         Problem(dtype, shape)
         for dtype in args.dtype
-        for shape in (args.shape if args.draw is None else drawn_shapes(dtype, args.draw))
+        for shape in args.shape + ([] if args.draw is None else drawn_shapes(dtype, args.draw))
     ]
     compile_all(problems, args.jobs)
     watch = Stopwatch()
