@@ -20,8 +20,7 @@ func (h *hostMemory) upload(spans []wire.Span, buffers []cu.DevicePtr) error {
 		if err := link(h.bytes[spans[i].Offset:], spans[i].Pointers, buffers); err != nil {
 			return err
 		}
-		// The driver is done with pageable memory when this returns, and does not first wait for the stream.
-		return cu.MemcpyHtoDAsync(buffers[i], host, spans[i].Size, cu.NoStream)
+		return cu.MemcpyHtoD(buffers[i], host, spans[i].Size)
 	})
 }
 
