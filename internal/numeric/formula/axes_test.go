@@ -71,6 +71,7 @@ func TestAMistakeHasItsPlaceAndItsRemedy(t *testing.T) {
 		"x[n,m]\ny[i] = x[i]":                "x[n,m] takes 2 subscripts, not 1",
 		"x[n] w[m]\ny[i] = x[i]*w[i]":        "line 2, column 3: i runs to n in x, but to m in w",
 		"x[n]\ny[i] = x[i+1]":                "nothing says how far i runs",
+		"x[n,m]\ny[i,j] = x[i,j+1]":          "write j<LENGTH here, with a length in terms of the sizes [n, m]",
 		"x[n]\ny[i<n] = x[i+1]":              "in x[i+1], i+1 reaches 3, but that axis has 3 elements",
 		"x[n]\ny[i<n] = x[alpha]":            "where a whole number is needed",
 		"x[n]\ny[i<n] = x[i/(n-3)]":          "divides by zero",

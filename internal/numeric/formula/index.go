@@ -1,6 +1,9 @@
 package formula
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // reductions are the functions that run over an index, other than max and min.
 var reductions = []string{"sum", "mean", "logsumexp", "softmax", "cumsum"}
@@ -94,7 +97,9 @@ func runsAlong(subscript *expr, t *Tensor, axis int) bool {
 
 func (r *resolver) lengthOf(i *index) *expr {
 	if i.length == nil {
-		i.at.fail("nothing says how far %s runs; write such as %[1]s<%s here", i.name, append(slices.Clone(r.Sizes), "cols")[0])
+		// To guess one of the sizes could fail a right kernel.
+		i.at.fail("nothing says how far %s runs; write %[1]s<LENGTH here, with a length in terms of the sizes [%s]",
+			i.name, strings.Join(r.Sizes, ", "))
 	}
 	return i.length
 }
