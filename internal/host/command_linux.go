@@ -30,13 +30,14 @@ func execute(ctx context.Context, c Command, setup *Setup) (failure, err error) 
 	}
 	command.WaitDelay = grace
 	if err := command.Run(); command.ProcessState == nil {
-		return nil, fmt.Errorf("cannot start the command: %w", err)
+		return nil, fmt.Errorf("cannot start the command: %w\n"+
+			"give a .cu file or a whole command, as in `kspec run -- pytest tests/` or `kspec run -- python script.py`", err)
 	}
 	switch status := command.ProcessState.Sys().(syscall.WaitStatus); {
 	case status.Signaled():
 		failure = fmt.Errorf("the command was ended by signal %d (%v)", status.Signal(), status.Signal())
 	case status.ExitStatus() != 0:
-		failure = fmt.Errorf("the command exited with %d", status.ExitStatus())
+		failure = exitError(status.ExitStatus())
 	}
 	return failure, nil
 }

@@ -62,7 +62,16 @@ type Command struct {
 
 var errOutlived = errors.New("a process was still using the GPU when the command ended; have the command wait for it")
 
-// Run runs a command to its end, or until ctx ends. The report has a case for the command itself, unless that passed.
+// exitError is the status of a command that failed.
+type exitError int
+
+// testsFailed is the status with which pytest says that some of its tests failed.
+const testsFailed exitError = 1
+
+func (e exitError) Error() string { return fmt.Sprintf("the command exited with %d", int(e)) }
+
+// Run runs a command to its end, or until ctx ends.
+// The report has a case for the command itself, unless that passed or only told of failed tests.
 func Run(ctx context.Context, c Command) *result.Report {
 	started := time.Now()
 	if limit := c.Options.Timeout; limit > 0 {
@@ -168,6 +177,7 @@ func (s *server) judge(own *result.Case, report *result.Report, setup *Setup, fa
 	case failure != nil && s.ledger.Starved() != nil:
 		err = fmt.Errorf("%w, after %w", failure, s.ledger.Starved())
 	case isRefused:
+	case errors.Is(failure, testsFailed) && s.ledger.HasFailedTest():
 	case failure != nil && s.served.Load():
 		own.Status, own.Reason = result.Fail, failure.Error()
 		return

@@ -171,6 +171,13 @@ func (l *Ledger) Progress() Progress {
 	return l.progress
 }
 
+// HasFailedTest reports whether a test has ended with a failure.
+func (l *Ledger) HasFailedTest() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.order, func(e *entry) bool { return e.ending.Failure != "" })
+}
+
 // Note adds to what the report says was left out, unless that has it.
 func (l *Ledger) Note(text string) {
 	const mostNotes = 100
@@ -188,6 +195,7 @@ func (l *Ledger) Report() *result.Report {
 	report := &result.Report{LeftOut: slices.Clone(l.notes)}
 	for _, e := range l.order {
 		c := e.Case
+		c.Findings = slices.DeleteFunc(slices.Clone(e.Findings), e.repeatsAFault)
 		if e.launches > 0 {
 			c.Search = &result.Search{Trials: e.launches - e.repeats, Tried: []string{e.tried()}, Lines: l.linesOf(e)}
 		}
@@ -195,6 +203,14 @@ func (l *Ledger) Report() *result.Report {
 		report.Cases = append(report.Cases, c)
 	}
 	return report
+}
+
+// repeatsAFault reports whether a finding only warns of what the case also has as a fault.
+func (e *entry) repeatsAFault(f result.Finding) bool {
+	return f.Warning && !f.Known && f.Line != 0 && slices.ContainsFunc(e.Findings, func(other result.Finding) bool {
+		return (!other.Warning || other.Known) && other.Kind == f.Kind && other.File == f.File && other.Line == f.Line &&
+			slices.Equal(other.Details, f.Details)
+	})
 }
 
 // conclude lets a test's own failure stand, unless a refusal may have caused it.

@@ -114,6 +114,11 @@ func asOnAnH100(t *testing.T, run kspec) {
 		"test_wrong_dot_reads_past_k":           {result.Fail, result.OutOfBounds, "past the end of a"},
 		"test_wrong_masked_load_without_other":  {result.Fail, result.Uninitialised, "no `other`"},
 	})
+	for name := range o.cases {
+		if !strings.HasPrefix(name, "test_") {
+			t.Errorf("%s is counted beside the tests", name)
+		}
+	}
 	if entries, _ := os.ReadDir(ownCache); len(entries) > 0 {
 		t.Errorf("the user's cache was given %v", entries)
 	}
