@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/kspec-go/kspec/internal/front"
 	"github.com/kspec-go/kspec/internal/host/machine"
@@ -41,6 +44,9 @@ func runCommand() *cobra.Command {
 	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("include"), cmd.MarkFlagFilename("baseline", "json")))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		stderr := cmd.ErrOrStderr()
+		if flag := misplacedFlag(set, args); flag != "" {
+			fmt.Fprintf(stderr, "kspec: %s goes to your program; if it is meant for kspec, put it before %s\n", plain.Line(flag), plain.Line(args[0]))
+		}
 		report, err := program.Run(cmd.Context(), args, front.Console{
 			Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: stderr, Progress: progressLines(stderr),
 		})
@@ -53,6 +59,20 @@ func runCommand() *cobra.Command {
 		return errors.Join(consoleOf(stderr).Program(stderr, report), conclude(cmd, report, reports))
 	}
 	return cmd
+}
+
+// misplacedFlag returns the first argument of a .cu file that is also a flag of kspec's, or "".
+func misplacedFlag(set *pflag.FlagSet, args []string) string {
+	if !strings.EqualFold(filepath.Ext(args[0]), ".cu") {
+		return ""
+	}
+	for _, arg := range args[1:] {
+		long, _, _ := strings.Cut(arg, "=")
+		if strings.HasPrefix(arg, "-D") || strings.HasPrefix(arg, "-I") || strings.HasPrefix(long, "--") && set.Lookup(long[2:]) != nil {
+			return arg
+		}
+	}
+	return ""
 }
 
 // progressLines writes whole lines, ever more seldom, since the command writes to the same console.

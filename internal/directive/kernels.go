@@ -131,7 +131,8 @@ type NoneError struct {
 
 func (e *NoneError) Error() string {
 	return fmt.Sprintf("%s: %v; `kspec init FILE` drafts one, which is a line such as\n"+
-		"  // kspec: op=softmax args=x,y,rows,cols grid=rows block=256\nAdd it to the file, or give its keys with --set", e.File, ErrNone)
+		"  // kspec: op=softmax args=x,y,rows,cols grid=rows block=256\nAdd it to the file, or give its keys with --set.\n"+
+		"For a whole program or a test in Python, `kspec run` needs no directive", e.File, ErrNone)
 }
 
 func (*NoneError) Unwrap() error { return ErrNone }

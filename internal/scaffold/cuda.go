@@ -148,6 +148,10 @@ var (
 // addLaunch adds grid, block and shared: those of the file's own launch where they could be followed,
 // and else what the kernel's indexing suggests.
 func (d *Draft) addLaunch(op fixtures.Operation, k cxx.Kernel, params []*param, own hostLaunch) {
+	whyUnknown := "the file does not launch the kernel"
+	if own.place != "" {
+		whyUnknown = "it could not be worked out " + own.place
+	}
 	if own.block == "" {
 		own.grid, own.block, own.place = threadForEach(k, params)
 	}
@@ -169,7 +173,7 @@ func (d *Draft) addLaunch(op fixtures.Operation, k cxx.Kernel, params []*param, 
 		each = block + "/32"
 	}
 	if own.block == "" && len(op.Sizes) > 2 {
-		block, blockGuess = unknown, "the file does not launch the kernel"
+		block, blockGuess = unknown, whyUnknown
 	}
 	grid, gridGuess := cover(op, cmp.Or(strings.Split(strings.Trim(each, "[]"), ",")[0], "1"))
 	if own.grid != "" && own.block != "" {

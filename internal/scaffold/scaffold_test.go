@@ -109,6 +109,18 @@ func TestDraftsFromSource(t *testing.T) {
 	}
 }
 
+func TestAnUnknownBlockSaysWhetherThereIsALaunch(t *testing.T) {
+	const kernel = "__global__ void count(const float* x, float* y, int n) {}\n"
+	for host, want := range map[string]string{
+		"": "the file does not launch the kernel",
+		"void run() { count<<<3, wide ? 512 : 256>>>(p, q, 9); }": "could not be worked out from the launch on line 2",
+	} {
+		if text := scaffold.Text(read(t, save(t, "k.cu", kernel+host))); !strings.Contains(text, want) {
+			t.Errorf("%q is not in:\n%s", want, text)
+		}
+	}
+}
+
 func TestDraftsFromCompiledFiles(t *testing.T) {
 	const strided = "op=softmax args=y,x,x.stride0,y.stride0,rows,cols,null,null grid=min(rows,sms) block=256 shared=4128 dtypes=float32 " +
 		"where=cols<=1024&&y.offset*itemsize%16==0&&x.offset*itemsize%16==0"

@@ -26,6 +26,8 @@ const replyMark = "kspec:"
 
 // process is a Python that runs serve.py.
 type process struct {
+	// path is the python3 that the PATH gave.
+	path     string
 	requests io.Writer
 	replies  *bufio.Reader
 	printed  *tail
@@ -79,7 +81,7 @@ func startProcess(file, name string) (*process, error) {
 	}
 	// -B leaves no __pycache__ beside the user's files.
 	command := exec.Command("python3", "-B", "-u", "-c", serveScript, file, name) //nolint:noctx // It outlives a call.
-	p := &process{printed: &tail{}}
+	p := &process{path: command.Path, printed: &tail{}}
 	command.Stderr, command.WaitDelay = p.printed, time.Second
 	// One thread gives the same sums on every machine, and leaves the cores to the search.
 	command.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1")

@@ -96,7 +96,7 @@ func (p *Python) start(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case answer.raised() != nil:
-		return fmt.Errorf("while its file was imported, %w", answer.raised())
+		return fmt.Errorf("while its file was imported, %w; it ran in %s, the first python3 of the PATH", answer.raised(), p.process.path)
 	case !answer.Found:
 		return fmt.Errorf("the file has no function %q; it has [%s]", p.Name, strings.Join(answer.Functions, ", "))
 	}

@@ -77,6 +77,7 @@ func TestFaultyPythonSaysWhy(t *testing.T) {
 	for want, source := range map[string]string{
 		"line 2 raised ZeroDivisionError":             "def f(x):\n  return 1 / 0\n",
 		"imported, line 1 raised ModuleNotFoundError": "import no_such_module\n",
+		"python3, the first python3 of the PATH":      "import absent\n",
 		"imported, it raised SyntaxError":             "def f(:\n",
 		"line 1 raised SystemExit":                    "def f(x): raise SystemExit\n",
 		`no function "f"; it has [g]`:                 "def g(x): return x\n",

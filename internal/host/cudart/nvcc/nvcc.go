@@ -98,6 +98,9 @@ func (r Request) build(ctx context.Context, nvcc string, flags []string, program
 	return os.Rename(partial, folder)
 }
 
+// lacksMain matches the words of GNU's linkers.
+var lacksMain = regexp.MustCompile("undefined reference to [`']main'")
+
 func (r Request) run(ctx context.Context, nvcc string, warnings io.Writer, args []string) (string, error) {
 	var log bytes.Buffer
 	command := exec.CommandContext(ctx, nvcc, args...)
@@ -105,6 +108,9 @@ func (r Request) run(ctx context.Context, nvcc string, warnings io.Writer, args 
 	command.Env = append(command.Environ(), "TMPDIR="+r.Temp)
 	endWithChildren(command)
 	output, err := command.Output()
+	if err != nil && lacksMain.Match(log.Bytes()) {
+		return "", fmt.Errorf("%s has no main, so it is not a program; `kspec check` tests a kernel alone, and `kspec init` prepares that", r.File)
+	}
 	if err != nil {
 		cause := cmp.Or(context.Cause(ctx), errors.New(cmp.Or(strings.TrimSpace(log.String()), err.Error())))
 		return "", fmt.Errorf("nvcc could not build %s:\n%w", r.File, cause)

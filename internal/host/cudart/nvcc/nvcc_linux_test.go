@@ -49,6 +49,10 @@ func TestBuildsAgainOnlyAfterAChange(t *testing.T) {
 			t.Errorf("a wrong program gave %v", err)
 		}
 	}
+	write("my main.cpp", "int other() { return 0; }\n")
+	if _, _, err := build(); err == nil || !strings.Contains(err.Error(), "has no main") {
+		t.Errorf("a file with no main gave %v", err)
+	}
 }
 
 func FuzzPrerequisites(f *testing.F) {
