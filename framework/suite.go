@@ -104,14 +104,15 @@ func RunKernelSpecs(t *testing.T, description string, options ...SuiteOption) {
 	gomega.RegisterFailHandler(fail)
 	format.RegisterCustomFormatter(brief)
 	ginkgo.ReportAfterSuite("kspec's reports", suite.report)
-	config, _ := ginkgo.GinkgoConfiguration()
+	config, console := ginkgo.GinkgoConfiguration()
 	config.FailOnEmpty = true
+	console.NoColor = console.NoColor || os.Getenv("NO_COLOR") != ""
 	preview := previewSpecs(description, config)
 	if err := suite.plan(preview); err != nil {
 		t.Fatal(err)
 	}
 	suite.keepShard(preview, &config)
-	ginkgo.RunSpecs(t, description, config)
+	ginkgo.RunSpecs(t, description, config, console)
 }
 
 func (s *suiteState) configure(test, description string, options []SuiteOption) {

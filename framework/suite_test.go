@@ -165,6 +165,9 @@ func testDevices(t *testing.T, binary string, _ suiteRun) {
 func testSettings(t *testing.T, binary string, whole suiteRun) {
 	run(t, []string{"KSPEC_DEVICE=tpu"}, binary).expect(t, false, `KSPEC_DEVICE: "tpu" is not a device`)
 	run(t, []string{"KSPEC_OUT=" + filepath.Join(binary, "out")}, binary, "-ginkgo.focus=doubles").expect(t, false, "cannot write the report")
+	if r := run(t, []string{"GINKGO_NO_COLOR=", "NO_COLOR=1"}, binary, "-ginkgo.focus=doubles"); strings.Contains(r.output, "\x1b") {
+		t.Errorf("NO_COLOR leaves colours in %q", r.output)
+	}
 	stale := t.TempDir()
 	if err := os.CopyFS(stale, os.DirFS(whole.folder)); err != nil {
 		t.Fatal(err)
