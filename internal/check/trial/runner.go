@@ -186,7 +186,7 @@ func (r *Runner) launch(ctx context.Context, v *Verdict, tensors map[string]any,
 	if len(r.Space.Allow) > 0 || r.Known != nil {
 		config.Emulation.Tolerate = func(f result.Finding) bool { return r.tolerates(v, f) }
 	}
-	config.Timeout, config.Cooperative = emulatorTimeout, v.Kernel.syncsGrid()
+	config.Timeout, config.Cooperative = emulatorTimeout, v.Kernel.Entry.SyncsGrid()
 	v.Cost += LaunchCost
 	if !r.Emulates() {
 		config.Timeout = gpuTimeout

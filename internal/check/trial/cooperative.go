@@ -1,3 +1,0 @@
-package trial
-
-func (k *Kernel) syncsGrid() bool { return k.Entry.SyncsGrid() }
