@@ -44,16 +44,14 @@ func (r *recorder) Run(ctx context.Context, l *device.Launch) (*device.Outcome, 
 	return outcome, err
 }
 
-// snapshot copies the buffers whose first contents a kernel both needs and changes.
+// snapshot copies the buffers, since the kernel may change them and the launch's owner may use them again.
 func snapshot(l *device.Launch) *device.Launch {
 	kept := *l
 	kept.Buffers = slices.Clone(l.Buffers)
 	for i, b := range kept.Buffers {
-		if b.Role == device.InOut || b.Role == device.Scratch {
-			clone := *b
-			clone.Data = slices.Clone(b.Data)
-			kept.Buffers[i] = &clone
-		}
+		clone := *b
+		clone.Data = slices.Clone(b.Data)
+		kept.Buffers[i] = &clone
 	}
 	return &kept
 }
