@@ -196,7 +196,7 @@ func TestMagics(t *testing.T) {
 		"%tune": "needs a GPU",
 		"%chek": "there are %check,", "%check --sed 1": "unknown flag", "%check nothing": "there are add, other", "%check 'a": "Unterminated",
 		"%ptx add other": "too many", "%device tpu": "tpu", "%check --expect rase": "race", "%run --shape 1,2": "one case",
-		"%check --dtype float16": "no dtype", "%check --shape 999": "does not claim", "%device\n%%spec": "must start its cell", "int a;\n%%spec\nx := 1": "must start its cell", "%help me": "neither",
+		"%check --dtype float16": "none that --dtype asks for", "%check --shape 999": "does not claim", "%device\n%%spec": "must start its cell", "int a;\n%%spec\nx := 1": "must start its cell", "%help me": "neither",
 	} {
 		n.run("", code, NotJudged, want)
 	}
