@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	// Size is that of a CUtensorMap, whose address must be a multiple of Alignment.
-	Size      = 128
+	// Size is that of a CUtensorMap.
+	Size = 128
+	// Alignment is what its address must be a multiple of.
 	Alignment = 64
 	// AddressAt is the byte at which an encoded map has the 8 bytes of its Address.
 	AddressAt = 0

@@ -92,7 +92,7 @@ func requireClose(b *testing.B, got, want []float32) {
 
 func BenchmarkKernels(b *testing.B) { measure(b, "testdata/kernels.cu", workloads) }
 
-// BenchmarkAtomics is meant for the flag -cpu, as in -cpu 2,16.
+// BenchmarkAtomics shows the gain from cores, if it is run with different values of GOMAXPROCS.
 func BenchmarkAtomics(b *testing.B) { measure(b, "testdata/atomics.cu", atomics) }
 
 // measure reports the least time of a launch, decoding included: that of all cores together, and by the clock.
