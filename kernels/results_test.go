@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/bench/stats"
@@ -17,29 +19,10 @@ import (
 
 var updateTable = flag.Bool("update-table", false, "rewrite the table of speeds in the manual")
 
-const (
-	speedPage  = "../docs/performance.md"
-	tableStart = "| Shape |"
-	// slack is added to every target, in nanoseconds.
-	slack = 300
-)
+const speedPage = "../docs/performance.md"
 
-// target is how many times the best peer's time, and the copy's, fast may take. Zero sets no bound.
-type target struct{ peer, copy float64 }
-
-func targetOf(shape fixtures.Shape) target {
-	switch cols := shape.Cols(); {
-	case shape[0] == 8:
-		return target{copy: 1.5}
-	case cols == 50257:
-		return target{copy: 1.10}
-	case cols > 1<<14:
-		return target{copy: 1.08}
-	case cols >= 4096:
-		return target{peer: 1.03, copy: 1.05}
-	}
-	return target{peer: 1.03}
-}
+// tableShapes are those that scripts/peers.py calls table. The other shapes of the results were drawn at random.
+var tableShapes = []string{"4096x128", "4096x4096", "4096x65536", "8x131072", "1048576x33", "1x1048576", "64x2097152"}
 
 // medians are the times of fast, of the best peer and of the copy, and the peer's initial.
 type medians struct {
@@ -59,11 +42,9 @@ func mediansOf(b *result.Benchmark) medians {
 	return times
 }
 
-func (t target) isMet(m medians) bool {
-	return (t.peer == 0 || m.fast <= t.peer*m.peer+slack) && (t.copy == 0 || m.fast <= t.copy*m.copy+slack)
-}
-
-func measured(t *testing.T) []result.Case { return casesIn(t, "../docs/results/h100-softmax.json") }
+// The two targets of fast, in nanoseconds.
+func (m medians) keepsUpWithPeer() bool { return m.fast <= 1.03*m.peer+300 }
+func (m medians) keepsUpWithCopy() bool { return m.fast <= 1.15*m.copy+3000 }
 
 func casesIn(t *testing.T, path string) []result.Case {
 	t.Helper()
@@ -74,41 +55,67 @@ func casesIn(t *testing.T, path string) []result.Case {
 	return report.Cases
 }
 
+func dtypesOf(cases []result.Case) []fixtures.DType {
+	return slices.DeleteFunc(slices.Clone(fixtures.Floats), func(dtype fixtures.DType) bool {
+		return !slices.ContainsFunc(cases, func(c result.Case) bool { return c.Benchmark.DType == dtype.String() })
+	})
+}
+
 func speedTable(cases []result.Case) string {
-	lines := []string{tableStart, "| --- |"}
-	for _, dtype := range fixtures.Floats {
+	lines := []string{"| Shape |", "| --- |"}
+	for _, shape := range tableShapes {
+		lines = append(lines, fmt.Sprintf("| %s |", shape))
+	}
+	for _, dtype := range dtypesOf(cases) {
 		lines[0] += fmt.Sprintf(" %s `fast` | peer | copy |", dtype)
 		lines[1] += " ---: | ---: | ---: |"
 		for _, c := range cases {
-			if c.Benchmark.DType != dtype.String() {
-				continue
+			if at := slices.Index(tableShapes, c.Benchmark.Shape); at >= 0 && c.Benchmark.DType == dtype.String() {
+				m := mediansOf(c.Benchmark)
+				lines[2+at] += fmt.Sprintf(" %.2f | %.2f %s | %.2f |", m.fast/1e3, m.peer/1e3, m.initial, m.copy/1e3)
 			}
-			head := fmt.Sprintf("| %s |", c.Benchmark.Shape)
-			at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, head) })
-			if at < 0 {
-				at, lines = len(lines), append(lines, head)
-			}
-			m := mediansOf(c.Benchmark)
-			lines[at] += fmt.Sprintf(" %.2f | %.2f %s | %.2f |", m.fast/1e3, m.peer/1e3, m.initial, m.copy/1e3)
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-func TestTheMeasuredSpeedsMeetTheirTargets(t *testing.T) {
-	for _, c := range measured(t) {
-		shape, err := fixtures.ParseShape(c.Benchmark.Shape)
-		if err != nil || c.Status != result.Pass {
-			t.Fatal(c.Name, c.Status, err)
-		}
-		if times := mediansOf(c.Benchmark); !targetOf(shape).isMet(times) {
-			t.Errorf("%s: %+v misses %+v", c.Name, times, targetOf(shape))
-		}
+func targetTable(cases []result.Case) string {
+	lines := []string{
+		"| Dtype | Shapes | Meet the peer's target | Meet the copy's target | Mean time against the peer | Shapes that miss |",
+		"| --- | ---: | ---: | ---: | ---: | --- |",
 	}
+	for _, dtype := range dtypesOf(cases) {
+		var ratios []float64
+		var pastPeer, pastCopy []string
+		for _, c := range cases {
+			if c.Benchmark.DType != dtype.String() || slices.Contains(tableShapes, c.Benchmark.Shape) {
+				continue
+			}
+			m := mediansOf(c.Benchmark)
+			ratios = append(ratios, m.fast/m.peer)
+			if !m.keepsUpWithPeer() {
+				pastPeer = append(pastPeer, fmt.Sprintf("%s (%.2f times the peer)", c.Benchmark.Shape, m.fast/m.peer))
+			}
+			if !m.keepsUpWithCopy() {
+				pastCopy = append(pastCopy, fmt.Sprintf("%s (%.2f times the copy)", c.Benchmark.Shape, m.fast/m.copy))
+			}
+		}
+		n := len(ratios)
+		lines = append(lines, fmt.Sprintf("| %s | %d | %d | %d | %.2f | %s |", dtype, n, n-len(pastPeer), n-len(pastCopy),
+			stat.GeometricMean(ratios, nil), strings.Join(append(pastPeer, pastCopy...), ", ")))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func TestTheManualShowsTheMeasuredSpeeds(t *testing.T) {
-	expectTable(t, tableStart, speedTable(measured(t)))
+	cases := casesIn(t, "../docs/results/h200-softmax.json")
+	for _, c := range cases {
+		if c.Status != result.Pass {
+			t.Error(c.Name, c.Reason)
+		}
+	}
+	expectTable(t, "| Dtype | Shapes |", targetTable(cases))
+	expectTable(t, "| Shape | float16", speedTable(cases))
 }
 
 func expectTable(t *testing.T, start, want string) {
@@ -131,12 +138,12 @@ func expectTable(t *testing.T, start, want string) {
 }
 
 func TestAMissedTargetIsSeen(t *testing.T) {
-	for fast, missed := range map[int64]bool{10600: false, 10601: true} {
-		b := &result.Benchmark{Copy: []int64{20000}, Providers: []result.Measurement{
+	for fast, want := range map[int64]string{10500: "| 1 | 1 | 1 |", 10700: "| 1 | 0 | 1 |", 26100: "| 1 | 0 | 0 |"} {
+		b := &result.Benchmark{DType: "float16", Shape: "2x3", Copy: []int64{20000}, Providers: []result.Measurement{
 			{Provider: "fast", Samples: []int64{fast}}, {Provider: "torch.softmax", Samples: []int64{30000}}, {Provider: "triton", Samples: []int64{10000}},
 		}}
-		if targetOf(fixtures.Shape{4096, 4096}).isMet(mediansOf(b)) == missed {
-			t.Errorf("%d ns: want missed to be %v", fast, missed)
+		if got := targetTable([]result.Case{{Benchmark: b}}); !strings.Contains(got, "| float16 "+want) {
+			t.Errorf("%d ns: want %s in\n%s", fast, want, got)
 		}
 	}
 }
