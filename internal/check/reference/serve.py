@@ -93,14 +93,14 @@ def main() -> None:
     threading.Thread(target=receive, daemon=True).start()
     try:
         function = load(sys.argv[1], sys.argv[2])
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001 - the user's code may raise anything
         report(error)
         os._exit(0)
     while True:
         request = pending.get()
         try:
             call(function, request)
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001 - the user's code may raise anything
             report(error)
 
 
