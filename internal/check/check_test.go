@@ -156,6 +156,9 @@ func TestCancellingIsNoVerdict(t *testing.T) {
 		}
 	}})
 	expect(t, cases[0].Run(ctx, []device.Device{emu.New(emu.Config{})})[0], result.Error, "not finished")
+
+	uncompiled, _ := check.ListSource("k.cu", add("", "y[i] = b[i] + a[i] + 0;"), check.Options{})
+	expect(t, uncompiled[0].Run(ctx, []device.Device{emu.New(emu.Config{})})[0], result.Error, "not finished")
 }
 
 func TestAgainst(t *testing.T) {

@@ -206,6 +206,10 @@ func (c *Case) conclude(ctx context.Context, dev device.Device, run func() attem
 		r.Search, r.Compiler = a.summary, a.log.Kernel().Compiler
 		r.Search.Code = c.digest(a.runner)
 	}
+	if a.err != nil && ctx.Err() != nil {
+		// An interrupt may surface anywhere, in the compiler too.
+		a.err = fmt.Errorf("not finished: %w", context.Cause(ctx))
+	}
 	judge.Conclude(&r, a.err)
 	r.Seconds = result.Number(time.Since(start).Seconds())
 	return r

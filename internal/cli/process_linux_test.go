@@ -42,12 +42,16 @@ func TestASignalLeavesAReport(t *testing.T) {
 		if test.signal == syscall.SIGHUP && signal.Ignored(test.signal) {
 			continue // The tests run under nohup, and so would kspec.
 		}
-		cmd := kspec(t, "check", test.first, "slow.ptx", "right.cu", "--json", "r.json")
+		cmd := kspec(t, "check", test.first, "slow.ptx", "slower.ptx", "--thorough", "--json", "r.json")
 		right, err := os.ReadFile("testdata/kernels/right.ptx")
 		must(t, err)
-		slow := strings.Replace(string(right), "ret;",
-			".reg .pred %more; mov.u32 %i, 0; again: add.u32 %i, %i, 1; setp.lt.u32 %more, %i, 2000000; @%more bra again; ret;", 1)
-		must(t, os.WriteFile(filepath.Join(cmd.Dir, "slow.ptx"), []byte(slow), 0o644))
+		// Atomics keep the emulator slow, without reaching its limit of work.
+		slow := strings.NewReplacer(".visible", ".global .u32 spin; .visible", "ret;", `.reg .pred %more; .reg .b32 %j; mov.u32 %j, 0;
+			again: atom.global.add.u32 %i, [spin], 0; add.u32 %j, %j, 1; setp.lt.u32 %more, %j, 20000; @%more bra again; ret;`).Replace(string(right))
+		// Cases run side by side, so all that must be interrupted are slow.
+		for _, name := range []string{"slow.ptx", "slower.ptx"} {
+			must(t, os.WriteFile(filepath.Join(cmd.Dir, name), []byte(slow), 0o644))
+		}
 		stdout, err := cmd.StdoutPipe()
 		must(t, err)
 		must(t, cmd.Start())

@@ -134,7 +134,7 @@ func (run *Run) Run(ctx context.Context) error {
 			run.Log.Failure = v
 			return nil
 		case ctx.Err() != nil:
-			return fmt.Errorf("not finished: %w", context.Cause(ctx))
+			return ctx.Err()
 		case errors.Is(v.Err, device.ErrWorkLimit):
 			run.Log.MayHang = true
 			return fmt.Errorf("%s: %w; if the kernel does end, save a smaller case", run.fit.Path(), v.Err)

@@ -309,7 +309,7 @@ func (s *Search) commitError(ctx context.Context, v *trial.Verdict) {
 	asked := len(s.planner.options.Shapes) > 0
 	switch {
 	case ctx.Err() != nil:
-		s.halt(fmt.Errorf("not finished: %w", context.Cause(ctx)))
+		s.halt(ctx.Err())
 	case errors.Is(v.Err, device.ErrTooLarge) && !asked:
 		s.tooLarge = cmp.Or(s.tooLarge, located)
 		s.planner.leaveOut("the largest sizes: " + v.Err.Error())
