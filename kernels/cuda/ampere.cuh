@@ -5,7 +5,7 @@
 
 // Starts to copy a pack to shared memory, or to fill its place with zeros.
 __device__ inline void copy_pack(T* to, const T* from, bool exists) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(in_shared(to)), "l"(from), "r"(exists ? 16 : 0)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(exists ? 16 : 0)
                  : "memory");
 }
 
@@ -20,7 +20,7 @@ __device__ inline Operand load_parts(const T* row) {
     Operand parts;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(parts.at[0]), "=r"(parts.at[1]), "=r"(parts.at[2]), "=r"(parts.at[3])
-                 : "r"(in_shared(row))
+                 : "r"(shared_address(row))
                  : "memory");
     return parts;
 }
@@ -30,7 +30,7 @@ __device__ inline Operand load_transposed_parts(const T* row) {
     Operand parts;
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(parts.at[0]), "=r"(parts.at[1]), "=r"(parts.at[2]), "=r"(parts.at[3])
-                 : "r"(in_shared(row))
+                 : "r"(shared_address(row))
                  : "memory");
     return parts;
 }

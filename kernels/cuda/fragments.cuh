@@ -28,8 +28,6 @@ __device__ inline Operand rounded(const Sums& left, const Sums& right) {
     return {Word<T>::narrow(left.at), Word<T>::narrow(left.at + 2), Word<T>::narrow(right.at), Word<T>::narrow(right.at + 2)};
 }
 
-__device__ inline unsigned in_shared(const void* pointer) { return __cvta_generic_to_shared(pointer); }
-
 // Swizzled is a matrix in shared memory whose rows have their packs shuffled, so that the same pack of eight rows lies
 // in eight different groups of banks. With 64 columns, it is the layout that TMA and wgmma call the 128-byte swizzle.
 template <int kRows, int kCols>

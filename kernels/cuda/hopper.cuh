@@ -11,17 +11,17 @@ struct Barrier {
     unsigned long long state;
 
     __device__ void init(int arrivals) {
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(in_shared(this)), "r"(arrivals) : "memory");
+        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(arrivals) : "memory");
     }
 
     __device__ void arrive_expecting(int bytes) {
-        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(in_shared(this)), "r"(bytes) : "memory");
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(this)), "r"(bytes) : "memory");
     }
 
     // Arrives at the barrier that lies at this place in a block of the cluster.
     __device__ void arrive_in(int block) {
         unsigned remote;
-        asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(in_shared(this)), "r"(block));
+        asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(remote) : "r"(shared_address(this)), "r"(block));
         asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(remote) : "memory");
     }
 
@@ -30,7 +30,7 @@ struct Barrier {
         for (unsigned ended = 0; !ended;) {
             asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
                          : "=r"(ended)
-                         : "r"(in_shared(this)), "r"(parity)
+                         : "r"(shared_address(this)), "r"(parity)
                          : "memory");
         }
     }
@@ -47,7 +47,7 @@ __device__ inline void fence_for_tma() { asm volatile("fence.proxy.async.shared:
 // Copies a box of a matrix to shared memory, and counts its bytes at a barrier. What lies outside the matrix is 0.
 __device__ inline void load_box(void* to, const CUtensorMap& map, int row, int col, Barrier& barrier) {
     asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], [%4];"
-                 ::"r"(in_shared(to)), "l"(&map), "r"(col), "r"(row), "r"(in_shared(&barrier))
+                 ::"r"(shared_address(to)), "l"(&map), "r"(col), "r"(row), "r"(shared_address(&barrier))
                  : "memory");
 }
 
@@ -56,14 +56,14 @@ __device__ inline void multicast_box(void* to, const CUtensorMap& map, int row, 
     const unsigned short mask = (1 << blocks) - 1;
     asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
                  " [%0], [%1, {%2, %3}], [%4], %5;"
-                 ::"r"(in_shared(to)), "l"(&map), "r"(col), "r"(row), "r"(in_shared(&barrier)), "h"(mask)
+                 ::"r"(shared_address(to)), "l"(&map), "r"(col), "r"(row), "r"(shared_address(&barrier)), "h"(mask)
                  : "memory");
 }
 
 // Starts to copy a box to a matrix. What lies outside the matrix is dropped.
 __device__ inline void store_box(const CUtensorMap& map, int row, int col, const void* from) {
     asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"
-                 ::"l"(&map), "r"(col), "r"(row), "r"(in_shared(from))
+                 ::"l"(&map), "r"(col), "r"(row), "r"(shared_address(from))
                  : "memory");
     asm volatile("cp.async.bulk.commit_group;" ::: "memory");
 }
@@ -77,14 +77,14 @@ __device__ void wait_for_stores() {
 // Stores a warp's four 8x8 parts. Each eight lanes give the addresses of the rows of one.
 __device__ inline void store_parts(void* row, const Operand& parts) {
     asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
-                 ::"r"(in_shared(row)), "r"(parts.at[0]), "r"(parts.at[1]), "r"(parts.at[2]), "r"(parts.at[3])
+                 ::"r"(shared_address(row)), "r"(parts.at[0]), "r"(parts.at[1]), "r"(parts.at[2]), "r"(parts.at[3])
                  : "memory");
 }
 
 // Tells wgmma of a matrix whose rows are 128 swizzled bytes, so that 1024 bytes lead from eight rows to the next eight.
 __device__ inline unsigned long long descriptor(const T* start) {
     constexpr unsigned long long kStride = 1024 / 16, kSwizzle128 = 1;
-    return (in_shared(start) & 0x3ffff) / 16 | kStride << 32 | kSwizzle128 << 62;
+    return (shared_address(start) & 0x3ffff) / 16 | kStride << 32 | kSwizzle128 << 62;
 }
 
 // The operands of an instruction that takes all of a WideSums.

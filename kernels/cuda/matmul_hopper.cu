@@ -124,7 +124,7 @@ extern "C" __global__ void __launch_bounds__(32 * (kConsumerWarps + 1), 1)
     matmul_hopper(const __grid_constant__ CUtensorMap a, const __grid_constant__ CUtensorMap b,
                   const __grid_constant__ CUtensorMap y, int m, int n, int k) {
     extern __shared__ char memory[];
-    Shared& shared = *reinterpret_cast<Shared*>(memory + (0 - in_shared(memory)) % alignof(Shared));
+    Shared& shared = *reinterpret_cast<Shared*>(memory + (0 - shared_address(memory)) % alignof(Shared));
     if (threadIdx.x == 0) {
         for (int i = 0; i < kStages; i++) {
             shared.full[i].init(1);
