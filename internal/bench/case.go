@@ -84,8 +84,8 @@ func (c *Case) start(dev device.Device) *run {
 func (r *run) admit(ctx context.Context, count bool) error {
 	var memory sharedMemory
 	for _, provider := range r.of.Providers() {
-		if err := context.Cause(ctx); err != nil {
-			return fmt.Errorf("not finished: %w", err)
+		if err := judge.Interruption(ctx); err != nil {
+			return err
 		}
 		if slices.ContainsFunc(r.entrants, func(e *entrant) bool { return e.Name == provider.Name }) {
 			return fmt.Errorf("two providers are named %q", provider.Name)

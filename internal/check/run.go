@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -206,9 +207,9 @@ func (c *Case) conclude(ctx context.Context, dev device.Device, run func() attem
 		r.Search, r.Compiler = a.summary, a.log.Kernel().Compiler
 		r.Search.Code = c.digest(a.runner)
 	}
-	if a.err != nil && ctx.Err() != nil {
+	if a.err != nil {
 		// An interrupt may surface anywhere, in the compiler too.
-		a.err = fmt.Errorf("not finished: %w", context.Cause(ctx))
+		a.err = cmp.Or(judge.Interruption(ctx), a.err)
 	}
 	judge.Conclude(&r, a.err)
 	r.Seconds = result.Number(time.Since(start).Seconds())

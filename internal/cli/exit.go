@@ -9,8 +9,8 @@ import (
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/front"
+	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/plain"
-	"github.com/kspec-go/kspec/internal/run"
 )
 
 // The exit codes. Scripts rely on them.
@@ -32,7 +32,7 @@ const (
 
 // conclude writes the reports of a command, and returns the error with which it ends.
 func conclude(cmd *cobra.Command, report *result.Report, reports *front.Reports) error {
-	return errors.Join(verdict(report), run.Interruption(cmd.Context()),
+	return errors.Join(verdict(report), judge.Interruption(cmd.Context()),
 		reports.Write(report), front.GitHub(cmd.OutOrStdout(), report, "."))
 }
 

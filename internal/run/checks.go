@@ -8,6 +8,7 @@ import (
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/check"
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/launch/devices"
 	"github.com/kspec-go/kspec/internal/plain"
 )
@@ -141,7 +142,7 @@ func (s *searches) await(
 			return o
 		case <-expired:
 			if len(s.outcomes[c]) == 0 {
-				return outcome[[]result.Case]{err: Interruption(ctx)}
+				return outcome[[]result.Case]{err: judge.Interruption(ctx)}
 			}
 		case step := <-s.steps:
 			if step.Case == c.Name {

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"time"
+
+	"github.com/kspec-go/kspec/internal/judge"
 )
 
 // Progress is told how far a run has come, from 0 to 1. It is called on the goroutine that started the run.
@@ -30,14 +32,6 @@ func afterGrace(ctx context.Context) (expired <-chan struct{}, release func() bo
 	return closed, context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, func() { close(closed) }) })
 }
 
-// Interruption is why a run ended early, or nil.
-func Interruption(ctx context.Context) error {
-	if ctx.Err() == nil {
-		return nil
-	}
-	return fmt.Errorf("not finished: %w", context.Cause(ctx))
-}
-
 // outcome is what a call of the engine gave.
 type outcome[T any] struct {
 	value T
@@ -51,7 +45,7 @@ func attempt[T any](ctx context.Context, work func() (T, error)) (o outcome[T]) 
 			o.err = fmt.Errorf("a panic ended it: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	if o.err = Interruption(ctx); o.err == nil {
+	if o.err = judge.Interruption(ctx); o.err == nil {
 		o.value, o.err = work()
 	}
 	return o
@@ -59,7 +53,7 @@ func attempt[T any](ctx context.Context, work func() (T, error)) (o outcome[T]) 
 
 // Await calls the engine, and returns soon after an interrupt even if that does not.
 func Await[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
-	if err := Interruption(ctx); err != nil {
+	if err := judge.Interruption(ctx); err != nil {
 		return none, err
 	}
 	expired, release := afterGrace(ctx)
@@ -70,6 +64,6 @@ func Await[T any](ctx context.Context, work func() (T, error)) (none T, _ error)
 	case o := <-done:
 		return o.value, o.err
 	case <-expired:
-		return none, Interruption(ctx)
+		return none, judge.Interruption(ctx)
 	}
 }

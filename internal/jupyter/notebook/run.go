@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/jupyter/session"
 )
 
@@ -62,8 +63,8 @@ const noDevice = "none"
 func (c codeCell) run(ctx context.Context, s *session.Session, count int, watcher Watcher) []result.Case {
 	name := fmt.Sprintf("In[%d]", count)
 	whole := result.Case{Name: name, Kernel: name, File: name, Device: noDevice, Status: result.Error}
-	if ctx.Err() != nil {
-		whole.Reason = "not finished: " + context.Cause(ctx).Error()
+	if err := judge.Interruption(ctx); err != nil {
+		whole.Reason = err.Error()
 		return []result.Case{whole}
 	}
 	out := &recorder{Watcher: watcher, count: count, outputs: []any{}}
