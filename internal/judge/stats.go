@@ -71,16 +71,16 @@ func (h *histogram) merge(other *histogram) {
 // quantile needs the greatest error, beyond which the bins are empty.
 func (h *histogram) quantile(p, greatest float64) float64 {
 	used := h[:binOf(greatest)+1]
-	edges, counts := make([]float64, 0, 256), make([]float64, 0, 256)
+	all, below := 0, 0
+	for _, count := range used {
+		all += count
+	}
 	for bin, count := range used {
-		if count > 0 {
-			edges, counts = append(edges, upperEdge(bin)), append(counts, float64(count))
+		if below += count; float64(below) >= p*float64(all) {
+			return min(upperEdge(bin), greatest)
 		}
 	}
-	if len(edges) == 0 {
-		return 0
-	}
-	return min(stat.Quantile(p, stat.Empirical, edges, counts), greatest)
+	return greatest
 }
 
 func upperEdge(bin int) float64 {

@@ -39,16 +39,18 @@ func (s *scanner) sampleRounding(t *roundingTally) {
 	var moved []int
 	for i := (step - s.first%step) % step; i < len(s.wants.Value); i += step {
 		got, want := s.gots.Value[i], s.wants.Value[i]
-		offset := math.Abs(want-s.format.Round(want)) / s.format.ULP(want)
-		if !(offset > margin && offset <= 0.5) || math.Abs(want) < s.format.MinNormal || s.wants.Bound[i] == fixtures.NotCompared {
+		perULP := 1 / s.format.ULP(want)
+		size, steps := math.Abs(want), want*perULP
+		offset := math.Abs(steps - math.RoundToEven(steps))
+		if !(offset > margin) || size < s.format.MinNormal || size > s.format.Max || s.wants.Bound[i] == fixtures.NotCompared {
 			continue
 		}
 		t.sampled++
-		ulps := (got - want) / s.format.ULP(want)
+		ulps := (got - want) * perULP
 		if !(math.Abs(ulps) < 1) {
 			continue
 		}
-		t.agreeing[0] += oneIf(math.Abs(got) < math.Abs(want))
+		t.agreeing[0] += oneIf(math.Abs(got) < size)
 		t.agreeing[1] += oneIf(got < want)
 		t.agreeing[2] += oneIf(got > want)
 		if math.Abs(ulps) > 0.5 {

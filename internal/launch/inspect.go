@@ -18,6 +18,7 @@ func (a *allocation) damage(data []byte) []result.Finding {
 		return nil
 	}
 	want := a.buffer(firstPoison).Data
+	defer recycle(want)
 	for _, m := range a.members {
 		if m.Role != device.Input {
 			m.region.copy(want, 0, data, 0)

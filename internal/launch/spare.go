@@ -23,10 +23,13 @@ func dirtyBytes(size int64) []byte {
 // Recycle gives the buffers of a plan that has run to later ones. Its Launch must not be used again.
 func (p *Plan) Recycle() {
 	for _, b := range p.Launch.Buffers[:len(p.allocations)] {
-		data := b.Data
-		if class := bits.Len(uint(cap(data) - 1)); class < len(spare) {
-			spare[class].Put(&data)
-		}
+		recycle(b.Data)
 		b.Data = nil
+	}
+}
+
+func recycle(data []byte) {
+	if class := bits.Len(uint(cap(data) - 1)); class < len(spare) {
+		spare[class].Put(&data)
 	}
 }

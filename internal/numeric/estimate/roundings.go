@@ -3,6 +3,7 @@ package estimate
 import (
 	"math"
 
+	"github.com/kspec-go/kspec/internal/numeric/avx"
 	"github.com/kspec-go/kspec/internal/numeric/floats"
 )
 
@@ -16,21 +17,19 @@ func UnbiasedRoundings(n int) float64 { return 4 * math.Sqrt(float64(n)) }
 //
 // In a long row the worst case, one for each term, would hide a fault such as dividing by cols-1. It comes about only
 // where the terms all round the same way, so that is measured, at the three coarsest steps that a partial sum can have.
-func (a *Arithmetic) SumRoundings(row []float64, of Part) float64 {
+func (a *Arithmetic) SumRoundings(row []float64, of floats.Part) float64 {
 	worst := float64(len(row))
 	if len(row) <= shortRow || a.Summed == 0 || a.Accumulator.Epsilon > floats.Single.Epsilon {
 		return worst
 	}
-	size := 0.0
-	for _, x := range row {
-		size += math.Abs(of.at(x))
-	}
-	step := a.Accumulator.ULP(size)
-	perStep := 1 / step
-	var coarse, middle, fine, ties float64
-	small := 0
-	for _, x := range row {
-		t := of.at(x) * perStep
+	_, size := of.Sum(row)
+	perStep := 1 / a.Accumulator.ULP(size)
+	var lanes avx.RoundOffs
+	done := avx.RoundOff(&lanes, row, of.Centre, of.Squared, perStep)
+	coarse, middle, fine := lanes.Coarse.Sum(), lanes.Middle.Sum(), lanes.Fine.Sum()
+	small, ties := lanes.Small.Sum(), lanes.Ties.Sum()
+	for _, x := range row[done:] {
+		t := of.Of(x) * perStep
 		if t != 0 && math.Abs(t) < 1 {
 			// A term this small may be lost whole.
 			small++
@@ -46,7 +45,7 @@ func (a *Arithmetic) SumRoundings(row []float64, of Part) float64 {
 	}
 	// A step is at most two roundings, and the bias of a part of the row can be twice that of the whole.
 	bias := 4*math.Abs(coarse) + 2*math.Abs(middle) + math.Abs(fine)
-	roundings := UnbiasedRoundings(len(row)) + float64(small) + bias + ties
+	roundings := UnbiasedRoundings(len(row)) + small + bias + ties
 	if roundings < worst {
 		return roundings
 	}
@@ -55,17 +54,3 @@ func (a *Arithmetic) SumRoundings(row []float64, of Part) float64 {
 
 // roundOff is what rounding to a whole number adds to x.
 func roundOff(x float64) float64 { return math.RoundToEven(x) - x }
-
-// Part is what a sum takes from each element: its distance from a centre, or the square of that.
-type Part struct {
-	Centre  float64
-	Squared bool
-}
-
-func (t Part) at(x float64) float64 {
-	x -= t.Centre
-	if t.Squared {
-		return x * x
-	}
-	return x
-}

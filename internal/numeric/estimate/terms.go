@@ -65,7 +65,7 @@ func (t *Terms) Roundings(a *Arithmetic) float64 {
 	if t.how.Truncated {
 		return 2 * t.count
 	}
-	return a.SumRoundings(t.values, Part{})
+	return a.SumRoundings(t.values, floats.Part{})
 }
 
 // Total is the sum so far, if it takes that many roundings. Each term or partial sum may also be stored once.

@@ -4,34 +4,20 @@ import (
 	"encoding/binary"
 	"math"
 	"sync"
+
+	"github.com/kspec-go/kspec/internal/numeric/avx"
 )
 
 // EncodeHalves rounds each value once, to nearest and even, into a little-endian IEEE binary16.
-func EncodeHalves(dst []byte, src []float64) {
-	for i, x := range src {
-		bits, ok := narrowNormal(math.Float64bits(x), 10, 15)
-		if !ok {
-			bits = narrow(x, 10, 15)
-		}
-		binary.LittleEndian.PutUint16(dst[2*i:2*i+2], bits)
-	}
-}
+func EncodeHalves(dst []byte, src []float64) { encodeNarrow(dst, src, 10, 15) }
 
 // EncodeBFloats rounds each value once, to nearest and even, into a little-endian bfloat16.
-func EncodeBFloats(dst []byte, src []float64) {
-	for i, x := range src {
-		bits, ok := narrowNormal(math.Float64bits(x), 7, 127)
-		if !ok {
-			bits = narrow(x, 7, 127)
-		}
-		binary.LittleEndian.PutUint16(dst[2*i:2*i+2], bits)
-	}
-}
+func EncodeBFloats(dst []byte, src []float64) { encodeNarrow(dst, src, 7, 127) }
 
-// narrowNormal is narrow for the common case, a value in the normal range. It is small enough to be inlined.
-func narrowNormal(bits, mantissa, bias uint64) (uint16, bool) {
-	size, dropped := bits<<1>>1-(1023-bias)<<52, 52-mantissa
-	return uint16((size+size>>dropped&1+1<<(dropped-1)-1)>>dropped | bits>>63<<15), size>>52-1 < 2*bias
+func encodeNarrow(dst []byte, src []float64, mantissa, bias uint64) {
+	for i := avx.EncodeNarrow(dst, src, mantissa, bias); i < len(src); i++ {
+		binary.LittleEndian.PutUint16(dst[2*i:2*i+2], narrow(src[i], mantissa, bias))
+	}
 }
 
 // narrow encodes x in 16 bits, of which mantissa hold the fraction.
