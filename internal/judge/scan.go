@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/numeric/avx"
 	"github.com/kspec-go/kspec/internal/numeric/floats"
 )
 
@@ -134,15 +135,28 @@ func (s *scanner) replaceBounds() {
 
 // measure judges the piece in hand.
 func (s *scanner) measure(t *tally) {
-	for i := s.measurePlain(0, t); i < len(s.wants.Value); i = s.measurePlain(i+1, t) {
-		s.settle(i, t)
+	// stretch is how many elements are taken one by one where a vector is not plain.
+	const stretch = 16
+	errors := avx.Errors{Epsilon: s.format.Epsilon, MinStep: s.format.MinStep}
+	bins := avx.Bins{Counts: s.histogram[:], First: firstBinNumber}
+	for i, n := 0, len(s.wants.Value); i < n; {
+		if s.wants.Rest == nil {
+			errors.Share = t.boundUsed
+			done := avx.Measure(&errors, &bins, s.gots.Value[i:], s.wants.Value[i:], s.wants.Bound[i:])
+			i, t.measured = i+done, t.measured+done
+		}
+		end := min(i+stretch, n)
+		for i = s.measurePlain(i, end, t); i < end; i = s.measurePlain(i+1, end, t) {
+			s.settle(i, t)
+		}
 	}
+	t.sumULP, t.maxULP = t.sumULP+errors.Sums.Sum(), max(t.maxULP, slices.Max(errors.Greatest[:]))
 }
 
-// measurePlain is the hot loop, and makes no call, so that its variables stay in registers.
+// measurePlain makes no call, so that its variables stay in registers.
 // It stops at the first element that is not finite and plainly within its bound, and returns its index.
-func (s *scanner) measurePlain(from int, t *tally) int {
-	wants := s.wants.Value
+func (s *scanner) measurePlain(from, to int, t *tally) int {
+	wants := s.wants.Value[:to]
 	gots, bounds := s.gots.Value[:len(wants)], s.wants.Bound[:len(wants)]
 	wide := s.wants.Rest != nil
 	sumULP, maxULP, boundUsed, exact := t.sumULP, t.maxULP, t.boundUsed, 0

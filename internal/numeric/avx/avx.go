@@ -25,6 +25,22 @@ type Traits struct {
 	Bits [4]uint64
 }
 
+// Errors measures how far results are off.
+type Errors struct {
+	// Epsilon and MinStep give the format's ULP.
+	Epsilon, MinStep float64
+	// Share is how much of its bound an error may use.
+	Share float64
+	// Sums and Greatest are in ULPs.
+	Sums, Greatest Lanes
+}
+
+// Bins says how a histogram counts errors: by their top 16 bits, rounded up, from First on.
+type Bins struct {
+	Counts []int
+	First  int
+}
+
 // RoundOffs has the sums of what rounding to a whole number adds to a term, to twice the term and to four times.
 type RoundOffs struct {
 	Coarse, Middle, Fine Lanes

@@ -54,3 +54,21 @@ func Describe(out *Traits, values []float64) int
 //
 //go:noescape
 func RoundOff(out *RoundOffs, values []float64, centre float64, squared bool, scale float64) int
+
+// Measure adds the errors of gots to a histogram and to e. It stops before a vector in which one uses more than its share of
+// a bound, or has no finite bound. wants and bounds must be as long as gots.
+//
+//go:noescape
+func Measure(e *Errors, bins *Bins, gots, wants, bounds []float64) int
+
+// Exponentials replaces each value by floats.Exp of its distance below top, and writes that distance. From farthest on both
+// become 0. The sums are of the exponentials, and of each times its distance.
+//
+//go:noescape
+func Exponentials(sums *[2]Lanes, values, distances []float64, top, farthest float64, powers *[256]uint64) int
+
+// AddRounding adds to each error half an ULP of the greatest size that it allows. It stops before a vector in which one
+// is not above 0, or a size is not finite.
+//
+//go:noescape
+func AddRounding(errors, values []float64, epsilon, minStep float64) int

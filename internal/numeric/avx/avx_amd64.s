@@ -36,11 +36,13 @@
 
 #define SIZE_BITS $0x7fffffffffffffff
 #define INFINITY  $0x7ff0000000000000
+#define HALF      $0x3fe0000000000000
 #define ONE       $0x3ff0000000000000
 
 // The predicates of VCMPPD.
 #define EQUAL     $0
 #define LESS      $1
+#define AT_MOST   $2
 #define UNORDERED $3
 #define UNEQUAL   $4
 
@@ -356,7 +358,7 @@ TEXT ·RoundOff(SB), NOSPLIT, $0-64
 	SPREAD(centre+32(FP), X14, Y14)
 	SPREAD(scale+48(FP), X13, Y13)
 	SPREAD(ONE, X12, Y12)
-	SPREAD($0x3fe0000000000000, X11, Y11) // 1/2
+	SPREAD(HALF, X11, Y11)
 	VMULPD  Y11, Y11, Y10
 	VXORPD  Y4, Y4, Y4
 	VXORPD  Y5, Y5, Y5
@@ -387,4 +389,179 @@ loop:
 	VMOVUPD Y7, RoundOffs_Fine(DI)
 	VMOVUPD Y8, RoundOffs_Small(DI)
 	VMOVUPD Y9, RoundOffs_Ties(DI)
+	DONE
+
+// ULP turns a value into the distance between the values around it, given Y14 = INFINITY.
+#define ULP(value, epsilon, minStep) \
+	VANDPD Y14, value, value \
+	VMULPD epsilon, value, value \
+	VMAXPD minStep, value, value
+
+// STOP_UNLESS goes to stop unless all the lanes of a mask are set.
+#define STOP_UNLESS(mask) \
+	VMOVMSKPD mask, DX \
+	CMPL      DX, $15 \
+	JNE       stop
+
+// COUNT adds to the two bins that half a vector names.
+#define COUNT(half) \
+	VMOVQ   half, DX \
+	INCQ    (R10)(DX*8) \
+	VPEXTRQ $1, half, DX \
+	INCQ    (R10)(DX*8)
+
+// func Measure(e *Errors, bins *Bins, gots, wants, bounds []float64) int
+TEXT ·Measure(SB), NOSPLIT, $0-96
+	MOVQ    e+0(FP), DI
+	MOVQ    bins+8(FP), BX
+	MOVQ    gots_base+16(FP), SI
+	MOVQ    gots_len+24(FP), CX
+	MOVQ    wants_base+40(FP), R8
+	MOVQ    bounds_base+64(FP), R9
+	MOVQ    Bins_Counts(BX), R10
+	BEGIN(ret+88(FP))
+	SPREAD(SIZE_BITS, X15, Y15)
+	SPREAD(INFINITY, X14, Y14)
+	SPREAD(Errors_Epsilon(DI), X13, Y13)
+	SPREAD(Errors_MinStep(DI), X12, Y12)
+	SPREAD(Errors_Share(DI), X11, Y11)
+	SPREAD($(1<<48-1), X10, Y10)
+	SPREAD(Bins_First(BX), X9, Y9)
+	MOVQ    (Bins_Counts+8)(BX), R11
+	DECQ    R11
+	SPREAD(R11, X8, Y8)
+	VMOVUPD Errors_Sums(DI), Y7
+	VMOVUPD Errors_Greatest(DI), Y6
+
+loop:
+	VMOVUPD (SI)(AX*8), Y0
+	VMOVUPD (R8)(AX*8), Y1
+	VMOVUPD (R9)(AX*8), Y2
+	VSUBPD  Y1, Y0, Y0
+	VANDPD  Y15, Y0, Y0
+	VMULPD  Y11, Y2, Y3 // An infinite bound gives NaN or infinity.
+	VCMPPD  LESS, Y14, Y3, Y4
+	VCMPPD  AT_MOST, Y3, Y0, Y3
+	VCMPPD  AT_MOST, Y2, Y0, Y2
+	VANDPD  Y4, Y3, Y3
+	VANDPD  Y3, Y2, Y2
+	STOP_UNLESS(Y2)
+	VPTEST  Y0, Y0
+	JZ      exact
+	ULP(Y1, Y13, Y12)
+	VDIVPD  Y1, Y0, Y0
+	VADDPD  Y0, Y7, Y7
+	VMAXPD  Y0, Y6, Y6
+
+	VPADDQ       Y10, Y0, Y0
+	VPSRLQ       $48, Y0, Y0
+	VPSUBUSW     Y9, Y0, Y0
+	VPMINUW      Y8, Y0, Y0
+	VEXTRACTI128 $1, Y0, X1
+	COUNT(X0)
+	COUNT(X1)
+	NEXT(loop)
+	JMP          stop
+
+exact:
+	ADDQ $4, (R10)
+	NEXT(loop)
+
+stop:
+	MOVQ    AX, ret+88(FP)
+	VMOVUPD Y7, Errors_Sums(DI)
+	VMOVUPD Y6, Errors_Greatest(DI)
+	DONE
+
+// func AddRounding(errors, values []float64, epsilon, minStep float64) int
+TEXT ·AddRounding(SB), NOSPLIT, $0-72
+	MOVQ   errors_base+0(FP), DI
+	MOVQ   errors_len+8(FP), CX
+	MOVQ   values_base+24(FP), SI
+	FIT(values_len+32(FP), 0)
+	BEGIN(ret+64(FP))
+	SPREAD(SIZE_BITS, X15, Y15)
+	SPREAD(INFINITY, X14, Y14)
+	SPREAD(epsilon+48(FP), X13, Y13)
+	SPREAD(minStep+56(FP), X12, Y12)
+	SPREAD(HALF, X11, Y11)
+	VXORPD Y10, Y10, Y10
+
+loop:
+	VMOVUPD (DI)(AX*8), Y0
+	VANDPD  (SI)(AX*8), Y15, Y1
+	VADDPD  Y0, Y1, Y1
+	VCMPPD  LESS, Y14, Y1, Y2
+	VCMPPD  LESS, Y0, Y10, Y3
+	VANDPD  Y3, Y2, Y2
+	STOP_UNLESS(Y2)
+	ULP(Y1, Y13, Y12)
+	VMULPD  Y11, Y1, Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DI)(AX*8)
+	NEXT(loop)
+
+stop:
+	MOVQ AX, ret+64(FP)
+	DONE
+
+// POWERS puts in half a vector the powers that the low bytes of another half name.
+#define POWERS(steps, half) \
+	VPEXTRB $0, steps, DX \
+	VMOVQ   (BX)(DX*8), half \
+	VPEXTRB $8, steps, DX \
+	VPINSRQ $1, (BX)(DX*8), half, half
+
+// func Exponentials(sums *[2]Lanes, values, distances []float64, top, farthest float64, powers *[256]uint64) int
+TEXT ·Exponentials(SB), NOSPLIT, $0-88
+	MOVQ   values_base+8(FP), SI
+	MOVQ   values_len+16(FP), CX
+	MOVQ   distances_base+32(FP), DI
+	MOVQ   powers+72(FP), BX
+	FIT(distances_len+40(FP), 0)
+	BEGIN(ret+80(FP))
+	SPREAD(top+56(FP), X15, Y15)
+	SPREAD(farthest+64(FP), X14, Y14)
+	SPREAD($0x40771547652b82fe, X13, Y13) // 256/ln 2
+	SPREAD($0x3f662e42fefa39ef, X12, Y12) // its inverse
+	SPREAD($0x4338000000000000, X11, Y11) // Adding this rounds to a whole number.
+	SPREAD($0x3fc5555555555555, X10, Y10) // 1/6
+	SPREAD(HALF, X9, Y9)
+	VADDPD Y9, Y9, Y8
+	VXORPD Y7, Y7, Y7
+	VXORPD Y6, Y6, Y6
+
+loop:
+	VSUBPD       (SI)(AX*8), Y15, Y0
+	VCMPPD       LESS, Y14, Y0, Y5
+	VANDPD       Y5, Y0, Y0
+	VMOVUPD      Y0, (DI)(AX*8)
+	VMULPD       Y13, Y0, Y1
+	VSUBPD       Y1, Y11, Y1
+	VEXTRACTI128 $1, Y1, X3
+	POWERS(X1, X2)
+	POWERS(X3, X4)
+	VINSERTI128  $1, X4, Y2, Y2
+	VPSRLQ       $8, Y1, Y3
+	VPSLLQ       $52, Y3, Y3
+	VPADDQ       Y3, Y2, Y2 // the scale
+	VSUBPD       Y1, Y11, Y1
+	VMULPD       Y12, Y1, Y1
+	VSUBPD       Y0, Y1, Y1 // the remainder
+	VMULPD       Y10, Y1, Y3
+	VADDPD       Y9, Y3, Y3
+	VMULPD       Y1, Y1, Y4
+	VMULPD       Y4, Y3, Y3
+	VADDPD       Y8, Y1, Y1
+	VADDPD       Y3, Y1, Y1
+	VMULPD       Y2, Y1, Y1
+	VANDPD       Y5, Y1, Y1
+	VMOVUPD      Y1, (SI)(AX*8)
+	VADDPD       Y1, Y7, Y7
+	VMULPD       Y0, Y1, Y1
+	VADDPD       Y1, Y6, Y6
+	NEXT(loop)
+	MOVQ         sums+0(FP), DI
+	VMOVUPD      Y7, (DI)
+	VMOVUPD      Y6, 32(DI)
 	DONE

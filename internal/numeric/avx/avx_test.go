@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"math"
 	"math/rand/v2"
+	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/framework/result"
+	"github.com/kspec-go/kspec/internal/judge"
 	"github.com/kspec-go/kspec/internal/numeric/avx"
 	"github.com/kspec-go/kspec/internal/numeric/floats"
 )
@@ -113,4 +117,60 @@ func TestRoundOffsAreThoseOfEachTerm(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestExponentialsGiveThePortableBits(t *testing.T) {
+	const top, farthest = 90, 200
+	inputs := append([]float64{top, top - farthest, math.Inf(-1)}, fixtures.MakeTensor(fixtures.Float64, fixtures.Shape{9999}, fixtures.Low(-150), fixtures.High(top)).Float64s()...)
+	values, distances := slices.Clone(inputs), make([]float64, len(inputs))
+	sum, weighted := floats.Exponentials(values, distances, top, farthest)
+	for i, x := range inputs {
+		value, distance := []float64{x}, []float64{0}
+		ownSum, ownWeighted := floats.Exponentials(value, distance, top, farthest)
+		if sum, weighted = sum-ownSum, weighted-ownWeighted; values[i] != value[0] || distances[i] != distance[0] {
+			t.Fatalf("%v gives %v at %v, not %v at %v", x, values[i], distances[i], value, distance)
+		}
+	}
+	if math.Abs(sum)+math.Abs(weighted) > 1e-10 {
+		t.Errorf("the sums are off by %v and %v", sum, weighted)
+	}
+}
+
+func TestRoundingIsAddedUpToTheFirstOddVector(t *testing.T) {
+	for _, odd := range [][2]float64{{1, 0}, {1, math.Inf(1)}, {1, math.NaN()}, {math.NaN(), 1}, {math.Inf(-1), 1}} {
+		values, before := []float64{0, -1.9, 3, 1e9, 1, 1, odd[0], 1}, []float64{1e-9, 0.2, 1e-3, 1, 1, 1, odd[1], 1}
+		after := slices.Clone(before)
+		for i := range avx.AddRounding(after, values, floats.Half.Epsilon, floats.Half.MinStep) {
+			if want := before[i] + floats.Half.ULP(math.Abs(values[i])+before[i])/2; after[i] != want || i >= 4 {
+				t.Fatalf("with %v, error %d becomes %v, not %v", odd, i, after[i], want)
+			}
+		}
+	}
+}
+
+func TestAComparisonIsThatOfItsElements(t *testing.T) {
+	for _, family := range []fixtures.Family{fixtures.Normal, "spread", "special", fixtures.NegInfScattered} {
+		want := fixtures.Softmax(fixtures.MakeTensor(fixtures.Float16, fixtures.Shape{99, 7}, fixtures.From(family)))
+		got := want.Tensor()
+		got.Set(2, 90, 3)
+		whole, err := judge.Compare(got, want, judge.Rule{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		sum := result.Accuracy{}
+		for i := range got.Len() {
+			one, err := judge.ComparePart(fixtures.FromBytes(got.DType, got.Storage[2*i:][:2], 1), i, want, judge.Rule{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			a := one.Accuracy()
+			whole.Mismatches -= one.Mismatches
+			sum.Elements, sum.MeanULP, sum.MaxULP, sum.ULPs = sum.Elements+a.Elements, sum.MeanULP+a.MeanULP, max(sum.MaxULP, a.MaxULP), sum.ULPs.Plus(a.ULPs)
+		}
+		a := whole.Accuracy()
+		meanRatio := float64(a.MeanULP) * float64(a.Elements) / float64(sum.MeanULP)
+		if whole.Mismatches != 0 || a.Elements != sum.Elements || a.MaxULP != sum.MaxULP || !reflect.DeepEqual(a.ULPs, sum.ULPs) || math.Abs(meanRatio-1) > 1e-12 {
+			t.Errorf("%s gives %+v and %d mismatches more, but its elements add up to %+v", family, a, whole.Mismatches, sum)
+		}
+	}
 }

@@ -1,6 +1,10 @@
 package floats
 
-import "math"
+import (
+	"math"
+
+	"github.com/kspec-go/kspec/internal/numeric/avx"
+)
 
 // Adding toInteger rounds a float64 to a whole number, and leaves that in its low bits.
 const toInteger = 0x1.8p52
@@ -25,6 +29,26 @@ func Exp(x float64) float64 {
 	r := x - float64((steps-toInteger)*(math.Ln2/256))
 	scale := math.Float64frombits(powers[uint8(k)] + k>>8<<52)
 	return float64(scale * ((1 + r) + float64(r*r*(0.5+float64(r*(1.0/6))))))
+}
+
+// Exponentials replaces each value by exp(x-top), and writes its distance below top. From farthest on, which is at most 700,
+// both become 0. It returns the sum of the exponentials, and that of each times its distance.
+func Exponentials(values, distances []float64, top, farthest float64) (sum, weightedDistance float64) {
+	var sums [2]avx.Lanes
+	done := avx.Exponentials(&sums, values, distances, top, farthest, &powers)
+	sum, weightedDistance = sums[0].Sum(), sums[1].Sum()
+	for i := done; i < len(values); i++ {
+		distance, e := top-values[i], 0.0
+		if distance < farthest {
+			e = Exp(-distance)
+		} else {
+			distance = 0
+		}
+		values[i], distances[i] = e, distance
+		sum += e
+		weightedDistance += e * distance
+	}
+	return sum, weightedDistance
 }
 
 // WideExp returns e^x to 2^-62 relative, for x <= 700.
