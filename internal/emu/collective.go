@@ -27,6 +27,9 @@ func (u collectiveUnit) arrive(at int, lanes uint32) bool {
 		u.meet(meeting{[]group{{step: at, lanes: lanes}}, named, lanes})
 		return true
 	}
+	if u.shuffleInGroups(at, lanes) {
+		return true
+	}
 	for lane := range simd.EachLane(lanes) {
 		if named := w.registers[mask.Lo][lane]; named>>lane&1 == 0 {
 			const leftOut = "lane %d runs %s, but its mask %#08x leaves it out"
@@ -38,6 +41,36 @@ func (u collectiveUnit) arrive(at int, lanes uint32) bool {
 	w.lanes.park(at, lanes, atCollective)
 	u.match()
 	return false
+}
+
+// shuffleInGroups performs as one the shuffles of groups with masks of their own, if each is complete and reads only itself.
+func (u collectiveUnit) shuffleInGroups(at int, lanes uint32) bool {
+	w, s := u.warp, &u.warp.program.Steps[at]
+	if s.Variant > program.ShuffleIndex || w.worker.launch.config.Portable {
+		return false
+	}
+	masks := &w.registers[s.Sources[0].Lo]
+	r := w.worker.routes.find(s.Variant, &w.registers[s.Sources[2].Lo], &w.registers[s.Sources[3].Lo], lanes)
+	for lane := range simd.EachLane(lanes) {
+		if members := masks[lane] & w.lanes.live; members>>r.sources[lane]&1 == 0 {
+			return false
+		}
+	}
+	groups := make([]uint32, 0, simd.Lanes)
+	for rest := lanes; rest != 0; {
+		named := masks[simd.FirstLane(rest)]
+		members := lanes &^ simd.Differing(masks, named)
+		if members != named&w.lanes.live {
+			return false
+		}
+		groups, rest = append(groups, members), rest&^members
+	}
+	for _, members := range groups {
+		w.cohorts.join(members)
+		w.order.Exchange(members)
+	}
+	u.exchange(s, meeting{parties: []group{{step: at, lanes: lanes}}, members: lanes})
+	return true
 }
 
 // holds reports whether lanes wait for a meeting. They wait likewise at a matrix step.
@@ -154,7 +187,11 @@ func (u collectiveUnit) meet(m meeting) {
 		return
 	}
 	w.order.Exchange(m.members)
-	x := &w.worker.exchange
+	u.exchange(s, m)
+}
+
+func (u collectiveUnit) exchange(s *program.Step, m meeting) {
+	w, x := u.warp, &u.warp.worker.exchange
 	u.collectOperands(m, x)
 	if s.Variant <= program.ShuffleIndex {
 		u.shuffle(s, m.members, x)

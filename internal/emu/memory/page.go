@@ -16,7 +16,9 @@ type Page struct {
 	// Lock is for the pages of global memory, which workers share.
 	Lock sync.Mutex
 	use  atomic.Uint32
-	Data []byte
+	// index is that of a page of a sparse buffer.
+	index int64
+	Data  []byte
 	// Undefined has the bits that nothing wrote, or that came from such bits. It is empty while there are none.
 	Undefined []byte
 	// origins says, for bytes of the second sort, where they came from.

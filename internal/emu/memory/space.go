@@ -67,6 +67,8 @@ type allocation struct {
 	pages       []atomic.Pointer[Page]
 	sparsePages sync.Map
 	sparseCount atomic.Int64
+	// recent is a cache of sparsePages.
+	recent []atomic.Pointer[Page]
 	// These are set while it is frozen.
 	inPlace    *Page
 	frozenBy   any
@@ -113,6 +115,7 @@ func (s *Space) attach(r *Region, a *allocation) {
 	a.space, r.allocation = s, a
 	switch {
 	case a.sparse != nil:
+		a.recent = make([]atomic.Pointer[Page], recentPages)
 	case r.ReadOnly:
 		r.whole = &Page{Data: a.data}
 	default:

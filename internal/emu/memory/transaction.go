@@ -14,6 +14,8 @@ import (
 
 const (
 	maxSparsePages = 1 << 18
+	// recentPages is a prime, so that pages at any stride spread over it.
+	recentPages = 251
 	// pagesPerCopier is how many pages are worth a goroutine to copy.
 	pagesPerCopier = 256
 )
@@ -61,15 +63,21 @@ func (r *Region) copyPage(index int64, data []byte) *Page {
 
 func (r *Region) sparsePage(index int64) (*Page, error) {
 	a := r.allocation
+	recent := &a.recent[index%recentPages]
+	if p := recent.Load(); p != nil && p.index == index {
+		return p, nil
+	}
 	found, ok := a.sparsePages.Load(index)
 	if !ok {
 		if a.sparseCount.Add(1) > maxSparsePages {
 			return nil, fmt.Errorf("%w: it touched more than %d pages of %s", device.ErrTooLarge, maxSparsePages, r.Name)
 		}
 		p := r.copyPage(index, nil)
+		p.index = index
 		a.sparse.Fill(index*device.PageSize, p.Data)
 		found, _ = a.sparsePages.LoadOrStore(index, p)
 	}
+	recent.Store(found.(*Page))
 	return found.(*Page), nil
 }
 
@@ -202,6 +210,7 @@ func (s *Space) Discard() {
 		}
 		a.eachPage(func(_ int64, p *Page) { pagePool.Put(p) })
 		clear(a.pages)
+		clear(a.recent)
 		a.sparsePages.Clear()
 		a.sparseCount.Store(0)
 	}
