@@ -12,7 +12,7 @@ import (
 // Sizes that do not follow from the kernels or the hardware were measured on Hopper GPUs.
 const (
 	packBytes = 16
-	// Narrow rows share a block of narrowThreads, and no block has more than mostThreads.
+	// Narrow rows share a block of narrowThreads, and no block has more than mostThreads at work on its rows.
 	narrowThreads, mostThreads = 128, 512
 	// A team takes its row's loose elements one each, and a row has up to 14.
 	raggedTeam = 16
@@ -30,7 +30,7 @@ func fastRule(p problem) launch {
 	hasClusters := p.device.Arch >= catalog.ArchClusters
 	switch {
 	case p.device.Arch < catalog.ArchAsyncCopy:
-		return teams(p, "softmax_fast_streamed", nil, min(gpu.CeilDiv(p.packs(), 4), mostThreads))
+		return streamed(p)
 	case p.cols <= warpSize && p.rows*ceilPowerOfTwo(p.cols) <= 1536*p.sms():
 		return single(p)
 	case p.cols <= 4 && p.cols != 3:
@@ -39,7 +39,7 @@ func fastRule(p problem) launch {
 		return flat(p)
 	case p.packs() <= 192 || p.packs() <= 1024 && p.hasAtMost(smallPacks):
 		return inRegisters(p)
-	case p.cols > 448<<10 || p.rowBytes() > 512<<10 && p.rows*mostClusterBlocks <= 4*p.sms():
+	case p.rowBytes() > 288<<10:
 		return overGrid(p)
 	}
 	if l := spread(p); hasClusters && l.cluster > 1 && l.blockX <= mostThreads && p.hasAtMost(smallPacks) {
@@ -124,22 +124,32 @@ func inShared(p problem, hasClusters bool) launch {
 	return l
 }
 
-// overGrid cuts each row into parts that fill a block's shared memory, or into more if blocks would stand idle.
+// overGrid has a block on each SM, and as many teams as leave each ring room to load ahead and to wait for the messengers.
 func overGrid(p problem) launch {
-	const blocksPerSM, threads, counterWords, shareWords = 6, 256, 32, 2
-	const stepBytes = threads * packBytes
-	blocks := blocksPerSM * p.sms()
-	steps, room := gpu.CeilDiv(p.rowBytes(), stepBytes), (p.device.SharedPerBlock/blocksPerSM-teamSharedBytes)/stepBytes
-	parts, reads, shared := min(blocks, steps), 2, 0
-	if steps <= blocks*room {
-		parts = max(gpu.CeilDiv(steps, room), min(blocks/p.rows, gpu.CeilDiv(steps, 2)))
-		reads, shared = 1, gpu.CeilDiv(steps, parts)*stepBytes
+	// These follow from cuda/ring.cuh and cuda/messenger.cuh.
+	const stepBytes, stepsAhead, leastParts, mostParts, boxWords = 2 * mostThreads * packBytes, 3, 3, 160, 32
+	ring := (p.device.SharedPerBlock - teamSharedBytes) / stepBytes
+	if ring <= stepsAhead || p.sms() < leastParts {
+		return streamed(p)
+	}
+	steps := gpu.CeilDiv(p.rowBytes(), stepBytes)
+	needed := max(gpu.CeilDiv(steps, max(ring-2*stepsAhead, 2)), leastParts)
+	teams := fewestFor(p.rows, max(p.sms()/needed, 1))
+	parts := max(fewestFor(steps, min(p.sms()/teams, mostParts)), leastParts)
+	if teams == p.rows {
+		ring = min(ring, gpu.CeilDiv(steps, parts)+stepsAhead)
 	}
 	return launch{
-		source: "softmax_fast_grid", constants: catalog.Constants{"READS": reads},
-		grid: min(blocks, p.rows*parts), blockX: threads, shared: shared, cooperative: true,
-		settings: []int{parts}, scratch: []int{counterWords * (p.rows + 1), shareWords * p.rows * parts},
+		source: "softmax_fast_grid", grid: teams * parts, blockX: mostThreads + warpSize, shared: ring * stepBytes,
+		cooperative: true, settings: []int{parts}, scratch: []int{boxWords * p.rows * parts},
 	}
+}
+
+// fewestFor is the fewest takers that finish the tasks in as few rounds as that many do.
+func fewestFor(tasks, takers int) int { return gpu.CeilDiv(tasks, gpu.CeilDiv(tasks, takers)) }
+
+func streamed(p problem) launch {
+	return teams(p, "softmax_fast_streamed", nil, min(gpu.CeilDiv(p.packs(), 4), mostThreads))
 }
 
 // teams gives each row at least that many threads of one block.

@@ -28,8 +28,10 @@ var regimes = []struct {
 	{"shared memory", oneSM, fewRows, []int{20000, 40000}},
 	{"few rows in clusters", h100, fewRows, []int{20000, 70000}},
 	{"clusters", oneSM, fewRows, []int{120000}},
-	{"the whole grid", result.Device{Arch: 80, SMs: 2, SharedPerBlock: 40 << 10}, fewRows, []int{40000, 45000}},
-	{"too long for the grid", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 8 << 10}, fewRows, []int{70000}},
+	{"a team of the grid for each row", h100, 2, []int{300000}},
+	{"teams of the grid that take turns", result.Device{Arch: 80, SMs: 8, SharedPerBlock: 99 << 10}, 5, []int{110000}},
+	{"too long for the rings", result.Device{Arch: 80, SMs: 3, SharedPerBlock: 66 << 10}, 2, []int{70000, 200000}},
+	{"no room for a ring", result.Device{Arch: 90, SMs: 1, SharedPerBlock: 8 << 10}, fewRows, []int{70000}},
 	{"no asynchronous copies", result.Device{Arch: 70, SMs: 80, SharedPerBlock: 96 << 10}, fewRows, []int{4, 64, 1024, 8192}},
 }
 
@@ -84,6 +86,28 @@ func TestFastIsRightAtEachNarrowWidth(t *testing.T) {
 	})
 }
 
+// The grid kernel never clears its scratch memory, so a later launch must not take the shares of an earlier one for its own.
+func TestFastIsRightWhenItsScratchMemoryIsUsedAgain(t *testing.T) {
+	onEachDevice(t, func(t *testing.T, device *gpu.Device) {
+		shape := fixtures.Shape{2, 75001}
+		p := plan(t, device.Info(), fixtures.Float32, shape...)
+		if !p.Cooperative {
+			t.Skip("needs a GPU of sm_80")
+		}
+		boxes := fixtures.Zeros(fixtures.Int32, 32*p.Grid)
+		for _, family := range []fixtures.Family{fixtures.Normal, fixtures.NegInfPrefix, fixtures.Normal} {
+			x := fixtures.MakeTensor(fixtures.Float32, shape, fixtures.From(family))
+			y := fixtures.EmptyLike(x)
+			args := p.Args(y, x)
+			args[len(args)-1] = gpu.InOut(boxes)
+			if err := device.Launch(t.Context(), p.Kernel, args...); err != nil {
+				t.Fatal(family, err)
+			}
+			expectMatch(t, y, fixtures.Softmax(x), family)
+		}
+	})
+}
+
 func expectFast(t *testing.T, device *gpu.Device, planFor result.Device, x *fixtures.Tensor, family fixtures.Family) {
 	t.Helper()
 	p, y := plan(t, planFor, x.DType, x.Shape...), fixtures.EmptyLike(x)
@@ -119,6 +143,7 @@ func TestFastPlansFitTheDevice(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 20000 {
 		device, dtype := regimes[random.IntN(len(regimes))].gpu, fixtures.Floats[random.IntN(3)]
+		device.SMs += random.IntN(2) * random.IntN(200)
 		cols := 1 + random.IntN(1<<random.IntN(31))
 		rows := 1 + random.IntN(min(1<<random.IntN(31), 1<<33/cols))
 		p := plan(t, device, dtype, rows, cols)
@@ -133,17 +158,17 @@ func TestFastPlansFitTheDevice(t *testing.T) {
 		case p.Cooperative:
 			blocksOfRow = p.Settings()[0]
 		}
-		blocksOfSM := gpu.CeilDiv(p.Grid, device.SMs)
 		for rule, holds := range map[string]bool{
-			"whole warps within the launch bounds": threads%32 == 0 && threads <= 512,
-			"a team for each row":                  p.Cooperative || p.Grid/p.Cluster*rowsOfBlock >= rows && p.Grid < 1<<31,
-			"tiles of whole packs":                 p.Settings() == nil || p.Cooperative || rowsOfBlock*cols*dtype.Size()%16 == 0,
-			"a block for each part of a row":       blocksOfRow <= p.Grid,
-			"room for all blocks that wait":        !p.Cooperative || blocksOfSM <= 6 && blocksOfSM*(p.Shared+2048) <= max(device.SharedPerBlock, 16<<10),
-			"portable clusters of one row":         p.Cluster == 1 || p.Cluster <= 8 && p.Block[1] == 1 && p.Grid == rows*p.Cluster,
-			"the device's architecture":            archOf[p.File] <= device.Arch,
-			"the device's shared memory":           p.Shared+2048 <= max(device.SharedPerBlock, 16<<10),
-			"room for the rows":                    p.Shared == 0 || p.Shared*blocksOfRow > rowsOfBlock*cols*dtype.Size()-16,
+			"whole warps within the launch bounds":         threads%32 == 0 && (threads <= 512 || p.Cooperative && threads == 544),
+			"a team for each row":                          p.Cooperative || p.Grid/p.Cluster*rowsOfBlock >= rows && p.Grid < 1<<31,
+			"tiles of whole packs":                         p.Settings() == nil || p.Cooperative || rowsOfBlock*cols*dtype.Size()%16 == 0,
+			"whole teams, none without a row":              !p.Cooperative || p.Grid%blocksOfRow == 0 && p.Grid <= rows*blocksOfRow,
+			"a ring, and parts that a messenger can serve": !p.Cooperative || p.Shared >= 4<<14 && 3 <= blocksOfRow && blocksOfRow <= 160,
+			"room for all blocks that wait":                !p.Cooperative || p.Grid <= device.SMs,
+			"portable clusters of one row":                 p.Cluster == 1 || p.Cluster <= 8 && p.Block[1] == 1 && p.Grid == rows*p.Cluster,
+			"the device's architecture":                    archOf[p.File] <= device.Arch,
+			"the device's shared memory":                   p.Shared+2048 <= max(device.SharedPerBlock, 16<<10),
+			"room for the rows":                            p.Shared == 0 || p.Cooperative || p.Shared*blocksOfRow > rowsOfBlock*cols*dtype.Size()-16,
 		} {
 			if !holds {
 				t.Fatalf("%dx%d %s on %+v: %+v lacks %s", rows, cols, dtype, device, *p, rule)

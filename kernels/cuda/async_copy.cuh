@@ -9,3 +9,10 @@ __device__ inline void start_copy(Pack* to, const Pack* from) {
 }
 
 __device__ inline void await_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+__device__ inline void end_group_of_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+template <int kLatest>
+__device__ void await_groups_but() {
+    asm volatile("cp.async.wait_group %0;" ::"n"(kLatest) : "memory");
+}

@@ -14,17 +14,16 @@ struct Row {
     Pack* out;
     int packs;
 
-    template <class AnyTeam>
-    __device__ Row(const AnyTeam& team, const T* x, T* y, int rows, int cols) {
-        const long long start = (long long)team.row * cols;
-        if (team.row >= rows) cols = 0;  // Such a team has no work, but still shuffles.
+    __device__ Row(int row, int member, const T* x, T* y, int rows, int cols) {
+        const long long start = (long long)row * cols;
+        if (row >= rows) cols = 0;  // Such a team has no work, but still shuffles.
 
         const int head = min(int(-start & (kAlignBytes / sizeof(T) - 1)), cols);
         packs = unsigned(cols - head) / kPack;
         in = reinterpret_cast<const Pack*>(x + start + head);
         out = reinterpret_cast<Pack*>(y + start + head);
 
-        const int column = team.member < head ? team.member : team.member + packs * kPack;
+        const int column = member < head ? member : member + packs * kPack;
         has_loose = column < cols;
         loose_in = x + start + column;
         loose_out = y + start + column;

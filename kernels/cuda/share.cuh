@@ -17,11 +17,3 @@ __device__ inline Share warp_merge(Share share, int lanes = kWarp) {
     const float top = warp_reduce(share.top, Max(), lanes);
     return {top, warp_reduce(share.sum * fast_exp(share.top - top), Sum(), lanes)};
 }
-
-// Merges the shares of the warps along x, through a place for each in shared memory. The whole block must call it.
-__device__ inline Share merge_warps(Share of_warp, Share* places, int warps) {
-    const int lane = threadIdx.x % kWarp;
-    if (lane == 0) places[threadIdx.x / kWarp] = of_warp;
-    __syncthreads();
-    return warp_merge(lane < warps ? places[lane] : Share{kLowest, 0});
-}

@@ -14,7 +14,7 @@
 TEAM_KERNEL void __launch_bounds__(512)
     softmax_fast_registers(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {
     const MessagingTeam team{};
-    const Row<sizeof(Pack)> row(team, x, y, rows, cols);
+    const Row<sizeof(Pack)> row(team.row, team.member, x, y, rows, cols);
 
     Pack packs[PACKS];
 #pragma unroll

@@ -30,8 +30,11 @@ struct Team {
         if (size <= kWarp) return of_warp;
 
         __shared__ Share shares[kWarp];
-        const int warps = size / kWarp;
-        return merge_warps(of_warp, shares + threadIdx.y * warps, warps);
+        const int warps = size / kWarp, lane = threadIdx.x % kWarp;
+        Share* const ours = shares + threadIdx.y * warps;
+        if (lane == 0) ours[threadIdx.x / kWarp] = of_warp;
+        __syncthreads();
+        return warp_merge(lane < warps ? ours[lane] : Share{kLowest, 0});
     }
 };
 

@@ -54,7 +54,7 @@ func Shipped() Folder {
 	for _, values := range FlatValues() {
 		f.add("softmax_fast_flat", ArchAsyncCopy, floats, Constants{"VALUES": values})
 	}
-	f.add("softmax_fast_grid", ArchAsyncCopy, floats, Constants{"READS": 1}, Constants{"READS": 2})
+	f.add("softmax_fast_grid", ArchAsyncCopy, floats)
 	f.add("add", ArchBase, addable, blocks...)
 	f.add("tanh", ArchBase, floats, blocks...)
 	f.add("sin", ArchBase, floats, tilings...)
