@@ -57,6 +57,9 @@ func (u *memoryUnit) update(s *program.Step, at *span) {
 	w, a := u.warp, s.Access
 	old, operand := memory.Uint(at.page.Data[at.at:], a.Size), w.registers.get(s.Sources[1], at.lane)
 	updated := u.updated(s, at.lane, old, at.region.Space)
+	if updated != old && at.region.Space == ptx.Global && w.worker.turn.isHeld {
+		w.attempt.scheduler.rota.changes++
+	}
 	wasUndefined, isUndefined, from := w.undefined.throughAtomic(s, at, old, operand)
 	if !w.races.screens(at.region, a) && w.races.watches(at.region) {
 		w.order.Subscribe(&at.page.Shadow, a.Site, at.mask(), at.at)

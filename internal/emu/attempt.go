@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/kspec-go/kspec/internal/device"
@@ -25,11 +24,12 @@ type attempt struct {
 	// unsetOrigins has one for each of the program's unset registers.
 	unsetOrigins []*memory.Origin
 
-	queue   clusterQueue
-	turns   turns
-	work    atomic.Int64
-	workers []*worker
-	running sync.WaitGroup
+	queue     clusterQueue
+	scheduler scheduler
+	work      atomic.Int64
+	workers   []*worker
+	// logs has one for each worker, or one for all in a serial attempt.
+	logs []*log
 }
 
 func newAttempt(ctx context.Context, l *launch) *attempt {
@@ -45,48 +45,38 @@ func newAttempt(ctx context.Context, l *launch) *attempt {
 		}
 		a.unsetOrigins = append(a.unsetOrigins, origin)
 	}
-	a.queue.reset(l.grid.clusters, l.config.Workers)
-	a.turns.reset()
+	a.scheduler = scheduler{attempt: a, mostCores: l.config.Workers, rota: newRota(l)}
+	if l.serial {
+		a.scheduler.mostCores = 1
+	}
+	a.queue.reset(l.grid.clusters, a.batchSize())
 	return a
+}
+
+const (
+	// A worker takes neighbouring clusters together, since they tend to touch the same pages.
+	maxBatch       = 32
+	batchesPerCore = 16
+)
+
+func (a *attempt) batchSize() int64 {
+	l, cores := a.launch, a.scheduler.mostCores
+	// A batch would wait for the turn at its first cluster, and keep it until its last.
+	if cores == 1 || l.program.Communicates && (l.kernel.listens || !l.makesSums) {
+		return 1
+	}
+	return min(max(l.grid.clusters/int64(cores*batchesPerCore), 1), maxBatch)
 }
 
 func (a *attempt) run() error {
 	a.launch.space.Begin(a.followsUndefined)
-	first := a.newWorker()
-	a.launch.module.context.host.busy.Add(1)
-	if a.launch.serial {
-		first.guard(first.runSerially)
-	} else {
-		first.startsOthers = true
-		first.guard(first.runQueue)
-	}
-	a.running.Wait()
+	a.scheduler.run()
 	for _, w := range a.workers {
-		for _, c := range w.clusters {
-			for _, b := range c.blocks {
-				a.launch.kernel.storage.Put(b.storage)
-			}
+		for _, b := range w.cluster.blocks {
+			a.launch.kernel.storage.Put(b.storage)
 		}
 	}
 	return a.firstError()
-}
-
-// workPerWorker is about the least that is worth starting one.
-const workPerWorker = 1 << 14
-
-// startWorkers starts as many more as the work that is left is worth, if other launches leave cores free.
-// The first worker calls it from time to time.
-func (a *attempt) startWorkers() {
-	remaining, busy := a.queue.remaining(), &a.launch.module.context.host.busy
-	workLeft := float64(a.work.Load()) / float64(a.workers[0].log.cluster+1) * float64(remaining)
-	for worth := min(remaining, int64(workLeft/workPerWorker)); int64(len(a.workers)) <= worth; {
-		if len(a.workers) == a.launch.config.Workers || busy.Load() >= int64(a.launch.config.Workers) {
-			return
-		}
-		busy.Add(1)
-		w := a.newWorker()
-		a.running.Go(func() { w.guard(w.runQueue) })
-	}
 }
 
 // firstError returns the error that running the clusters in order would have met, if any.
@@ -100,14 +90,17 @@ func (a *attempt) firstError() error {
 			first = w.err
 		}
 	}
+	if a.scheduler.needsSerial() {
+		return errSerial
+	}
 	return first
 }
 
 // outcome merges what the workers saw into what one worker would have seen.
 func (a *attempt) outcome() *device.Outcome {
 	var entries []entry
-	for _, w := range a.workers {
-		entries = append(entries, w.log.entries...)
+	for _, log := range a.logs {
+		entries = append(entries, log.entries...)
 	}
 	outcome := summarise(slices.DeleteFunc(entries, func(e entry) bool { return !a.queue.needs(e.cluster) }))
 	outcome.Accumulates = slices.ContainsFunc(a.workers, func(w *worker) bool { return w.accumulates })
@@ -122,33 +115,28 @@ func (a *attempt) outcome() *device.Outcome {
 	return outcome
 }
 
-const (
-	// A worker takes neighbouring clusters together, since they tend to touch the same pages.
-	maxBatch         = 16
-	batchesPerWorker = 16
-)
-
-// clusterQueue hands the clusters out to workers, in order.
+// clusterQueue hands the clusters out in batches, in order.
 type clusterQueue struct {
-	count int64
-	batch atomic.Int64
-	// taken counts those handed out, and none from limit on matters any more.
-	taken, limit atomic.Int64
+	count, batch int64
+	// taken counts those handed out, under the scheduler's lock. None from limit on matters any more.
+	taken int64
+	limit atomic.Int64
 }
 
-func (q *clusterQueue) reset(count int64, workers int) {
-	q.count = count
-	q.batch.Store(min(max(count/int64(workers*batchesPerWorker), 1), maxBatch))
+func (q *clusterQueue) reset(count, batch int64) {
+	q.count, q.batch = count, batch
 	q.limit.Store(math.MaxInt64)
 }
 
 func (q *clusterQueue) take() (first, end int64) {
-	batch := q.batch.Load()
-	end = q.taken.Add(batch)
-	return end - batch, min(end, q.count)
+	first, q.taken = q.taken, min(q.taken+q.batch, q.count)
+	return first, q.taken
 }
 
-func (q *clusterQueue) remaining() int64         { return q.count - q.taken.Load() }
+func (q *clusterQueue) batchesLeft() int64 {
+	return (min(q.count, q.limit.Load()) - q.taken + q.batch - 1) / q.batch
+}
+
 func (q *clusterQueue) needs(cluster int64) bool { return cluster < q.limit.Load() }
 func (q *clusterQueue) isComplete() bool         { return q.limit.Load() == math.MaxInt64 }
 

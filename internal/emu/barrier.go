@@ -176,6 +176,7 @@ func (n *namedBarriers) settle(bar *barrier) {
 		return
 	}
 	if bar.waiting == b.liveWarps && (bar.expected == 0 || bar.expected == len(b.warps)) {
+		b.worker.passTurnAtBarrier()
 		b.requireClear()
 		b.order.Sync()
 	} else {

@@ -47,6 +47,7 @@ func (c *cluster) round() (yielded bool) {
 			if w.lanes.live != 0 && w.run() {
 				yielded = true
 			}
+			b.worker.passTurnIfDue()
 		}
 	}
 	return yielded

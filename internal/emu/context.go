@@ -27,7 +27,7 @@ type Context struct {
 // host is what the launches of an emulator share, though they may run at once.
 type host struct {
 	kernels kernelCache
-	// busy counts their workers.
+	// busy counts the cores that they use.
 	busy atomic.Int64
 }
 

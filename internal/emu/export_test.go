@@ -21,7 +21,7 @@ func WayOf(ctx context.Context, request *device.Launch) (way Way, err error) {
 	if bound.Args, err = bindBuffers(space, request); err != nil {
 		return way, err
 	}
-	k, err := newKernel(request.Module, kernelKey{entry: request.Entry})
+	k, err := newKernel(request.Module, kernelKey{entry: request.Entry, cover: request.Emulation.Cover})
 	if err != nil {
 		return way, err
 	}

@@ -1,6 +1,7 @@
 package emu
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/kspec-go/kspec/internal/emu/memory"
@@ -17,6 +18,8 @@ type kernel struct {
 	code *native.Code
 	screening
 	ofBlock, ofThread []special
+	// polls is true if a loop waits on a flag, and listens if a cluster may learn anything from another.
+	polls, listens bool
 	// thawing has the instructions that froze an allocation which was then written. They freeze no more.
 	thawing sync.Map
 	// storage has that of blocks whose launch has ended. A check makes thousands of small launches.
@@ -60,6 +63,8 @@ func newKernel(module *ptx.Module, key kernelKey) (*kernel, error) {
 		return nil, err
 	}
 	k := &kernel{program: p, screening: newScreening(p)}
+	k.polls = slices.ContainsFunc(p.Loops, func(loop *program.Loop) bool { return loop.Polls })
+	k.listens = k.polls || slices.ContainsFunc(p.Steps, func(s program.Step) bool { return s.Access != nil && observes(s.Access) })
 	k.ofBlock, k.ofThread = specialsOf(p, program.PerBlock), specialsOf(p, program.PerThread)
 	if options.Batches != nil {
 		k.code, err = native.Compile(p)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
@@ -24,8 +23,7 @@ type launch struct {
 	// uniforms has the value of each of the program's presets that is the same in every thread.
 	uniforms []uint32
 
-	// serial is set once the clusters are known to wait for each other, or to race. One worker then runs them all,
-	// so that no finding depends on the host's timing.
+	// serial is set once the findings could depend on the host's timing, as when clusters race. One core then runs them all.
 	serial bool
 	// makesSums is true while atomics may count as sums.
 	makesSums bool
@@ -33,7 +31,7 @@ type launch struct {
 }
 
 // errSerial ends an attempt whose result could depend on the order of its clusters.
-var errSerial = errors.New("the clusters must run on one worker")
+var errSerial = errors.New("the clusters must run on one core")
 
 // isRestart reports whether an error says only that the attempt took a short cut which does not suit the launch.
 func isRestart(err error) bool {
@@ -63,8 +61,7 @@ func newLaunch(module *Module, request *device.Launch, k *kernel) (*launch, erro
 	}
 	l := &launch{request: request, module: module, config: c.config, space: c.space, kernel: k, program: k.program, grid: g}
 	l.serial = g.clusters == 1
-	polls := func(loop *program.Loop) bool { return loop.Polls }
-	l.makesSums = !c.config.Portable && !k.program.Races.Releases && !slices.ContainsFunc(k.program.Loops, polls)
+	l.makesSums = !c.config.Portable && !k.program.Races.Releases && !k.polls
 	return l, l.findUniforms()
 }
 

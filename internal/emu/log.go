@@ -60,8 +60,8 @@ type log struct {
 	hinted  bool
 }
 
-func newLog(queue *clusterQueue, emulation device.Emulation) log {
-	return log{queue: queue, emulation: emulation, widest: map[findingKey]race.Distance{}}
+func newLog(queue *clusterQueue, emulation device.Emulation) *log {
+	return &log{queue: queue, emulation: emulation, widest: map[findingKey]race.Distance{}}
 }
 
 // stop lets the cluster at hand run to its end, and spares the later ones.

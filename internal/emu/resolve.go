@@ -146,7 +146,7 @@ func (u *memoryUnit) openPage(a *program.Access, size int, at *span) {
 		w.block.cluster.communicates = true
 	}
 	if a.Strong || a.Volatile && a.Writes && l.program.Communicates {
-		w.worker.communicate()
+		w.worker.communicate(a)
 	}
 	if !l.serial {
 		w.worker.locked = page

@@ -2,7 +2,6 @@ package emu
 
 import (
 	"errors"
-	"sync"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
@@ -16,6 +15,9 @@ import (
 // its sums can neither race nor be seen before the launch ends. So they may be made later, and with no check.
 
 var errSumsSeen = errors.New("a page has both sums and other accesses")
+
+// mostSums bounds those that a worker puts off.
+const mostSums = 1 << 17
 
 // sums are those that are still to be made, in order.
 type sums struct {
@@ -36,7 +38,7 @@ type term struct {
 	at      int
 }
 
-var sumsPool = sync.Pool{New: func() any { return new(sums) }}
+func (pending *sums) isEmpty() bool { return len(pending.runs) == 0 }
 
 // apply makes the sums, and forgets them. It needs the turn.
 func (pending *sums) apply() {
@@ -62,7 +64,10 @@ func (u *memoryUnit) isSum(s *program.Step, r *memory.Region) bool {
 
 // sum is updateScreened for sums.
 func (u *memoryUnit) sum(s *program.Step, in reach, lanes uint32) (rest uint32) {
-	w, worker, pending := u.warp, u.warp.worker, u.warp.worker.sums
+	w, worker, pending := u.warp, u.warp.worker, &u.warp.worker.sums
+	if worker.turn.hasObserved {
+		worker.communicate(s.Access)
+	}
 	var run *sumRun
 	index := int64(-1)
 	for rest = lanes; rest != 0; rest &= rest - 1 {
@@ -85,7 +90,7 @@ func (u *memoryUnit) sum(s *program.Step, in reach, lanes uint32) (rest uint32) 
 		run.terms++
 	}
 	worker.accumulates = worker.accumulates || in.region.IsResult()
-	if worker.hasTurn || len(pending.terms) >= mostSums {
+	if worker.turn.isHeld || len(pending.terms) >= mostSums {
 		worker.awaitTurn()
 		pending.apply()
 	}

@@ -1,11 +1,14 @@
 package emu_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/kspec-go/kspec/framework/result"
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu"
 )
@@ -40,7 +43,7 @@ func TestAtomicsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
 		"sum out of bounds":    {"mad.wide.u32 %rd4, %r0, 8, %rd2; red.global.add.f32 [%rd4], %f0;", sums, false},
 		"waiting for the next": {
 			`@!%p1 ret; st.volatile.global.u32 [%rd4], 1; and.b32 %r5, %r4, 1; setp.ne.u32 %p0, %r5, 0; @%p0 ret;
-			wait: ld.volatile.global.u32 %r5, [%rd4+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait;`, serial, true,
+			wait: ld.volatile.global.u32 %r5, [%rd4+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait;`, turns, true,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -51,16 +54,107 @@ func TestAtomicsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
 				l.Buffers[1].Role = device.InOut
 				return l
 			}
-			want, isClean := observed(t, emu.New(emu.Config{Workers: 1, Portable: true}), launch())
+			seen, isClean := requireSameOnAnyCores(t, launch)
 			if way, err := emu.WayOf(t.Context(), launch()); err != nil || isClean != c.isClean || way != c.way {
-				t.Errorf("it ran as %+v, with the error %v and the findings %v", way, err, want[0])
-			}
-			for _, workers := range []int{1, 2, 3, 16} {
-				got, _ := observed(t, emu.New(emu.Config{Workers: workers}), launch())
-				if diff := cmp.Diff(want, got); diff != "" {
-					t.Errorf("%d workers: %.1000s", workers, diff)
-				}
+				t.Errorf("it ran as %+v, with the error %v and the findings %v", way, err, seen[0])
 			}
 		})
+	}
+}
+
+// requireSameOnAnyCores returns what is observed of a launch.
+func requireSameOnAnyCores(t *testing.T, launch func() *device.Launch) (want []any, isClean bool) {
+	t.Helper()
+	want, isClean = observed(t, emu.New(emu.Config{Workers: 1, Portable: true}), launch())
+	for _, workers := range []int{1, 2, 3, 16} {
+		got, _ := observed(t, emu.New(emu.Config{Workers: workers}), launch())
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Fatalf("%d workers: %.1000s", workers, diff)
+		}
+	}
+	return want, isClean
+}
+
+// meetingBytes is the part of y that each meeting has to itself. Its first word is a counter or a lock.
+const meetingBytes = 2 * device.PageSize
+
+// meeting adds one of the ways in which blocks meet, now and then with a fault. All that a thread learns goes into %r6.
+// Thread 0 has %p1, %r4 is the block, and %rd4 the meeting's bytes, in which %rd5 is a word of the block's own.
+func (s *sketch) meeting(index, blocks int) {
+	s.line("add.s64 %%rd4, %%rd2, %d; mad.wide.u32 %%rd5, %%r4, 4, %%rd4;", index*meetingBytes)
+	fence := "membar.gl;"
+	if s.rarely() {
+		fence = ""
+	}
+	const (
+		share = "@%p1 st.shared.u32 [tile], %r5; bar.sync 0; ld.shared.u32 %r5, [tile]; bar.sync 0;"
+		busy  = `mad.lo.u32 %r3, %r4, 37, SOME; and.b32 %r3, %r3, MASK;
+			busyN: sub.s32 %r3, %r3, 1; setp.gt.s32 %p0, %r3, 0; @%p0 bra busyN;`
+	)
+	text := oneOf(s,
+		"@%p1 atom.global.add.u32 %r5, [%rd4], 1;"+share,
+		"and.b32 %r3, %r2, 15; setp.eq.u32 %p0, %r3, 0; @%p0 atom.global.add.u32 %r5, [%rd4], 1;",
+		"@%p1 atom.global.exch.b32 %r5, [%rd4], %r6;",
+		"cvt.rn.f32.u32 %f0, %r6; and.b32 %r3, %r6, 2047; mad.wide.u32 %rd5, %r3, 4, %rd4; red.global.add.f32 [%rd5], %f0;",
+		// A queue of tiles.
+		"drawN: @%p1 atom.global.add.u32 %r5, [%rd4], 1;"+share+strings.ReplaceAll(busy, "busyN", "tileN")+
+			"mad.lo.u32 %r6, %r6, 33, %r5; setp.lt.u32 %p0, %r5, 150; @%p0 bra drawN;",
+		// A lock.
+		`@!%p1 bra heldN; lockN: atom.global.cas.b32 %r5, [%rd4], 0, 1; setp.ne.u32 %p0, %r5, 0; @%p0 bra lockN; heldN: bar.sync 0;
+			@%p1 ld.global.u32 %r5, [%rd4+4]; @%p1 st.global.u32 [%rd4+4], %r6; @%p1 atom.global.add.u32 %r7, [%rd4+8], 1;
+			add.u32 %r6, %r6, %r7; bar.sync 0; @!%p1 bra freeN; FENCE atom.global.exch.b32 _, [%rd4], 0; freeN:`,
+		// A barrier of the grid, across which each block reads the next one's word.
+		`@!%p1 bra metN; st.global.u32 [%rd5+4], %r6; FENCE red.global.add.u32 [%rd4], 1;
+			waitN: ld.volatile.global.u32 %r5, [%rd4]; setp.lt.u32 %p0, %r5, BLOCKS; @%p0 bra waitN; metN: bar.sync 0;
+			ld.global.u32 %r5, [%rd5+8];`,
+		// A chain, in which each block waits for the one before.
+		`setp.ne.and.u32 %p0, %r4, 0, %p1; @!%p0 bra firstN;
+			waitN: ld.volatile.global.u32 %r5, [%rd5]; setp.eq.u32 %p0, %r5, 0; @%p0 bra waitN; ld.global.u32 %r5, [%rd5+4096];
+			firstN: bar.sync 0; @!%p1 bra sentN; st.global.u32 [%rd5+4100], %r6; FENCE st.volatile.global.u32 [%rd5+4], 1; sentN:`,
+	)
+	if s.IntN(8) == 0 {
+		text += "setp.eq.u32 %p0, %r4, SOME;" + oneOf(s, "@%p0 st.global.u32 [%rd2+-4], 0;", "@%p0 st.shared.u32 [tile+4], %r0;",
+			"@%p0 st.shared.u32 [tile+8], 1;", "@%p0 ret;", "@%p0 st.global.u32 [%rd4], 0;")
+	}
+	s.line("%s mad.lo.u32 %%r6, %%r6, 33, %%r5;", strings.NewReplacer("FENCE", fence, "BLOCKS", fmt.Sprint(blocks),
+		"SOME", fmt.Sprint(s.IntN(blocks)), "MASK", oneOf(s, "0", "63", "255"), "N", fmt.Sprint(index)).Replace(busy+text))
+}
+
+func TestMeetingsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
+	const sketches = 60
+	random, parallel, faulty := rand.New(rand.NewPCG(5, 6)), 0, 0
+	for i := range sketches {
+		s := &sketch{Rand: random}
+		meetings, blocks := 1+s.IntN(4), oneOf(s, 3, 31, 33, 70)
+		s.line("mov.u32 %%r4, %%ctaid.x; setp.eq.u32 %%p1, %%r2, 0; mov.u32 %%r5, 0; mov.u32 %%r6, %%r0; mov.u32 %%r7, 0;")
+		for index := range meetings {
+			s.meeting(index, blocks)
+		}
+		s.line("mad.wide.u32 %%rd4, %%r0, 4, %%rd2; st.global.u32 [%%rd4+%d], %%r6; }", meetings*meetingBytes)
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			t.Logf("as %d blocks:\n%s", blocks, s.String())
+			module := parse(t, prologue+s.String())
+			launch := func() *device.Launch {
+				l := launchOf(module, int64(blocks), 64, int64(meetings*meetingBytes/4+blocks*64))
+				l.Buffers[1].Role, l.Emulation.Cover = device.InOut, true
+				if i%4 == 0 {
+					l.Emulation.Tolerate = func(f result.Finding) bool { return f.Kind == result.Race }
+				}
+				return l
+			}
+			_, isClean := requireSameOnAnyCores(t, launch)
+			way, err := emu.WayOf(t.Context(), launch())
+			switch {
+			case err != nil || isClean && way.Serial:
+				t.Errorf("it ran as %+v, with the error %v", way, err)
+			case isClean:
+				parallel++
+			default:
+				faulty++
+			}
+		})
+	}
+	if parallel < sketches/2 || faulty < sketches/10 {
+		t.Errorf("%d sketches are clean and %d are not, which tests too little", parallel, faulty)
 	}
 }

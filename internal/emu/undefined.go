@@ -231,7 +231,7 @@ func (t *undefinedTracker) checkCount(v program.Value, lanes uint32) {
 // reportUndefinedResults looks, once the kernel has ended, for undefined bits that it stored in its results.
 func (a *attempt) reportUndefinedResults() {
 	// They count as after the last cluster, so that they hide nothing that came before.
-	log := &a.workers[0].log
+	log := a.logs[0]
 	log.cluster = a.launch.grid.clusters
 	a.launch.space.EachUndefinedResult(func(u memory.Undefined, write race.Stamp) {
 		key := findingKey{at: u.Origin.At}

@@ -46,7 +46,7 @@ type warp struct {
 func newWarp(b *block, index int) *warp {
 	l := b.worker.launch
 	w := &warp{
-		program: l.program, attempt: b.worker.attempt, worker: b.worker, log: &b.worker.log, block: b, index: index,
+		program: l.program, attempt: b.worker.attempt, worker: b.worker, log: b.worker.log, block: b, index: index,
 		present:   simd.LaneRange(0, min(simd.Lanes, l.grid.threads-index*simd.Lanes)),
 		registers: b.storage.registersOf(index, l.kernel.registers()),
 		taints:    newTaints(l.program),

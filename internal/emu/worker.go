@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
@@ -19,23 +18,21 @@ const (
 	deadlockRounds = 64
 )
 
-// worker runs clusters on one goroutine.
+// worker runs one batch of clusters after another.
 type worker struct {
 	attempt *attempt
 	launch  *launch
-	// clusters has all its storage, and spare that of clusters which have ended.
-	clusters, spare []*cluster
+	// The batch at hand goes from first up to end.
+	first, end int64
+	cluster    *cluster
+	state      workerState
+	coroutine  coroutine
+	turn       turn
 	// version counts the changes to memory, and progress the times that lanes not known to spin have run.
 	version, progress uint64
-	// pendingWork is not yet added to the attempt's.
-	pendingWork int64
-	// work is the rest of its own, and workBeforeCluster what there was of both when its cluster started.
-	work, workBeforeCluster int64
-	// hasTurn is true if all clusters before firstOfBatch have ended, and their sums and its own are made.
-	hasTurn      bool
-	firstOfBatch int64
-	sums         *sums
-	startsOthers bool
+	// pendingWork is not yet added to the attempt's, and work is the rest of its own.
+	pendingWork, work int64
+	sums              sums
 	// accumulates is as in the outcome.
 	accumulates bool
 	frozen      map[frozenKey]*frozenReads
@@ -48,7 +45,7 @@ type worker struct {
 	transfer transfer
 	boxes    boxes
 
-	log      log
+	log      *log
 	coverage coverage
 	// tallies is nil unless the launch asks for counts.
 	tallies  []tally
@@ -63,8 +60,10 @@ type halt struct{ err error }
 
 func (a *attempt) newWorker() *worker {
 	l := a.launch
-	w := &worker{attempt: a, launch: l, log: newLog(&a.queue, l.request.Emulation), coverage: newCoverage(l.program)}
-	w.sums = new(sums)
+	if len(a.logs) == 0 || !l.serial {
+		a.logs = append(a.logs, newLog(&a.queue, l.request.Emulation))
+	}
+	w := &worker{attempt: a, launch: l, log: a.logs[len(a.logs)-1], cluster: &cluster{}, coverage: newCoverage(l.program)}
 	if l.request.Emulation.Count {
 		w.tallies = make([]tally, len(l.program.Steps))
 	}
@@ -72,11 +71,12 @@ func (a *attempt) newWorker() *worker {
 	return w
 }
 
-// guard calls run, and keeps the error that halts it.
-func (w *worker) guard(run func()) {
+// runGuarded runs the batch, and keeps the error that halts it.
+func (w *worker) runGuarded() (state workerState) {
 	defer func() {
 		switch thrown := recover().(type) {
 		case nil:
+			return
 		case halt:
 			w.err = cmp.Or(w.clearScreens(), thrown.err)
 		case *device.UnsupportedError:
@@ -86,24 +86,19 @@ func (w *worker) guard(run func()) {
 			w.err = internalError(thrown)
 		}
 		w.unlock()
-		for _, reads := range w.frozen {
-			reads.flush()
-		}
 		if w.err != nil {
 			w.log.stop()
 		}
-		w.attempt.turns.wake()
-		w.launch.module.context.host.busy.Add(-1)
+		state = halted
 	}()
-	run()
-	w.startsOthers = false
-	w.checkIn()
+	w.runBatch()
+	return batchEnded
 }
 
-// clearScreens is for blocks that were cut short, perhaps as a consequence of a race.
+// clearScreens is for a block that was cut short, perhaps as a consequence of a race.
 func (w *worker) clearScreens() (err error) {
-	for _, c := range w.clusters {
-		err = cmp.Or(c.blocks[0].clearScreens(), err)
+	for _, b := range w.cluster.blocks {
+		err = cmp.Or(b.clearScreens(), err)
 	}
 	return err
 }
@@ -132,6 +127,7 @@ func (w *worker) restart(reason error) {
 func (w *worker) checkIn() {
 	a, l := w.attempt, w.launch
 	work := a.work.Add(w.pendingWork)
+	isTimeToRecruit := work/native.CheckInEvery != (work-w.pendingWork)/native.CheckInEvery
 	w.work, w.pendingWork = w.work+w.pendingWork, 0
 	if !a.queue.needs(w.log.cluster) {
 		panic(halt{})
@@ -146,90 +142,55 @@ func (w *worker) checkIn() {
 	if a.ctx.Err() != nil {
 		panic(halt{context.Cause(a.ctx)})
 	}
-	if w.startsOthers {
-		a.startWorkers()
+	if isTimeToRecruit {
+		a.scheduler.recruit()
 	}
 }
 
 func (w *worker) checkInSometimes() {
+	w.passTurnIfDue()
 	if w.pendingWork >= native.CheckInEvery {
 		w.checkIn()
 	}
 }
 
-// runQueue runs clusters that do not wait for later ones, one after the other.
-func (w *worker) runQueue() {
-	queue := &w.attempt.queue
-	for first, end := queue.take(); first < end; first, end = queue.take() {
-		w.firstOfBatch, w.hasTurn = first, first == 0
-		for index := first; index < end; index++ {
-			if !queue.needs(index) {
-				return
-			}
-			w.log.cluster, w.workBeforeCluster = index, w.work+w.pendingWork
-			if !w.advance(w.start(index)) {
-				w.restart(errSerial)
-			}
-		}
-		if w.launch.program.Communicates {
-			w.endBatch(end)
-		}
+func (w *worker) runBatch() {
+	if w.cluster.blocks == nil {
+		w.cluster = newCluster(w)
 	}
+	w.turn = turn{due: never}
+	for index := w.first; index < w.end && w.attempt.queue.needs(index); index++ {
+		if !w.launch.serial {
+			w.log.cluster = index
+		}
+		// Nothing that the loops of the cluster before have seen may count.
+		w.version++
+		w.cluster.start(index)
+		w.finish(w.cluster)
+	}
+	if !w.sums.isEmpty() {
+		w.awaitTurn()
+	}
+	w.checkIn()
 }
 
-// runSerially runs clusters in order, and starts more, as many as the device would hold, while some wait for others.
-func (w *worker) runSerially() {
-	g := w.launch.grid
-	w.hasTurn = true
-	var waiting []*cluster
-	for next, idleRounds := int64(0), 0; next < g.clusters || len(waiting) > 0; idleRounds++ {
-		before := w.progress
-		waiting = slices.DeleteFunc(waiting, w.advance)
-		for ; next < g.clusters && len(waiting) < g.resident; next++ {
-			if c := w.start(next); !w.advance(c) {
-				waiting = append(waiting, c)
-			}
-		}
-		if w.progress != before {
-			idleRounds = 0
-		} else if idleRounds > deadlockRounds {
-			waiting[0].reportDeadlock(g.clusters - next)
-		}
-	}
-}
-
-func (w *worker) start(index int64) *cluster {
-	var c *cluster
-	if last := len(w.spare) - 1; last >= 0 {
-		c, w.spare = w.spare[last], w.spare[:last]
-	} else {
-		c = newCluster(w)
-		w.clusters = append(w.clusters, c)
-	}
-	c.start(index)
-	return c
-}
-
-// advance runs a cluster until it is done, which it reports, or may be waiting for another.
-func (w *worker) advance(c *cluster) (done bool) {
+// finish runs a cluster until it has ended.
+func (w *worker) finish(c *cluster) {
 	for idleRounds := 0; c.liveBlocks > 0; idleRounds++ {
 		before := w.progress
 		yielded := c.round()
 		w.checkInSometimes()
-		if yielded && c.communicates {
-			break
-		}
-		if w.progress != before {
+		switch {
+		case yielded && c.communicates && w.launch.kernel.listens:
+			w.letOthersRun(c, w.progress != before)
 			idleRounds = 0
-		} else if idleRounds > deadlockRounds {
+		case w.progress != before:
+			idleRounds = 0
+		case idleRounds > deadlockRounds:
 			c.reportDeadlock(0)
 		}
 	}
 	if w.log.stopped {
 		panic(halt{})
 	}
-	if c.liveBlocks == 0 {
-		w.spare = append(w.spare, c)
-	}
-	return c.liveBlocks == 0
 }

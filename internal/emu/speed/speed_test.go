@@ -58,7 +58,8 @@ func (w workload) input() []float32 {
 // launch asks for coverage, as a check does.
 func (w workload) launch(module *ptx.Module, x []byte, outputs int) *device.Launch {
 	l := &device.Launch{
-		Module: module, Entry: module.Function(w.kernel), Grid: w.grid, Block: w.block, Cooperative: w.kernel == "grid_sync",
+		Module: module, Entry: module.Function(w.kernel), Grid: w.grid, Block: w.block,
+		Cooperative: w.kernel == "grid_sync" || w.kernel == "cooperative",
 		Buffers: []*device.Buffer{
 			{Name: "x", Role: device.Input, Data: x},
 			{Name: "y", Role: device.Output, Data: make([]byte, 4*outputs)},

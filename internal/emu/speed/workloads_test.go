@@ -47,7 +47,29 @@ var atomics = []workload{
 	{"last_block", line(1024), line(256), 1 << 24, 1 << 24, total},
 	{"shared_bins", line(1024), line(256), 1 << 23, 1 << 23, histogram},
 	{"global_bins", line(1 << 14), line(256), 1 << 22, 1 << 22, histogram},
-	{"tickets", line(1 << 14), line(256), 1 << 22, 1 << 22, func(x []float32, _ int) []float32 { return x }},
+	{"tickets", line(1 << 14), line(256), 1 << 22, 1 << 22, same},
+	{"scatter", line(1 << 13), line(256), 1 << 21, 1 << 21, same},
+	{"tile_queue", line(80), line(256), 1 << 22, 1 << 22, same},
+	{"compaction", line(1 << 11), line(256), 1 << 21, 1 << 21, belowHalf},
+	{"look_back", line(1 << 10), line(256), 1 << 22, 1 << 22, countsBelowHalf},
+	{"cooperative", line(64), line(256), 1 << 18, 1 << 18, smooth},
+	{"lock", line(1024), line(256), 1 << 24, 1 << 24, total},
+	{"append", line(1 << 12), line(256), 1 << 20, 1 << 20, belowHalf},
+}
+
+func same(x []float32, _ int) []float32 { return x }
+
+func belowHalf(x []float32, _ int) []float32 {
+	return slices.DeleteFunc(slices.Clone(x), func(v float32) bool { return v >= 0.5 })
+}
+
+func countsBelowHalf(x []float32, _ int) (y []float32) {
+	count := 0
+	for piece := range slices.Chunk(x, 4096) {
+		count += len(belowHalf(piece, 0))
+		y = append(y, float32(count))
+	}
+	return y
 }
 
 func tabulate(count int, at func(i int) float32) []float32 {

@@ -132,6 +132,21 @@ KERNEL(decoupled_look_back) {
     y[rank()] = v + __shfl_sync(~0u, before, 31);
 }
 
+// Blocks draw tiles until none is left. Tiles that overlap are no race if one block happens to draw both.
+// run: grid=4 block=64 n=2048 y=copy
+KERNEL(tile_queue) {
+    __shared__ int tile;
+    while (true) {
+        if (threadIdx.x == 0) tile = atomicAdd(s, 1);
+        __syncthreads();
+        const int i = tile * blockDim.x + threadIdx.x;
+        if (tile * blockDim.x >= n) return;
+        y[i] = x[i];
+        if (FAULT == 1 && threadIdx.x == 0 && i + blockDim.x < n) y[i + blockDim.x] = 0.5f;  // fault 1: race
+        __syncthreads();
+    }
+}
+
 __device__ void wait_for_all(unsigned* arrivals) {
     __threadfence();
     __syncthreads();

@@ -1,0 +1,218 @@
+package emu
+
+import (
+	"iter"
+	"slices"
+	"sync"
+)
+
+// workerState says why a worker has paused, unless it is running.
+type workerState uint8
+
+const (
+	running workerState = iota
+	wantsTurn
+	// A worker has just passed the turn on if it hasOwnWork or spins. One that spins will want it again at once.
+	hasOwnWork
+	spins
+	batchEnded
+	halted
+)
+
+const (
+	// workPerCore is about the least that is worth another.
+	workPerCore = 1 << 14
+	// aheadPerCore bounds the workers that wait for their first turn.
+	aheadPerCore = 4
+)
+
+// scheduler runs the workers of an attempt on cores, each of which is a goroutine. A core never waits: if its worker
+// must, it takes another, and if there is none it ends. It prefers the one that has the turn, since all may wait for that.
+type scheduler struct {
+	attempt *attempt
+	// mostCores is 1 for a serial attempt.
+	mostCores int
+	running   sync.WaitGroup
+
+	mu    sync.Mutex
+	cores int
+	rota  rota
+	// ready workers have work that needs no turn, and spare ones have no batch.
+	ready, spare []*worker
+	// interleaves is set once a cluster has wanted a second turn, and tells once a worker has logged anything or halted.
+	interleaves, tells bool
+	// isOver is set if no worker is to run again.
+	isOver bool
+}
+
+// run returns once no worker has anything left to do.
+func (s *scheduler) run() {
+	s.addCore()
+	if s.attempt.launch.program.Communicates {
+		// A coroutine cannot leave a goroutine that is locked to its thread, as the caller's may be.
+		s.running.Go(s.runCore)
+	} else {
+		s.runCore()
+	}
+	s.running.Wait()
+	for _, w := range s.attempt.workers {
+		w.dismiss()
+	}
+}
+
+// needsSerial reports whether what the workers have to tell could depend on the host's timing.
+// Their logs can be merged only if the clusters would have run one after the other.
+func (s *scheduler) needsSerial() bool { return s.interleaves && s.tells && !s.attempt.launch.serial }
+
+func (s *scheduler) addCore() {
+	s.cores++
+	s.attempt.launch.module.context.host.busy.Add(1)
+}
+
+// recruit starts as many more cores as the work that is left is worth, if other launches leave them free.
+func (s *scheduler) recruit() {
+	a := s.attempt
+	busy := &a.launch.module.context.host.busy
+	if busy.Load() >= int64(s.mostCores) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	q := &a.queue
+	workLeft := float64(a.work.Load()) / float64(q.taken) * float64(q.count-q.taken+int64(len(s.rota.ring)))
+	tasks := len(s.ready) + s.startable()
+	if holder := s.rota.holder(); holder != nil && holder.state == wantsTurn {
+		tasks++
+	}
+	for ; tasks > 0 && float64(s.cores*workPerCore) <= workLeft && busy.Load() < int64(s.mostCores); tasks-- {
+		s.addCore()
+		s.running.Go(s.runCore)
+	}
+}
+
+// startable counts the batches that may start now.
+func (s *scheduler) startable() int {
+	waiting := len(s.attempt.workers) - len(s.spare) - len(s.rota.ring)
+	return int(min(s.attempt.queue.batchesLeft(), int64(aheadPerCore*s.mostCores-waiting)))
+}
+
+func (s *scheduler) runCore() {
+	for w := s.next(nil, running); w != nil; {
+		w = s.next(w, w.resume())
+	}
+}
+
+// next takes a core's worker back, if it has one, and returns the one that it is to run.
+func (s *scheduler) next(last *worker, state workerState) *worker {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last != nil {
+		s.takeBack(last, state)
+	}
+	w := s.choose(last, state)
+	if w == nil {
+		s.cores--
+		s.attempt.launch.module.context.host.busy.Add(-1)
+		return nil
+	}
+	if w.state == hasOwnWork || w.state == spins {
+		at := slices.Index(s.ready, w)
+		s.ready = slices.Delete(s.ready, at, at+1)
+	}
+	w.state = running
+	return w
+}
+
+func (s *scheduler) takeBack(w *worker, state workerState) {
+	w.state = state
+	switch state {
+	case wantsTurn:
+		s.interleaves = s.interleaves || w.turn.wasPassed
+	case hasOwnWork, spins:
+		s.rota.notePass()
+		s.ready = append(s.ready, w)
+	case batchEnded:
+		s.spare = append(s.spare, w)
+	}
+	if state >= batchEnded && s.attempt.launch.program.Communicates {
+		s.rota.noteEnd(w)
+	}
+	s.tells = s.tells || state == halted || len(w.log.entries) != 0
+	if s.needsSerial() {
+		s.attempt.queue.stopAt(0)
+	}
+	s.isOver = s.isOver || !s.attempt.queue.needs(0) || state == halted && s.attempt.launch.serial
+}
+
+func (s *scheduler) choose(last *worker, state workerState) *worker {
+	holder := s.rota.holder()
+	// On one core a cluster runs until it needs the turn. Any other way has the same results, or goes back to this one.
+	switch {
+	case s.isOver:
+		return nil
+	case state == spins || state == hasOwnWork && s.cores == 1:
+		return last
+	case holder != nil && holder.state != running:
+		return holder
+	case state == hasOwnWork:
+		return last
+	case len(s.ready) != 0:
+		return s.ready[0]
+	case s.startable() > 0:
+		return s.startBatch()
+	}
+	return nil
+}
+
+func (s *scheduler) startBatch() *worker {
+	var w *worker
+	if last := len(s.spare) - 1; last >= 0 {
+		w, s.spare = s.spare[last], s.spare[:last]
+	} else {
+		w = s.attempt.newWorker()
+	}
+	w.first, w.end = s.attempt.queue.take()
+	if s.attempt.launch.program.Communicates {
+		s.rota.noteStart(w)
+	}
+	return w
+}
+
+// coroutine lets a worker pause in the middle of a step, and go on later on any core.
+type coroutine struct {
+	next  func() (workerState, bool)
+	stop  func()
+	yield func(workerState) bool
+}
+
+// resume runs the worker until it pauses.
+func (w *worker) resume() workerState {
+	if !w.launch.program.Communicates {
+		return w.runGuarded()
+	}
+	c := &w.coroutine
+	if c.next == nil {
+		c.next, c.stop = iter.Pull(func(yield func(workerState) bool) {
+			for c.yield = yield; yield(w.runGuarded()); {
+			}
+		})
+	}
+	state, _ := c.next()
+	return state
+}
+
+func (w *worker) pause(why workerState) {
+	if !w.coroutine.yield(why) {
+		panic(halt{})
+	}
+}
+
+// dismiss halts the worker if it has paused within a batch, and ends it.
+func (w *worker) dismiss() {
+	if w.coroutine.stop != nil {
+		w.coroutine.stop()
+	}
+	for _, reads := range w.frozen {
+		reads.flush()
+	}
+}
