@@ -9,8 +9,11 @@ import (
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
-func (u *memoryUnit) atomic(s *program.Step, lanes uint32) {
-	w := u.warp
+func (u *memoryUnit) atomic(step int, lanes uint32) {
+	w, s := u.warp, &u.warp.program.Steps[step]
+	if maySum(s) {
+		w.worker.countSums(lanes)
+	}
 	w.undefined.checkAddress(s, s.Sources[0], lanes)
 	isDefined := !w.taints.touches(s.Sources[1], lanes) && !w.taints.touches(s.Sources[2], lanes)
 	for lanes != 0 {
@@ -22,7 +25,7 @@ func (u *memoryUnit) atomic(s *program.Step, lanes uint32) {
 		case w.races.screens(r, s.Access):
 			rest = u.updateScreened(s, newReach(w, s, r, address, offset), lanes)
 		case u.isSum(s, r):
-			rest = u.sum(s, newReach(w, s, r, address, offset), lanes)
+			rest = u.sum(step, newReach(w, s, r, address, offset), lanes)
 		}
 		if rest == lanes {
 			u.resolveLane(s, lane, &at)

@@ -26,6 +26,7 @@ type attempt struct {
 
 	queue     clusterQueue
 	scheduler scheduler
+	ledger    ledger
 	work      atomic.Int64
 	workers   []*worker
 	// logs has one for each worker, or one for all in a serial attempt.
@@ -62,7 +63,7 @@ const (
 func (a *attempt) batchSize() int64 {
 	l, cores := a.launch, a.scheduler.mostCores
 	// A batch would wait for the turn at its first cluster, and keep it until its last.
-	if cores == 1 || l.program.Communicates && (l.kernel.listens || !l.makesSums) {
+	if cores == 1 || l.hasManySums || l.program.Communicates && (l.kernel.listens || !l.makesSums) {
 		return 1
 	}
 	return min(max(l.grid.clusters/int64(cores*batchesPerCore), 1), maxBatch)
@@ -71,6 +72,7 @@ func (a *attempt) batchSize() int64 {
 func (a *attempt) run() error {
 	a.launch.space.Begin(a.followsUndefined)
 	a.scheduler.run()
+	a.ledger.settle(a.launch.program.Steps)
 	for _, w := range a.workers {
 		for _, b := range w.cluster.blocks {
 			a.launch.kernel.storage.Put(b.storage)

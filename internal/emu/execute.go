@@ -80,6 +80,8 @@ func (w *warp) perform(at int, lanes uint32) bool {
 		w.registers.evaluate(s, lanes)
 	case program.Store:
 		w.memory.store(at, lanes)
+	case program.Atomic:
+		w.memory.atomic(at, lanes)
 	case program.Observe:
 		w.worker.coverage.observeComparison(s, w.registers, lanes)
 	case program.Collective:
@@ -110,8 +112,6 @@ func (w *warp) perform(at int, lanes uint32) bool {
 
 func (w *warp) performRare(s *program.Step, lanes uint32) {
 	switch first := simd.FirstLane(lanes); s.Op {
-	case program.Atomic:
-		w.memory.atomic(s, lanes)
 	case program.AsyncCopy:
 		w.transferOf(s).copySmall(lanes)
 	case program.BulkCopy:

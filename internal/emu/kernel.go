@@ -20,6 +20,8 @@ type kernel struct {
 	ofBlock, ofThread []special
 	// polls is true if a loop waits on a flag, and listens if a cluster may learn anything from another.
 	polls, listens bool
+	// smallestSum is the size of the narrowest atomic that may be one.
+	smallestSum int
 	// thawing has the instructions that froze an allocation which was then written. They freeze no more.
 	thawing sync.Map
 	// storage has that of blocks whose launch has ended. A check makes thousands of small launches.
@@ -63,13 +65,24 @@ func newKernel(module *ptx.Module, key kernelKey) (*kernel, error) {
 		return nil, err
 	}
 	k := &kernel{program: p, screening: newScreening(p)}
-	k.polls = slices.ContainsFunc(p.Loops, func(loop *program.Loop) bool { return loop.Polls })
-	k.listens = k.polls || slices.ContainsFunc(p.Steps, func(s program.Step) bool { return s.Access != nil && observes(s.Access) })
+	k.describeCommunication()
 	k.ofBlock, k.ofThread = specialsOf(p, program.PerBlock), specialsOf(p, program.PerThread)
 	if options.Batches != nil {
 		k.code, err = native.Compile(p)
 	}
 	return k, err
+}
+
+func (k *kernel) describeCommunication() {
+	k.polls = slices.ContainsFunc(k.program.Loops, func(loop *program.Loop) bool { return loop.Polls })
+	k.listens, k.smallestSum = k.polls, race.MaxAccessBytes
+	for at := range k.program.Steps {
+		s := &k.program.Steps[at]
+		k.listens = k.listens || s.Access != nil && s.Access.Space != ptx.Shared && observes(s.Access)
+		if maySum(s) {
+			k.smallestSum = min(k.smallestSum, s.Access.Size)
+		}
+	}
 }
 
 // registers is the size of a warp's register file.

@@ -25,9 +25,9 @@ type launch struct {
 
 	// serial is set once the findings could depend on the host's timing, as when clusters race. One core then runs them all.
 	serial bool
-	// makesSums is true while atomics may count as sums.
-	makesSums bool
-	survey    survey
+	// makesSums is true while atomics may count as sums, and hasManySums once a batch has had more than one turn takes.
+	makesSums, hasManySums bool
+	survey                 survey
 }
 
 // errSerial ends an attempt whose result could depend on the order of its clusters.
@@ -36,7 +36,7 @@ var errSerial = errors.New("the clusters must run on one core")
 // isRestart reports whether an error says only that the attempt took a short cut which does not suit the launch.
 func isRestart(err error) bool {
 	return errors.Is(err, errSerial) || errors.Is(err, errUnscreened) ||
-		errors.Is(err, errSumsSeen) || errors.Is(err, memory.ErrFrozen)
+		errors.Is(err, errSumsSeen) || errors.Is(err, errLongBatch) || errors.Is(err, memory.ErrFrozen)
 }
 
 // inputWritten ends an attempt at a tolerated write to an input, of which the next needs a copy.
@@ -93,6 +93,7 @@ func (l *launch) learnFrom(a *attempt, err error) bool {
 	if isRestart(err) {
 		l.serial = l.serial || errors.Is(err, errSerial)
 		l.makesSums = l.makesSums && !errors.Is(err, errSumsSeen)
+		l.hasManySums = l.hasManySums || errors.Is(err, errLongBatch)
 		return true
 	}
 	if written, ok := errors.AsType[inputWritten](err); ok {

@@ -2,6 +2,7 @@ package emu
 
 import (
 	"errors"
+	"math/bits"
 
 	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/emu/memory"
@@ -14,62 +15,70 @@ import (
 // A sum is an atomic on global memory whose result is not used, and which orders nothing. If a page has no other access,
 // its sums can neither race nor be seen before the launch ends. So they may be made later, and with no check.
 
-var errSumsSeen = errors.New("a page has both sums and other accesses")
+var (
+	errSumsSeen  = errors.New("a page has both sums and other accesses")
+	errLongBatch = errors.New("a batch has too many sums for one turn")
+)
 
-// mostSums bounds those that a worker puts off.
-const mostSums = 1 << 17
+// sumsPerTurn bounds the terms that a worker keeps.
+const sumsPerTurn = 1 << 14
 
-// sums are those that are still to be made, in order.
+// sums are those that a worker has put off.
 type sums struct {
-	runs  []sumRun
-	terms []term
+	terms terms
+	// arePending is true until they are posted, and arePosted from then until the worker has helped to make them.
+	arePending, arePosted bool
 }
 
-// sumRun is the next so many terms, which one step of a warp adds to one page.
-type sumRun struct {
-	step  *program.Step
-	page  *memory.Page
-	stamp race.Stamp
-	terms int
-}
-
-type term struct {
-	operand uint64
-	at      int
-}
-
-func (pending *sums) isEmpty() bool { return len(pending.runs) == 0 }
-
-// apply makes the sums, and forgets them. It needs the turn.
-func (pending *sums) apply() {
-	terms := pending.terms
-	for _, run := range pending.runs {
-		size, combine := run.step.Access.Size, run.step.Arith.Eval
-		for _, t := range terms[:run.terms] {
-			data := run.page.Data[t.at:]
-			total, _ := combine(memory.Uint(data, size), t.operand, 1, 0)
-			memory.PutUint(data, size, total)
-			run.page.Shadow.NoteUpdate(t.at, size, run.stamp)
-		}
-		terms = terms[run.terms:]
-	}
-	pending.runs, pending.terms = pending.runs[:0], pending.terms[:0]
+// maySum reports whether a step's atomics are sums wherever they reach global memory.
+func maySum(s *program.Step) bool {
+	return s.Op == program.Atomic && s.Arith != nil && !s.Access.Observes && s.Access.Scope == race.DeviceScope &&
+		s.Access.Space != ptx.Shared
 }
 
 func (u *memoryUnit) isSum(s *program.Step, r *memory.Region) bool {
-	a := s.Access
-	isWritable := r.Space == ptx.Global && !r.ReadOnly && !r.Input
-	return u.warp.worker.launch.makesSums && isWritable && s.Arith != nil && !a.Observes && a.Scope == race.DeviceScope
+	return u.warp.worker.launch.makesSums && maySum(s) && r.Space == ptx.Global && !r.ReadOnly && !r.Input
+}
+
+// countSums ends the turn after so many. It counts those that are not put off too, so that their order is the same.
+func (w *worker) countSums(lanes uint32) {
+	if w.turn.sums >= sumsPerTurn {
+		if w.end-w.first > 1 {
+			w.restart(errLongBatch)
+		}
+		w.awaitTurn()
+		w.passTurn(hasOwnWork)
+		w.turn.sums = 0
+	}
+	w.turn.sums += bits.OnesCount32(lanes)
+}
+
+// postSums needs the turn.
+func (w *worker) postSums() {
+	if w.sums.arePending {
+		w.attempt.ledger.post(&w.sums.terms)
+		w.sums.arePending, w.sums.arePosted = false, true
+	}
+}
+
+// helpWithSums is for a worker that no longer has the turn.
+func (w *worker) helpWithSums() {
+	if w.sums.arePosted {
+		w.attempt.ledger.settle(w.launch.program.Steps)
+		w.sums.arePosted = false
+	}
 }
 
 // sum is updateScreened for sums.
-func (u *memoryUnit) sum(s *program.Step, in reach, lanes uint32) (rest uint32) {
-	w, worker, pending := u.warp, u.warp.worker, &u.warp.worker.sums
+func (u *memoryUnit) sum(step int, in reach, lanes uint32) (rest uint32) {
+	s, worker := &u.warp.program.Steps[step], u.warp.worker
 	if worker.turn.hasObserved {
 		worker.communicate(s.Access)
 	}
-	var run *sumRun
-	index := int64(-1)
+	worker.sums.arePending, worker.accumulates = true, worker.accumulates || in.region.IsResult()
+	var page *memory.Page
+	low, high := &u.warp.registers[s.Sources[1].Lo], &u.warp.registers[s.Sources[1].Hi]
+	index, isLasting := int64(-1), in.region.IsLasting()
 	for rest = lanes; rest != 0; rest &= rest - 1 {
 		lane := simd.FirstLane(rest) % simd.Lanes
 		offset, fits := in.offsetOf(lane)
@@ -78,21 +87,16 @@ func (u *memoryUnit) sum(s *program.Step, in reach, lanes uint32) (rest uint32) 
 		}
 		if offset/device.PageSize != index {
 			index = offset / device.PageSize
-			page := u.claimPage(in.region, index, memory.Summed)
-			pending.runs = append(pending.runs, sumRun{step: s, page: page, stamp: w.order.Stamp(s.Access.Site, lane)})
-			run = &pending.runs[len(pending.runs)-1]
+			if page = u.claimPage(in.region, index, memory.Summed); isLasting {
+				page.NoteUpdates(worker.launch.kernel.smallestSum)
+			}
 		}
-		at := int(offset % device.PageSize)
-		if isUndefined(run.page, at, s.Access.Size) {
+		at := int(uint64(offset) % device.PageSize)
+		if isUndefined(page, at, s.Access.Size) {
 			break
 		}
-		pending.terms = append(pending.terms, term{w.registers.get(s.Sources[1], lane), at})
-		run.terms++
-	}
-	worker.accumulates = worker.accumulates || in.region.IsResult()
-	if worker.turn.isHeld || len(pending.terms) >= mostSums {
-		worker.awaitTurn()
-		pending.apply()
+		stripe := &worker.sums.terms[stripeOf(uint64(offset))]
+		*stripe = append(*stripe, term{page, uint64(high[lane])<<32 | uint64(low[lane]), int32(at), int32(step)})
 	}
 	return rest
 }

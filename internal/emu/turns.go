@@ -130,6 +130,8 @@ type turn struct {
 	hasObserved bool
 	// due is the worker's work at which it passes the turn on, unless a barrier comes first. It is never for one that keeps it.
 	due int64
+	// sums counts them, up to sumsPerTurn.
+	sums int
 	// These are the rota's changes that the worker's version has, and the worker's progress that the rota knows of.
 	changes, progress uint64
 }
@@ -161,7 +163,7 @@ func (w *worker) communicate(a *program.Access) {
 // observes reports whether an access tells its thread what others did.
 func observes(a *program.Access) bool { return a.Strong && (!a.Writes || a.Observes) }
 
-// awaitTurn returns once the worker has the turn, and has made the sums that it put off.
+// awaitTurn returns once the worker has the turn.
 func (w *worker) awaitTurn() {
 	if w.turn.isHeld {
 		return
@@ -169,6 +171,7 @@ func (w *worker) awaitTurn() {
 	if w.log.stopped && w.turn.wasPassed {
 		// No other cluster runs after a fault, but this one goes on, to show what else is wrong.
 		w.requireSerial()
+		w.turn.isHeld = true
 		return
 	}
 	w.checkIn()
@@ -177,7 +180,6 @@ func (w *worker) awaitTurn() {
 		panic(halt{})
 	}
 	w.turn.isHeld = true
-	w.sums.apply()
 }
 
 func (w *worker) passTurnIfDue() {
@@ -199,11 +201,15 @@ func (w *worker) passTurn(why workerState) {
 	if !t.isHeld {
 		return
 	}
-	if t.progress != w.progress {
-		t.progress, w.attempt.scheduler.rota.idleRounds = w.progress, 0
+	w.postSums()
+	if !w.log.stopped || !w.launch.serial {
+		if t.progress != w.progress {
+			t.progress, w.attempt.scheduler.rota.idleRounds = w.progress, 0
+		}
+		t.isHeld, t.wasPassed = false, true
+		w.pause(why)
 	}
-	t.isHeld, t.wasPassed = false, true
-	w.pause(why)
+	w.helpWithSums()
 }
 
 // letOthersRun is for a cluster in which a warp waits for memory that another cluster may change.

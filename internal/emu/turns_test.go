@@ -31,7 +31,15 @@ func TestAtomicsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
 	}{
 		"sums":          {"red.global.add.f32 [%rd2], %f0; atom.global.add.f32 %f1, [%rd5+8], %f0;", sums, true},
 		"sums of kinds": {"red.global.add.s32 [%rd2], 3; red.global.max.s32 [%rd2], %r0; red.global.xor.b32 [%rd2], %r4;", sums, true},
-		"tickets":       {"atom.global.add.u32 %r5, [%rd2], 1; mad.wide.u32 %rd4, %r5, 4, %rd2; st.global.u32 [%rd4+4], %r0;", sums, true},
+		"sums of odd floats": {
+			`mul.lo.u32 %r5, %r0, 0x9e3779b9; and.b32 %r6, %r5, 0x80ffffff; and.b32 %r3, %r0, 1023; mad.wide.u32 %rd4, %r3, 4, %rd2;
+			red.global.add.f32 [%rd4], %r6; or.b32 %r6, %r5, 0x7e000000; red.global.add.f32 [%rd4+4096], %r6;`, sums, true,
+		},
+		"sums for several turns": {
+			`mul.lo.u32 %r3, %r4, 997; and.b32 %r3, %r3, 1023; rem.u32 %r5, %r4, 50; setp.gt.u32 %p0, %r5, 1; @%p0 mov.u32 %r3, 0;
+			more: red.global.add.f32 [%rd5], %f0; sub.s32 %r3, %r3, 1; setp.gt.s32 %p0, %r3, 0; @%p0 bra more;`, sums, true,
+		},
+		"tickets": {"atom.global.add.u32 %r5, [%rd2], 1; mad.wide.u32 %rd4, %r5, 4, %rd2; st.global.u32 [%rd4+4], %r0;", sums, true},
 		"own sum read": {
 			"red.global.add.f32 [%rd4], %f0; bar.sync 0; @%p1 ld.global.f32 %f1, [%rd4]; @%p1 st.global.f32 [%rd4+8192], %f1;", turns, true,
 		},

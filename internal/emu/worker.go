@@ -158,6 +158,7 @@ func (w *worker) runBatch() {
 	if w.cluster.blocks == nil {
 		w.cluster = newCluster(w)
 	}
+	w.helpWithSums()
 	w.turn = turn{due: never}
 	for index := w.first; index < w.end && w.attempt.queue.needs(index); index++ {
 		if !w.launch.serial {
@@ -168,8 +169,9 @@ func (w *worker) runBatch() {
 		w.cluster.start(index)
 		w.finish(w.cluster)
 	}
-	if !w.sums.isEmpty() {
+	if w.sums.arePending {
 		w.awaitTurn()
+		w.postSums()
 	}
 	w.checkIn()
 }

@@ -14,8 +14,9 @@ import (
 // Page is the memory that a launch works on: a copy of a piece of an allocation, or a whole variable.
 type Page struct {
 	// Lock is for the pages of global memory, which workers share.
-	Lock sync.Mutex
-	use  atomic.Uint32
+	Lock   sync.Mutex
+	use    atomic.Uint32
+	noting sync.Once
 	// index is that of a page of a sparse buffer.
 	index int64
 	Data  []byte
@@ -54,6 +55,7 @@ func (p *Page) reset(size int, initial []byte, blank, global bool) {
 	}
 	p.Shadow.Reset(size, global)
 	p.use.Store(0)
+	p.noting = sync.Once{}
 }
 
 // PageUse is a way to work on a page of global memory, of which a launch may have only one for each page.
@@ -72,6 +74,9 @@ func (p *Page) Claim(use PageUse) bool {
 	}
 	return p.use.Load() == uint32(use)
 }
+
+// NoteUpdates has a Summed page keep which bytes its atomics reach. None has fewer than size.
+func (p *Page) NoteUpdates(size int) { p.noting.Do(func() { p.Shadow.PrepareUpdates(size) }) }
 
 // Defined reports whether every bit of up to PageSize bytes is defined.
 func (p *Page) Defined(at, size int) bool {

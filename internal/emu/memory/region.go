@@ -151,3 +151,6 @@ func (r *Region) Room(offset, most int64) int64 {
 
 // IsResult reports whether the region is a buffer that holds a result of the launch.
 func (r *Region) IsResult() bool { return r.allocation != nil && r.allocation.isResult }
+
+// IsLasting reports whether the region is an allocation whose accesses may matter after the launch, unlike a buffer's.
+func (r *Region) IsLasting() bool { return r.allocation != nil && r.allocation.undefined != nil }

@@ -55,12 +55,19 @@ func (s *Shadow) LastWrite(at int) Stamp {
 	return stampAt(s.writes, at>>s.shift)
 }
 
-// NoteUpdate records an atomic in a page that has only atomics which cannot race.
-func (s *Shadow) NoteUpdate(at, size int, update Stamp) {
-	first, count := s.cells(at, size)
-	s.prepare(&s.updates.latest)
-	for cell := first; cell < first+count; cell++ {
-		s.updates.latest[cell] = update
+// PrepareUpdates makes it the history of a page that has only atomics which cannot race, of at least so many bytes.
+func (s *Shadow) PrepareUpdates(size int) {
+	s.shift = bits.TrailingZeros(uint(size))
+	s.allocate(&s.updates.latest)
+}
+
+// NoteUpdate records such an atomic, if the page was prepared for it. Goroutines may do so at once at different places.
+func (s *Shadow) NoteUpdate(at, size int, site *Site) {
+	if len(s.updates.latest) == 0 {
+		return
+	}
+	for cell := at >> s.shift; cell < (at+size)>>s.shift; cell++ {
+		s.updates.latest[cell] = SomeAccessAt(site)
 	}
 }
 
