@@ -148,7 +148,7 @@ func (u *memoryUnit) openPage(a *program.Access, size int, at *span) {
 	if a.Strong || a.Volatile && a.Writes && l.program.Communicates {
 		w.worker.communicate(a)
 	}
-	if !l.serial {
+	if w.attempt.scheduler.hasRecruited.Load() {
 		w.worker.locked = page
 		page.Lock.Lock()
 	}

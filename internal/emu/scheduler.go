@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // workerState says why a worker has paused, unless it is running.
@@ -33,6 +34,8 @@ type scheduler struct {
 	// mostCores is 1 for a serial attempt.
 	mostCores int
 	running   sync.WaitGroup
+	// Until it hasRecruited a second core, pages need no locks.
+	hasRecruited atomic.Bool
 
 	mu    sync.Mutex
 	cores int
@@ -85,6 +88,7 @@ func (s *scheduler) recruit() {
 		tasks++
 	}
 	for ; tasks > 0 && float64(s.cores*workPerCore) <= workLeft && busy.Load() < int64(s.mostCores); tasks-- {
+		s.hasRecruited.Store(true)
 		s.addCore()
 		s.running.Go(s.runCore)
 	}

@@ -13,7 +13,7 @@ type Clock struct {
 	time        uint64
 	// The left of a leaf is the clock that it saves, if any.
 	left, right *Clock
-	// Of two forks in one line, that with the later time knows all that the other does.
+	// Of two forks in one line and for the same keys, that with the later time knows all that the other does.
 	line *line
 }
 
@@ -21,7 +21,7 @@ type Clock struct {
 type line struct{ _ byte }
 
 // After returns a copy of a clock that knows all that previous does, such that joining it with that or an earlier one
-// costs nothing. Previous is nil or a result of After, and may be passed only once.
+// costs nothing, and with one that is derived from those only what was added. Previous is nil or a result of After, and may be passed only once.
 func (c *Clock) After(previous *Clock) *Clock {
 	if c == nil || c.bit == 0 {
 		return c
@@ -29,10 +29,19 @@ func (c *Clock) After(previous *Clock) *Clock {
 	next := *c
 	if previous != nil && previous.line != nil {
 		next.line, next.time = previous.line, previous.time+1
+		next.left, next.right = c.left.inLineOf(&next), c.right.inLineOf(&next)
 	} else {
 		next.line, next.time = new(line), 0
 	}
 	return &next
+}
+
+// inLineOf returns a part of a clock, with the root's line and time in the forks that had none.
+func (c *Clock) inLineOf(root *Clock) *Clock {
+	if c.bit == 0 || c.line != nil {
+		return c
+	}
+	return &Clock{c.prefix, c.bit, root.time, c.left.inLineOf(root), c.right.inLineOf(root), root.line}
 }
 
 // Time returns the time of a key, or 0.
@@ -94,7 +103,7 @@ func (c *Clock) Join(other *Clock) *Clock {
 		return other
 	case other == nil || other == c:
 		return c
-	case c.line != nil && c.line == other.line:
+	case c.line != nil && c.line == other.line && c.bit == other.bit && c.prefix == other.prefix:
 		return later(c, other)
 	case other.bit > c.bit:
 		return other.Join(c)
