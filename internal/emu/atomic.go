@@ -30,7 +30,8 @@ func (u *memoryUnit) atomic(step int, lanes uint32) {
 		if rest == lanes {
 			u.resolveLane(s, lane, &at)
 			u.update(s, &at)
-			rest &^= 1 << lane
+			rest = u.drawTickets(s, &at, rest&^(1<<lane))
+			w.worker.unlock()
 		} else {
 			w.taints.define(s.Dests, lanes&^rest)
 		}
@@ -49,29 +50,49 @@ func (u *memoryUnit) updated(s *program.Step, lane int, old uint64, space ptx.Sp
 	case s.Variant == program.CompareAndSwap:
 		value = old
 	}
-	if value != old {
-		u.warp.worker.version++
+	if worker := u.warp.worker; value != old {
+		worker.version++
+		if space == ptx.Global && worker.turn.isHeld {
+			worker.attempt.scheduler.rota.changes++
+		}
 	}
 	return value
 }
 
-// update performs the atomic of one lane, with every check.
+// update performs the atomic of one lane, with every check. It leaves the page locked.
 func (u *memoryUnit) update(s *program.Step, at *span) {
 	w, a := u.warp, s.Access
 	old, operand := memory.Uint(at.page.Data[at.at:], a.Size), w.registers.get(s.Sources[1], at.lane)
 	updated := u.updated(s, at.lane, old, at.region.Space)
-	if updated != old && at.region.Space == ptx.Global && w.worker.turn.isHeld {
-		w.attempt.scheduler.rota.changes++
-	}
 	wasUndefined, isUndefined, from := w.undefined.throughAtomic(s, at, old, operand)
 	if !w.races.screens(at.region, a) && w.races.watches(at.region) {
 		w.order.Subscribe(&at.page.Shadow, a.Site, at.mask(), at.at)
 	}
 	u.write(s, at, binary.LittleEndian.AppendUint64(w.worker.staging[:0], updated)[:a.Size])
 	w.undefined.taint(at, at.at, a.Size, isUndefined, from)
-	w.worker.unlock()
 	w.registers.set(s.Dests[0], at.lane, old)
 	w.taints.setValue(s.Dests[0], at.lane, wasUndefined, from)
+}
+
+// drawTickets serves the lanes after one that has just been checked, if all have its address, and returns the rest.
+// Where there is nothing but atomics that order nothing, the shadow needs only the first and the last of them.
+func (u *memoryUnit) drawTickets(s *program.Step, at *span, lanes uint32) (rest uint32) {
+	w, a := u.warp, s.Access
+	if lanes&(lanes-1) == 0 || !a.Observes || !a.Accumulates || w.program.Races.Releases || w.worker.launch.config.Portable ||
+		at.region.Space != ptx.Global || at.region.Input || at.region.ReadOnly {
+		return lanes
+	}
+	if w.registers.differing(s.Sources[0], at.lane)&lanes != 0 || w.taints.touches(s.Sources[1], lanes) ||
+		isUndefined(at.page, at.at, a.Size) || !at.page.Shadow.HasOnlyUpdates(at.at, a.Size) {
+		return lanes
+	}
+	for rest = lanes; rest&(rest-1) != 0; rest &= rest - 1 {
+		lane, old := simd.FirstLane(rest), memory.Uint(at.page.Data[at.at:], a.Size)
+		memory.PutUint(at.page.Data[at.at:], a.Size, u.updated(s, lane, old, ptx.Global))
+		w.registers.set(s.Dests[0], lane, old)
+	}
+	w.taints.define(s.Dests, lanes&^rest)
+	return rest
 }
 
 // reach finds the offsets of a step's lanes in a dense region.

@@ -40,6 +40,12 @@ func TestAtomicsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
 			more: red.global.add.f32 [%rd5], %f0; sub.s32 %r3, %r3, 1; setp.gt.s32 %p0, %r3, 0; @%p0 bra more;`, sums, true,
 		},
 		"tickets": {"atom.global.add.u32 %r5, [%rd2], 1; mad.wide.u32 %rd4, %r5, 4, %rd2; st.global.u32 [%rd4+4], %r0;", sums, true},
+		"tickets after a store": {
+			// Only the first lane and the last are ordered after the store.
+			`setp.ge.u32 %p0, %r2, 32; @%p0 ret; @%p1 st.global.u32 [%rd4], 5; rem.u32 %r3, %r2, 31; setp.eq.u32 %p0, %r3, 0;
+			@%p0 bar.warp.sync 0x80000001; atom.global.add.u32 %r5, [%rd4], 1; @%p1 st.global.u32 [%rd4+8192], %r5;`,
+			emu.Way{Serial: true, MakesSums: true}, false,
+		},
 		"own sum read": {
 			"red.global.add.f32 [%rd4], %f0; bar.sync 0; @%p1 ld.global.f32 %f1, [%rd4]; @%p1 st.global.f32 [%rd4+8192], %f1;", turns, true,
 		},

@@ -55,6 +55,16 @@ func (s *Shadow) LastWrite(at int) Stamp {
 	return stampAt(s.writes, at>>s.shift)
 }
 
+// HasOnlyUpdates reports whether the cells of an atomic that was just checked have had no other kind of access.
+func (s *Shadow) HasOnlyUpdates(at, size int) bool {
+	for cell := at >> s.shift; cell < (at+size)>>s.shift; cell++ {
+		if stampAt(s.writes, cell)|stampAt(s.reads.latest, cell) != 0 || s.reads.overflows(cell) {
+			return false
+		}
+	}
+	return true
+}
+
 // PrepareUpdates makes it the history of a page that has only atomics which cannot race, of at least so many bytes.
 func (s *Shadow) PrepareUpdates(size int) {
 	s.shift = bits.TrailingZeros(uint(size))
