@@ -59,7 +59,7 @@ func single(p problem) launch {
 
 func packed(p problem) launch {
 	const threads = 2 * narrowThreads
-	return launch{source: "softmax_fast_packed", grid: gpu.CeilDiv(p.rows*p.rowBytes(), threads*packBytes), blockX: threads}
+	return launch{source: "softmax_fast_packed", grid: 1 + gpu.CeilDiv(p.rows*p.rowBytes(), threads*packBytes), blockX: threads}
 }
 
 func flat(p problem) launch {

@@ -155,6 +155,7 @@ func TestFastPlansFitTheDevice(t *testing.T) {
 			rowsOfBlock = p.Settings()[0]
 		case strings.Contains(p.File, "packed"):
 			rowsOfBlock = threads * 16 / (cols * dtype.Size())
+			p.Grid-- // The first block has no packs.
 		case p.Cooperative:
 			blocksOfRow = p.Settings()[0]
 		}

@@ -1,6 +1,7 @@
 // `fast` for rows of 1, 2 or 4 elements. A pack then holds whole rows, and a thread needs no other.
+// The first block takes only the elements after the last whole pack.
 //
-// kspec: op=softmax args=x,y,rows,cols grid=cdiv(rows*cols*itemsize,16*64) block=64 where=(cols==1||cols==2||cols==4)&&rows<=1<<30
+// kspec: op=softmax args=x,y,rows,cols grid=1+cdiv(rows*cols*itemsize,16*64) block=64 where=(cols==1||cols==2||cols==4)&&rows<=1<<30
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -18,29 +19,27 @@ __device__ Values row_reduce(Values values, Op op, int cols) {
     return values;
 }
 
-extern "C" __global__ void __launch_bounds__(256)
-    softmax_fast_packed(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {
-    const long long first = ((long long)blockIdx.x * blockDim.x + threadIdx.x) * kPack;
-    // The tensor's last pack may be cut short, and is then moved singly.
-    const int count = min((long long)rows * cols - first, (long long)kPack);
-
-    Values values;
-    if (count == kPack) {
-        values = Values(*reinterpret_cast<const Pack*>(x + first));
-    } else {
-        for (int i = 0; i < kPack; i++) values.at[i] = i < count ? float(x[first + i]) : 0;
-    }
-
+__device__ inline Pack softmax_of_rows(Values values, int cols) {
     const Values tops = row_reduce(values, Max(), cols);
     for (int i = 0; i < kPack; i++) values.at[i] = fast_exp(values.at[i] - tops.at[i]);
     const Values sums = row_reduce(values, Sum(), cols);
     for (int i = 0; i < kPack; i++) values.at[i] *= fast_reciprocal(sums.at[i]);
+    return values.times(1);
+}
 
-    if (count == kPack) {
-        *reinterpret_cast<Pack*>(y + first) = values.times(1);
-    } else {
-        for (int i = 0; i < kPack; i++) {
-            if (i < count) y[first + i] = T(values.at[i]);
-        }
-    }
+// Each thread takes one element. Whole warps must call it.
+__device__ inline void softmax_singly(const T* x, T* y, int count, int cols) {
+    const float value = threadIdx.x < count ? float(x[threadIdx.x]) : 0;
+    const float exponential = fast_exp(value - warp_reduce(value, Max(), cols));
+    const float sum = warp_reduce(exponential, Sum(), cols);
+    if (threadIdx.x < count) y[threadIdx.x] = T(exponential * fast_reciprocal(sum));
+}
+
+extern "C" __global__ void __launch_bounds__(256)
+    softmax_fast_packed(const T* __restrict__ x, T* __restrict__ y, int rows, int cols) {
+    const size_t elements = size_t(rows) * cols, packs = elements / kPack;
+    if (blockIdx.x == 0) return softmax_singly(x + packs * kPack, y + packs * kPack, elements % kPack, min(cols, 4));
+
+    const size_t at = size_t(blockIdx.x - 1) * blockDim.x + threadIdx.x;
+    if (at < packs) reinterpret_cast<Pack*>(y)[at] = softmax_of_rows(Values(reinterpret_cast<const Pack*>(x)[at]), cols);
 }
