@@ -111,18 +111,22 @@ def describe_gpu() -> dict[str, Any]:
     }
 
 
-def shipped(args: argparse.Namespace, problem: Problem, x: torch.Tensor, y: torch.Tensor) -> dict[str, Provider]:
+def shipped(file: str, *launch: Any) -> Provider:
+    """Binds a file of kernels/ptx to a launch, as cuda_launch.bind takes it."""
+    ptx = (ROOT / "kernels/ptx" / file).read_bytes()
+    function = cuda_launch.load(ptx, re.findall(r"\.entry (\w+)", ptx.decode())[0])
+    return Provider(cuda_launch.bind(function, *launch), Path(file).stem, hashlib.sha256(ptx).hexdigest()[:16])
+
+
+def planned(args: argparse.Namespace, problem: Problem, x: torch.Tensor, y: torch.Tensor) -> dict[str, Provider]:
     question = {"device": describe_gpu(), "dtype": problem.dtype, "shape": problem.shape, "kernels": args.kernel}
     answer = subprocess.check_output(shlex.split(args.planner), input=json.dumps(question), text=True, cwd=ROOT)
     providers = {}
     for plan in json.loads(answer):
-        ptx = (ROOT / "kernels" / plan["file"]).read_bytes()
-        function = cuda_launch.load(ptx, re.findall(r"\.entry (\w+)", ptx.decode())[0])
         grid, block = (plan["grid"], 1, 1), (*plan["block"], 1)
         scratch = [torch.zeros(size, dtype=torch.uint8, device="cuda") for size in plan["scratch"]]
-        arguments = [x, y, *plan["sizes"], *scratch]
-        run = cuda_launch.bind(function, grid, block, plan["cluster"], plan["shared"], arguments, plan["cooperative"])
-        providers[plan["kernel"]] = Provider(run, Path(plan["file"]).stem, hashlib.sha256(ptx).hexdigest()[:16])
+        launch = grid, block, plan["cluster"], plan["shared"], [x, y, *plan["sizes"], *scratch], plan["cooperative"]
+        providers[plan["kernel"]] = shipped(Path(plan["file"]).name, *launch)
     return providers
 
 
@@ -162,7 +166,7 @@ def measure(args: argparse.Namespace, watch: Stopwatch, problem: Problem) -> dic
     torch.manual_seed(SEED)
     x, y = problem.empty().normal_(), problem.empty()
     turns = args.samples if x.nbytes <= 128 << 20 else max(args.samples // 5, 2)  # Long kernels vary little.
-    providers = shipped(args, problem, x, y) | {
+    providers = planned(args, problem, x, y) | {
         "torch.softmax": Provider(functools.partial(torch.softmax, x, 1)),
         "triton": tuned_triton(watch, x, y, turns),
         # It asks L2 to keep its input, which must not help the others.

@@ -7,7 +7,6 @@ It needs a Hopper GPU. Each provider is checked against float32 before and after
 
 import argparse
 import functools
-import hashlib
 import math
 import sys
 from collections.abc import Callable
@@ -20,7 +19,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
 import cuda_launch
-from peers import ROOT, SEED, Provider, case_of, exit_status, measurement, save
+from peers import SEED, Provider, case_of, exit_status, measurement, save, shipped
 from stopwatch import Stopwatch
 
 # m, n and k.
@@ -42,12 +41,6 @@ class Problem:
     want: torch.Tensor
 
 
-def shipped(file: str, entry: str, *launch: Any) -> Provider:
-    ptx = (ROOT / "kernels/ptx" / file).read_bytes()
-    run = cuda_launch.bind(cuda_launch.load(ptx, entry), *launch)
-    return Provider(run, Path(file).stem, hashlib.sha256(ptx).hexdigest()[:16])
-
-
 def name_of(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
@@ -60,7 +53,7 @@ def matmul(dtype: torch.dtype, m: int, n: int, k: int) -> Problem:
     maps = [cuda_launch.tensor_map(matrix, rows, 64) for matrix, rows in ((a, 128), (b, 256 // cluster), (y, 64))]
     file = f"matmul_hopper-{name_of(dtype)}-cluster{cluster}.ptx"
     providers = {
-        "kspec": shipped(file, "matmul_hopper", (blocks, 1, 1), (288, 1, 1), cluster, 226 << 10, [*maps, m, n, k]),
+        "kspec": shipped(file, (blocks, 1, 1), (288, 1, 1), cluster, 226 << 10, [*maps, m, n, k]),
         "torch": Provider(functools.partial(torch.matmul, a, b.T, out=y)),
     }
     return Problem("matmul_nt", f"{m}x{n}x{k}", False, providers, y, a.float() @ b.float().T)
@@ -78,7 +71,7 @@ def attention(dtype: torch.dtype, causal: bool, batch: int, heads: int, length: 
 
     file = f"attention-{name_of(dtype)}-dim{dim}.ptx"
     providers = {
-        "kspec": shipped(file, "attention", grid, (128, 1, 1), 1, 256 * dim * q.itemsize, args),
+        "kspec": shipped(file, grid, (128, 1, 1), 1, 256 * dim * q.itemsize, args),
         "torch": Provider(default),
         "torch-flash": Provider(flash),
     }
