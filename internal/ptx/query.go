@@ -32,6 +32,21 @@ func (m *Module) Position(in *Instruction) (file string, line int) {
 	return m.Name, in.Line
 }
 
+// Caller is the kernel's line that led to an instruction of an inlined function, unless that is its own position. Else it is zero.
+func (in *Instruction) Caller(own Position) Position {
+	outermost := in.Loc
+	if outermost == nil {
+		return Position{}
+	}
+	for outermost.InlinedAt != nil {
+		outermost = outermost.InlinedAt
+	}
+	if caller := (Position{outermost.File, outermost.Line}); caller.Line != 0 && caller != own {
+		return caller
+	}
+	return Position{}
+}
+
 // IsLibrary reports whether a file belongs to a CUDA toolkit or a Python package.
 // kspec's compiler names such files "<cuda>/...".
 func IsLibrary(file string) bool {

@@ -247,17 +247,10 @@ type Loop struct {
 
 // Caller is the kernel's line that led to a step of a function that was inlined, or else zero.
 func (s *Step) Caller() ptx.Position {
-	if s.Instruction == nil || s.Instruction.Loc == nil {
+	if s.Instruction == nil {
 		return ptx.Position{}
 	}
-	outermost := s.Instruction.Loc
-	for outermost.InlinedAt != nil {
-		outermost = outermost.InlinedAt
-	}
-	if caller := (ptx.Position{File: outermost.File, Line: outermost.Line}); caller.Line != 0 && caller != s.At {
-		return caller
-	}
-	return ptx.Position{}
+	return s.Instruction.Caller(s.At)
 }
 
 // HasEffects reports whether the step does more than give its own thread values.

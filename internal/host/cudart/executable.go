@@ -118,13 +118,15 @@ func (e *executable) run(c *call, queue *machine.Stream) error {
 			break
 		}
 		for _, earlier := range s.after {
-			m.Wait(queues[s.branch], ends[earlier])
+			if e.steps[earlier].branch != s.branch {
+				m.Wait(queues[s.branch], ends[earlier])
+			}
 		}
 		m.At(s.site)
 		if err := s.run(c, queues[s.branch]); err != nil {
 			return err
 		}
-		ends[i] = m.Record(queues[s.branch])
+		ends[i] = m.End(queues[s.branch])
 	}
 	for _, branch := range e.branches {
 		m.Wait(queue, m.Record(branch))

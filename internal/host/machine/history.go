@@ -25,6 +25,8 @@ type Access struct {
 	changes bool
 	// strong marks atomic and volatile accesses, and signals those by whose value a thread may go.
 	strong, signals bool
+	// followsWait marks those that may come after the kernel's wait for the launch before it.
+	followsWait bool
 	// verb replaces "writes".
 	verb string
 }
@@ -42,7 +44,8 @@ func (a Access) action() string {
 func appendAccess(accesses []Access, next Access) []Access {
 	if count := len(accesses); count > 0 {
 		last := &accesses[count-1]
-		if last.end() == next.Address && last.Writes == next.Writes && last.At == next.At && last.strong == next.strong {
+		if last.end() == next.Address && last.Writes == next.Writes && last.At == next.At && last.strong == next.strong &&
+			last.followsWait == next.followsWait {
 			last.Size += next.Size
 			last.changes, last.signals = last.changes || next.changes, last.signals || next.signals
 			return accesses
@@ -66,7 +69,7 @@ type work struct {
 	mayTalkToHost bool
 	// hasRace is true for a kernel that failed by a race, which accounts for the undefined values that it read.
 	hasRace bool
-	// overlaps is the kernel before it in its stream, if it does not wait for that.
+	// overlaps is the kernel before it in its stream, if it may start before that has ended.
 	overlaps *work
 }
 
@@ -113,7 +116,9 @@ func (m *Machine) finish(w *work, accesses []Access) {
 		}
 		a.forget(m.awaited)
 		for _, earlier := range a.usesBeside(w) {
-			if earlier.writes || own.writes {
+			if earlier.work == w.overlaps {
+				m.compare(a, earlier, own.unawaited())
+			} else if earlier.writes || own.writes {
 				m.compare(a, earlier, own)
 			}
 		}

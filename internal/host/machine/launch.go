@@ -42,11 +42,7 @@ func (m *Machine) Launch(s *Stream, module *Module, launch device.Launch) (*Outc
 // LaunchDependent is Launch for a kernel that may start before the one before it has ended, and is to wait for it itself.
 func (m *Machine) LaunchDependent(s *Stream, module *Module, launch device.Launch) (*Outcome, error) {
 	w := m.start(s, "")
-	switch {
-	case s.lastLaunch == nil || s.lastLaunch.time != w.time-1:
-	case module.traitsOf(launch.Entry).awaitsGrid:
-		m.Note("what a kernel does before cudaGridDependencySynchronize was not held against the launch before it")
-	default:
+	if s.lastLaunch != nil && s.lastLaunch.time == w.time-1 {
 		w.overlaps = s.lastLaunch
 	}
 	return m.launch(w, module, launch)
@@ -123,7 +119,7 @@ func (m *Machine) run(w *work, module *Module, launch *device.Launch, keepsEffec
 	var accesses []Access
 	m.space.Launch = w
 	m.emulator.Inspect = func(detector *race.Detector) {
-		accesses = m.accesses(detector)
+		accesses = m.accesses(detector, module.traitsOf(launch.Entry))
 		if keepsEffect {
 			run.effect = m.space.Effect(mostRepeatBytes)
 		}
@@ -172,14 +168,15 @@ func fatalKind(findings []result.Finding) result.Kind {
 	return result.DeviceFault
 }
 
-func (m *Machine) accesses(detector *race.Detector) (accesses []Access) {
+func (m *Machine) accesses(detector *race.Detector, kernel traits) (accesses []Access) {
 	m.space.EachAccess(func(r *memory.Region, offset int64, run race.Run, changes bool) {
 		site := detector.Site(run.Access)
 		accesses = appendAccess(accesses, Access{
 			Address: r.Address + uint64(offset) + uint64(run.At), Size: int64(run.End - run.At),
 			At: site.At, Writes: run.Writes, changes: changes,
-			strong:  site.Strong || site.Volatile,
-			signals: site.Spins || site.Observes || site.Volatile || site.Strong && !site.Writes,
+			followsWait: kernel.awaitsGrid && !kernel.early[accessSite{site.At, site.Caller}],
+			strong:      site.Strong || site.Volatile,
+			signals:     site.Spins || site.Observes || site.Volatile || site.Strong && !site.Writes,
 		})
 	})
 	return accesses

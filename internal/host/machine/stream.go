@@ -59,8 +59,12 @@ type Event struct {
 // Record returns an event that follows all of a stream's work so far.
 func (m *Machine) Record(s *Stream) *Event {
 	m.enqueue(s, nil)
-	return &Event{s.after, m.now}
+	return m.End(s)
 }
+
+// End returns the end of a stream's latest work. Unlike Record it takes no place in the stream, and so does not
+// come between a launch and its programmatic dependent.
+func (m *Machine) End(s *Stream) *Event { return &Event{s.after, m.now} }
 
 // Wait has a stream's later work follow an event. One that is nil was never recorded, and has no effect.
 func (m *Machine) Wait(s *Stream, e *Event) {

@@ -11,6 +11,8 @@ import (
 type traits struct {
 	// hasSystemScope lets it synchronise with the host, and awaitsGrid with the launch before it.
 	hasSystemScope, awaitsGrid bool
+	// early has the accesses that come before it waits for that launch.
+	early map[accessSite]bool
 }
 
 func (mod *Module) traitsOf(entry *ptx.Function) traits {
@@ -23,6 +25,9 @@ func (mod *Module) traitsOf(entry *ptx.Function) traits {
 	t, isKnown := mod.traits[entry]
 	if !isKnown {
 		t = traits{hasSystemScope: has(".sys"), awaitsGrid: has("griddepcontrol.wait")}
+		if t.awaitsGrid {
+			t.early = earlySites(mod.source, entry)
+		}
 		mod.traits[entry] = t
 	}
 	return t

@@ -137,8 +137,22 @@ __global__ void waitAndSum(const int* p) {
   atomicAdd(&total, p[threadIdx.x]);
 }
 
-void launchDependent(void (*kernel)(const int*)) {
-  int* p = allocate();
+__global__ void waitTooLate(const int* p) {
+  const int early = *(const volatile int*)&p[threadIdx.x];
+  cudaGridDependencySynchronize();
+  atomicAdd(&total, early);
+}
+
+// The threads that do not wait themselves follow the one that does, and before that they read only what is not being written.
+__device__ int weights[32];
+__global__ void oneWaits(const int* p) {
+  const int weight = *(const volatile int*)&weights[threadIdx.x];
+  if (threadIdx.x == 0) cudaGridDependencySynchronize();
+  __syncthreads();
+  atomicAdd(&total, weight * p[threadIdx.x]);
+}
+
+void launchDependent(void (*kernel)(const int*), int* p = allocate()) {
   cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t configuration = {1, 32, 0, cudaStreamPerThread, &early, 1};
@@ -147,7 +161,24 @@ void launchDependent(void (*kernel)(const int*)) {
 }
 
 void dependentWaits() { launchDependent(waitAndSum); }
+void dependentWaitsTooLate() { launchDependent(waitTooLate); }
+void dependentWaitsOnce() { launchDependent(oneWaits); }
 void dependentRushes() { launchDependent(sum); }
+
+void launchDependentInGraph(void (*kernel)(const int*)) {
+  int* p = allocate();
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal);
+  launchDependent(kernel, p);
+  cudaStreamEndCapture(0, &graph);
+  cudaGraphInstantiate(&exec, graph);
+  cudaGraphLaunch(exec, 0);
+  cudaGraphLaunch(exec, 0);
+}
+
+void dependentWaitsInGraph() { launchDependentInGraph(waitAndSum); }
+void dependentRushesInGraph() { launchDependentInGraph(sum); }
 
 void useGraphMemory(bool isLate) {
   int* p;
@@ -217,7 +248,9 @@ int main(int, char** argv) {
   SCENARIO(threads) SCENARIO(defaultStreams) SCENARIO(branches) SCENARIO(arguments) SCENARIO(hostReadsDevice)
   SCENARIO(hostReadsEarly) SCENARIO(ownHandler) SCENARIO(noOptIn) SCENARIO(destroyedStream) SCENARIO(array)
   SCENARIO(product) SCENARIO(productOverruns) SCENARIO(productAddsGarbage) SCENARIO(hostPointer)
-  SCENARIO(notCooperative) SCENARIO(dependentWaits) SCENARIO(dependentRushes) SCENARIO(graphMemory)
+  SCENARIO(notCooperative) SCENARIO(dependentWaits) SCENARIO(dependentRushes)
+  SCENARIO(dependentWaitsTooLate) SCENARIO(dependentWaitsOnce) SCENARIO(dependentWaitsInGraph) SCENARIO(dependentRushesInGraph)
+  SCENARIO(graphMemory)
   SCENARIO(graphMemoryFreed) SCENARIO(graphFootprint) SCENARIO(heap)
   SCENARIO(words) SCENARIO(wordsOverrun)
 }
