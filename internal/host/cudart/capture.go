@@ -108,7 +108,8 @@ func (k *capture) add(c *call, s *stream, w work) error {
 	if k.isInvalidated {
 		return captureInvalidated
 	}
-	s.frontier = []*node{k.graph.add(c, w, s.frontier)}
+	n := k.graph.add(c, w, s.frontier)
+	n.stream, s.frontier = s, []*node{n}
 	return nil
 }
 

@@ -61,10 +61,14 @@ func instantiate(c *call, g *graph) (*executable, error) {
 	}
 	e := &executable{steps: steps}
 	// A step goes on in a branch only directly after one that it follows anyway, which adds no order.
+	// It keeps to the stream of its capture, since only there may it overlap a launch as its programmatic dependent.
 	isContinued := make([]bool, len(steps))
 	for i := 1; i < len(steps); i++ {
 		s := &steps[i]
-		if at := slices.IndexFunc(s.after, func(earlier int) bool { return !isContinued[earlier] }); at >= 0 {
+		mayContinue := func(earlier int) bool {
+			return !isContinued[earlier] && steps[earlier].source.stream == s.source.stream
+		}
+		if at := slices.IndexFunc(s.after, mayContinue); at >= 0 {
 			s.branch, isContinued[s.after[at]] = steps[s.after[at]].branch, true
 		} else {
 			e.branches = append(e.branches, c.machine.NewStream(true))

@@ -29,6 +29,8 @@ type graph struct{ nodes []*node }
 type node struct {
 	work
 	after []*node
+	// stream is that in which it was captured, if it was.
+	stream *stream
 	// site is where the program added it.
 	site   machine.Site
 	handle uint64
@@ -121,7 +123,7 @@ var graphFunctions = map[string]any{
 func cloneGraph(c *call, out pointer, original *graph) error {
 	clone, twins := &graph{}, map[*node]*node{}
 	for _, n := range original.nodes {
-		twins[n] = &node{work: n.work, site: n.site}
+		twins[n] = &node{work: n.work, stream: n.stream, site: n.site}
 		clone.nodes = append(clone.nodes, twins[n])
 	}
 	for n, twin := range twins {

@@ -69,8 +69,9 @@ type work struct {
 	mayTalkToHost bool
 	// hasRace is true for a kernel that failed by a race, which accounts for the undefined values that it read.
 	hasRace bool
-	// overlaps is the kernel before it in its stream, if it may start before that has ended.
-	overlaps *work
+	// overlaps counts the kernels directly before it in its stream that may not have ended when it starts.
+	overlaps   uint64
+	dependence dependence
 }
 
 func (w *work) describe() string {
@@ -115,12 +116,9 @@ func (m *Machine) finish(w *work, accesses []Access) {
 			m.reportStray(a, w, own.accesses[write], "only the host may write")
 		}
 		a.forget(m.awaited)
-		for _, earlier := range a.usesBeside(w) {
-			if earlier.work == w.overlaps {
-				m.compare(a, earlier, own.unawaited())
-			} else if earlier.writes || own.writes {
-				m.compare(a, earlier, own)
-			}
+		m.compareAll(a, a.usesAfter(w.stream.after), own)
+		if w.overlaps > 0 {
+			m.compareAll(a, w.overlapped(a.history[w.stream]), own.without(func(access Access) bool { return access.followsWait }))
 		}
 		m.remember(a, own)
 	}
@@ -181,15 +179,6 @@ func (a *Allocation) usesAfter(known *clock.Clock) (uses []use) {
 	return uses
 }
 
-// usesBeside lists the uses that may not have ended when some work, the latest of its stream, begins.
-func (a *Allocation) usesBeside(w *work) []use {
-	uses := a.usesAfter(w.stream.after)
-	if own := a.history[w.stream]; len(own) > 0 && own[len(own)-1].work == w.overlaps {
-		uses = append(uses, own[len(own)-1])
-	}
-	return uses
-}
-
 func countIn(uses []use, c *clock.Clock) int {
 	return sort.Search(len(uses), func(i int) bool { return !uses[i].work.isIn(c) })
 }
@@ -221,6 +210,14 @@ func eachOverlap(these, those []Access, visit func(this, that Access)) {
 func maySignal(a, b *work) (found bool) {
 	eachOverlap(a.strong, b.strong, func(this, that Access) { found = found || this.signals || that.signals })
 	return found
+}
+
+func (m *Machine) compareAll(a *Allocation, earlier []use, later use) {
+	for _, u := range earlier {
+		if u.writes || later.writes {
+			m.compare(a, u, later)
+		}
+	}
 }
 
 // compare reports a race between two uses that nothing orders.

@@ -43,7 +43,7 @@ func (m *Machine) Launch(s *Stream, module *Module, launch device.Launch) (*Outc
 func (m *Machine) LaunchDependent(s *Stream, module *Module, launch device.Launch) (*Outcome, error) {
 	w := m.start(s, "")
 	if s.lastLaunch != nil && s.lastLaunch.time == w.time-1 {
-		w.overlaps = s.lastLaunch
+		w.overlap(s.lastLaunch)
 	}
 	return m.launch(w, module, launch)
 }
@@ -51,7 +51,7 @@ func (m *Machine) LaunchDependent(s *Stream, module *Module, launch device.Launc
 func (m *Machine) launch(w *work, module *Module, launch device.Launch) (*Outcome, error) {
 	launch.Module, launch.Timeout = module.source, math.MaxInt64
 	m.launches++
-	w.stream.lastLaunch = w
+	w.stream.lastLaunch, w.dependence = w, module.traitsOf(launch.Entry).dependence
 	w.id = m.ledger.kernelCase(module.source, launch.Entry)
 	w.name = fmt.Sprintf("launch %d", m.launches)
 	w.shape = fmt.Sprintf(", %s<<<%v, %v>>>,", shortName(w.id.name), launch.Grid, launch.Block)
@@ -119,7 +119,7 @@ func (m *Machine) run(w *work, module *Module, launch *device.Launch, keepsEffec
 	var accesses []Access
 	m.space.Launch = w
 	m.emulator.Inspect = func(detector *race.Detector) {
-		accesses = m.accesses(detector, module.traitsOf(launch.Entry))
+		accesses = m.accesses(detector, w.dependence)
 		if keepsEffect {
 			run.effect = m.space.Effect(mostRepeatBytes)
 		}
@@ -168,13 +168,13 @@ func fatalKind(findings []result.Finding) result.Kind {
 	return result.DeviceFault
 }
 
-func (m *Machine) accesses(detector *race.Detector, kernel traits) (accesses []Access) {
+func (m *Machine) accesses(detector *race.Detector, kernel dependence) (accesses []Access) {
 	m.space.EachAccess(func(r *memory.Region, offset int64, run race.Run, changes bool) {
 		site := detector.Site(run.Access)
 		accesses = appendAccess(accesses, Access{
 			Address: r.Address + uint64(offset) + uint64(run.At), Size: int64(run.End - run.At),
 			At: site.At, Writes: run.Writes, changes: changes,
-			followsWait: kernel.awaitsGrid && !kernel.early[accessSite{site.At, site.Caller}],
+			followsWait: kernel.waits && !kernel.early[accessSite{site.At, site.Caller}],
 			strong:      site.Strong || site.Volatile,
 			signals:     site.Spins || site.Observes || site.Volatile || site.Strong && !site.Writes,
 		})
@@ -222,6 +222,5 @@ func (m *Machine) publish(w *work, accesses []Access) error {
 		}
 	}
 	m.finish(w, accesses)
-	w.overlaps = nil // A chain of them would never be collected.
 	return nil
 }

@@ -9,10 +9,9 @@ import (
 
 // traits is what the instructions of a kernel, and of the functions that it might call, let it do.
 type traits struct {
-	// hasSystemScope lets it synchronise with the host, and awaitsGrid with the launch before it.
-	hasSystemScope, awaitsGrid bool
-	// early has the accesses that come before it waits for that launch.
-	early map[accessSite]bool
+	// hasSystemScope lets it synchronise with the host.
+	hasSystemScope bool
+	dependence     dependence
 }
 
 func (mod *Module) traitsOf(entry *ptx.Function) traits {
@@ -24,9 +23,9 @@ func (mod *Module) traitsOf(entry *ptx.Function) traits {
 	}
 	t, isKnown := mod.traits[entry]
 	if !isKnown {
-		t = traits{hasSystemScope: has(".sys"), awaitsGrid: has("griddepcontrol.wait")}
-		if t.awaitsGrid {
-			t.early = earlySites(mod.source, entry)
+		t = traits{hasSystemScope: has(".sys")}
+		if has("griddepcontrol") {
+			t.dependence = dependenceOf(mod.source, entry)
 		}
 		mod.traits[entry] = t
 	}
