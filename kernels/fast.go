@@ -133,7 +133,9 @@ func overGrid(p problem) launch {
 		return streamed(p)
 	}
 	steps := gpu.CeilDiv(p.rowBytes(), stepBytes)
-	needed := max(gpu.CeilDiv(steps, max(ring-2*stepsAhead, 2)), leastParts)
+	// An exchange takes about as long as a load. A part of one step could hide none of it.
+	const stepsOfExchange, leastSteps = stepsAhead, 2
+	needed := max(gpu.CeilDiv(steps, max(ring-stepsAhead-stepsOfExchange, leastSteps)), leastParts)
 	teams := fewestFor(p.rows, max(p.sms()/needed, 1))
 	parts := max(fewestFor(steps, min(p.sms()/teams, mostParts)), leastParts)
 	if teams == p.rows {

@@ -26,17 +26,19 @@ class Tray {
     }
 
     static __device__ void put_total(Share total) {
-        if (threadIdx.x % kWarp == 0) places()[kWarp - 1] = total;
+        if (threadIdx.x % kWarp == 0) places()[kMessenger] = total;
         arrive<kTotal>();
     }
 
     static __device__ Share take_total() {
         wait<kTotal>();
-        return places()[kWarp - 1];
+        return places()[kMessenger];
     }
 
    private:
     enum Barrier { kShares = 1, kTotal };
+    // The place that no worker can have holds the total.
+    static constexpr int kMessenger = kWarp - 1;
 
     static __device__ Share* places() {
         __shared__ Share of_warp[kWarp];

@@ -39,8 +39,10 @@ struct Route {
         steps_in_pass = (max(tensors.cols / kPack, 1) - 1u) / (team.parts * kStep) + 1;
         passes_per_row = steps_in_pass + (rows > 1 ? kAhead : 0) <= steps_in_ring ? 1 : 2;
         steps = rows * passes_per_row * steps_in_pass;
-        // Writing begins after the row is summed, and before the next one is, since the tray holds only one.
-        lag = min(max(steps_in_ring - kAhead, passes_per_row == 1 ? steps_in_pass : 1), 2 * steps_in_pass - 1);
+        // A step is written just before a load needs its place. But writing must begin after the row is summed,
+        // and before the next one is, since the tray holds only one.
+        const int soonest = passes_per_row == 1 ? steps_in_pass : 1, latest = 2 * steps_in_pass - 1;
+        lag = min(max(steps_in_ring - kAhead, soonest), latest);
     }
 };
 
