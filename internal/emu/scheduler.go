@@ -24,6 +24,8 @@ const (
 	workPerCore = 1 << 14
 	// aheadPerCore bounds the workers that wait for their first turn.
 	aheadPerCore = 4
+	// readyWorthACore is how many workers must be ready for a core to be started at once. Others soon take up fewer.
+	readyWorthACore = 2
 )
 
 // scheduler runs the workers of an attempt on cores, each of which is a goroutine. A core never waits: if its worker
@@ -36,9 +38,10 @@ type scheduler struct {
 	// Until it hasRecruited a second core, pages need no locks.
 	hasRecruited atomic.Bool
 
-	mu    sync.Mutex
-	cores int
-	rota  rota
+	mu sync.Mutex
+	// cores counts those that have started, of which some are still arriving for their first worker.
+	cores, arriving int
+	rota            rota
 	// ready workers have work that needs no turn, and spare ones have no batch.
 	ready, spare []*worker
 	// interleaves is set once a cluster has wanted a second turn, and tells once a worker has logged anything or halted.
@@ -68,25 +71,29 @@ func (s *scheduler) needsSerial() bool { return s.interleaves && s.tells && !s.a
 
 func (s *scheduler) addCore() {
 	s.cores++
+	s.arriving++
 	s.attempt.launch.module.context.host.busy.Add(1)
 }
 
 // recruit starts as many more cores as the work that is left is worth, if other launches leave them free.
 func (s *scheduler) recruit() {
-	a := s.attempt
-	busy := &a.launch.module.context.host.busy
-	if busy.Load() >= int64(s.mostCores) {
-		return
+	if s.hasFreeCore() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		// One more may find that the turn has come to a worker that waits.
+		s.recruitFor(len(s.ready) + s.startable() + min(len(s.rota.ring), 1))
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	q := &a.queue
-	workLeft := float64(a.work.Load()) / float64(q.taken) * float64(q.count-q.taken+int64(len(s.rota.ring)))
-	tasks := len(s.ready) + s.startable()
-	if holder := s.rota.holder(); holder != nil && holder.state == wantsTurn {
-		tasks++
-	}
-	for ; tasks > 0 && float64(s.cores*workPerCore) <= workLeft && busy.Load() < int64(s.mostCores); tasks-- {
+}
+
+func (s *scheduler) hasFreeCore() bool {
+	return s.attempt.launch.module.context.host.busy.Load() < int64(s.mostCores)
+}
+
+func (s *scheduler) recruitFor(tasks int) {
+	q := &s.attempt.queue
+	unfinished := q.count - q.taken + int64(max(len(s.rota.ring), s.cores))
+	workLeft := float64(s.attempt.work.Load()) / float64(q.taken) * float64(unfinished)
+	for s.arriving < tasks && float64(s.cores*workPerCore) <= workLeft && s.hasFreeCore() {
 		s.hasRecruited.Store(true)
 		s.addCore()
 		s.running.Go(s.runCore)
@@ -111,6 +118,8 @@ func (s *scheduler) next(last *worker, state workerState) *worker {
 	defer s.mu.Unlock()
 	if last != nil {
 		s.takeBack(last, state)
+	} else {
+		s.arriving--
 	}
 	w := s.choose(last, state)
 	if w == nil {
@@ -123,6 +132,7 @@ func (s *scheduler) next(last *worker, state workerState) *worker {
 		s.ready = slices.Delete(s.ready, at, at+1)
 	}
 	w.state = running
+	s.recruitFor(len(s.ready) - readyWorthACore + 1)
 	return w
 }
 
@@ -149,11 +159,11 @@ func (s *scheduler) takeBack(w *worker, state workerState) {
 
 func (s *scheduler) choose(last *worker, state workerState) *worker {
 	holder := s.rota.holder()
-	// On one core a cluster runs until it needs the turn. Any other way has the same results, or goes back to this one.
+	// With only one core a cluster runs until it needs the turn. Any other way has the same results, or goes back to this one.
 	switch {
 	case s.isOver:
 		return nil
-	case state == spins || state == hasOwnWork && s.cores == 1:
+	case state == spins || state == hasOwnWork && !s.hasRecruited.Load():
 		return last
 	case holder != nil && holder.state != running:
 		return holder
