@@ -55,6 +55,13 @@ func TestAtomicsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
 		"sum and store":        {"red.global.add.f32 [%rd2], %f0; setp.eq.u32 %p0, %r0, 9000; @%p0 st.global.u32 [%rd2], 1;", serial, false},
 		"narrow scope":         {"red.cta.global.add.f32 [%rd2], %f0;", emu.Way{Serial: true, MakesSums: true}, false},
 		"sum out of bounds":    {"mad.wide.u32 %rd4, %r0, 8, %rd2; red.global.add.f32 [%rd4], %f0;", sums, false},
+		"same value stored and read": {
+			// The first block is the only one to read the page before, and is slow to do so.
+			`setp.ne.u32 %p0, %r4, 0; @%p0 bra others; mov.u32 %r3, 200000; slow: sub.s32 %r3, %r3, 1; setp.gt.s32 %p0, %r3, 0; @%p0 bra slow;
+			ld.global.u32 %r5, [%rd2]; @%p1 st.global.u32 [%rd2+8192], %r5; ret;
+			others: @%p1 st.global.u32 [%rd4], 0; ld.global.u32 %r5, [%rd4]; setp.eq.u32 %p0, %r2, 40; @%p0 st.global.u32 [%rd4+8192], %r5;`,
+			emu.Way{Serial: true, MakesSums: true}, false,
+		},
 		"waiting for the next": {
 			`@!%p1 ret; st.volatile.global.u32 [%rd4], 1; and.b32 %r5, %r4, 1; setp.ne.u32 %p0, %r5, 0; @%p0 ret;
 			wait: ld.volatile.global.u32 %r5, [%rd4+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait;`, turns, true,
