@@ -30,6 +30,8 @@ type barrier struct {
 	// expected is in warps, or 0 for all that are live.
 	expected int
 	first    arrival
+	// plain is the step of the first if that is a __syncthreads, at which other whole warps need no checks.
+	plain *program.Step
 	// released is what the warps that did not wait made known.
 	released *clock.Clock
 	// voters and ayes count threads for a reduction, and undefined is set if a vote was.
@@ -58,6 +60,11 @@ func (n *namedBarriers) arrive(w *warp) {
 		return
 	}
 	s, lane := &w.program.Steps[w.lanes.groups[0].step], simd.FirstLane(w.lanes.groups[0].lanes)
+	if bar := &n.byName[0]; bar.plain == s && len(w.lanes.groups) == 1 {
+		bar.wait(w)
+		n.settle(bar)
+		return
+	}
 	name, threads := w.registers.get(s.Sources[0], lane), w.registers.get(s.Sources[1], lane)
 	if name >= barrierNames || threads%simd.Lanes != 0 || threads == 0 && s.Variant == program.BarrierArrive {
 		const malformed = "barrier %d for %d threads: the name must be below %d, and the count a multiple of %d"
@@ -81,6 +88,10 @@ func (n *namedBarriers) arrive(w *warp) {
 	checkLanesAgree(w, here, name, threads)
 	bar.checkWarpsAgree(w, here, name, threads)
 	bar.add(w, here)
+	isFixed := w.program.IsConstant(s.Sources[0].Lo) && w.program.IsConstant(s.Sources[1].Lo)
+	if name == 0 && threads == 0 && isFixed && !reduces(s) && s == bar.first.step && bar.expected == 0 && len(bar.earlier) == 0 {
+		bar.plain = s
+	}
 	n.settle(bar)
 }
 
@@ -147,7 +158,11 @@ func (bar *barrier) add(w *warp, here arrival) {
 		bar.release(w)
 		return
 	}
-	bar.waiting |= 1 << w.index
+	bar.wait(w)
+}
+
+func (bar *barrier) wait(w *warp) {
+	bar.arrived, bar.waiting = bar.arrived|1<<w.index, bar.waiting|1<<w.index
 	w.waitsAtBarrier = true
 }
 
@@ -185,7 +200,7 @@ func (n *namedBarriers) settle(bar *barrier) {
 	for index := range simd.EachLane(bar.waiting) {
 		bar.release(b.warps[index])
 	}
-	bar.arrived = 0
+	bar.arrived, bar.plain = 0, nil
 }
 
 // release lets a warp go on.

@@ -51,6 +51,9 @@ func (c *check) plainlyBefore(other Stamp) bool {
 func (w *Warp) Read(shadow *Shadow, site *Site, span Span) []Conflict {
 	var c check
 	c.start(w, shadow, site, span.Lane)
+	if c.readPrivately(span) {
+		return nil
+	}
 	cell, perLane := shadow.cells(span.At, span.Size)
 	shadow.prepare(&shadow.reads.latest)
 	if site.NonCoherent {
@@ -168,12 +171,12 @@ func (c *check) checkUnwritten(span Span, cell, perLane int) {
 func (w *Warp) Write(shadow *Shadow, site *Site, span Span, change *Change) []Conflict {
 	if shadow.global {
 		w.unfenced |= simd.LaneRange(span.Lane, span.Lanes)
-		if !site.Strong && !w.block.detector.Plain && shadow.addFirstWrite(span, w.Stamp(site, span.Lane)) {
-			return nil
-		}
 	}
 	var c check
 	c.start(w, shadow, site, span.Lane)
+	if c.writePrivately(span, change) {
+		return nil
+	}
 	cell, perLane := shadow.cells(span.At, span.Size)
 	if site.Strong {
 		shadow.prepare(&shadow.updates.latest)

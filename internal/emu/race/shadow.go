@@ -19,8 +19,8 @@ type Shadow struct {
 	shift int
 	// writes has the last write that was not strong.
 	writes []Stamp
-	// first stands for writes while that is empty.
-	first          firstWrites
+	// private stands for writes while that is empty.
+	private        privateSpans
 	reads, updates trail
 	// writers is set for cells whose last write was silent; see addWriter.
 	writers []Stamp
@@ -45,7 +45,7 @@ func (s *Shadow) Reset(size int, global bool) {
 	for _, list := range s.lists() {
 		*list = (*list)[:0]
 	}
-	s.readers, s.first.spans = s.readers[:0], s.first.spans[:0]
+	s.readers, s.private.spans = s.readers[:0], s.private.spans[:0]
 	s.reads.overflow, s.updates.overflow = s.reads.overflow[:0], s.updates.overflow[:0]
 }
 
