@@ -27,6 +27,9 @@ func (at *span) forRaces(size int) race.Span {
 
 // read notes that each lane of a span reads size bytes.
 func (c raceChecker) read(site *race.Site, at *span, size int) {
+	if onRead := c.warp.attempt.launch.space.OnRead; onRead != nil && at.region.Space == ptx.Global {
+		onRead(site, at.region.Address+uint64(at.offset), at.bytes(size))
+	}
 	if conflicts := c.warp.order.Read(&at.page.Shadow, site, at.forRaces(size)); len(conflicts) != 0 {
 		c.report(conflicts, at)
 	}

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kspec-go/kspec/internal/device"
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -31,6 +32,9 @@ const (
 type Space struct {
 	// Launch is given to the origins of undefined bits, so that the caller can tell which launch made them.
 	Launch any
+	// OnRead, if set, learns of each read of global memory that goes to a shadow, which keeps only a byte's last access.
+	// Several goroutines may call it at once.
+	OnRead func(site *race.Site, address uint64, size int)
 	// MostTouched bounds the bytes of the pages that one launch works on, unless it is 0.
 	MostTouched int64
 	// FollowsConstants has constant variables checked as global ones are. Writes to them are then the caller's to report.

@@ -15,6 +15,7 @@ func TestDependentLaunches(t *testing.T) {
 		"waitsLateAfterBarrier": "launch 2 reads", "callsEarly": "launch 2 reads",
 		"loadsWeightsEarly": "", "specialised": "", "pipelined": "",
 		"clearsWhatWasRead": "", "clearsEarly": "launch 2 writes",
+		"updatesOwnEarly": "", "updatesLate": "launch 2 reads",
 		"chainHolds": "", "chainOverlaps": "launch 3 reads .*which launch 1 writes",
 		"forkWaits": "", "forkWaitsLate": "launch 3 reads",
 		"childWaits": "", "childWaitsLate": "launch 3 reads",

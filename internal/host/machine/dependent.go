@@ -1,9 +1,13 @@
 package machine
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/kspec-go/kspec/internal/emu/race"
 	"github.com/kspec-go/kspec/internal/ptx"
 )
 
@@ -59,6 +63,36 @@ func mayAwaitOtherWarp(in *ptx.Instruction) bool {
 func mayAccessGlobal(in *ptx.Instruction) bool {
 	return !strings.Contains(in.Mnemonic, ".param") &&
 		slices.ContainsFunc(in.Operands, func(o ptx.Operand) bool { return o.Kind == ptx.Address })
+}
+
+// earlyReads collects what a kernel reads on its way to the wait, since a later access to the same bytes hides that.
+type earlyReads struct {
+	sites map[accessSite]bool
+	mu    sync.Mutex
+	seen  map[Access]bool
+}
+
+func (e *earlyReads) note(site *race.Site, address uint64, size int) {
+	if e.sites[accessSite{site.At, site.Caller}] {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.seen[Access{Address: address, Size: int64(size), At: site.At, strong: site.Strong || site.Volatile}] = true
+	}
+}
+
+// inOrder lists them by address, with each byte once.
+func (e *earlyReads) inOrder() (reads []Access) {
+	end := uint64(0)
+	for _, read := range slices.SortedFunc(maps.Keys(e.seen), func(a, b Access) int {
+		return cmp.Or(cmp.Compare(a.Address, b.Address), a.At.Compare(b.At), cmp.Compare(a.Size, b.Size))
+	}) {
+		if start := max(read.Address, end); read.end() > start {
+			end = read.end()
+			read.Address, read.Size = start, int64(end-start)
+			reads = appendAccess(reads, read)
+		}
+	}
+	return reads
 }
 
 // overlap lets a dependent launch start before the launch before it has ended, and before those that this has not waited for.

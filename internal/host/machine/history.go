@@ -72,6 +72,7 @@ type work struct {
 	// overlaps counts the kernels directly before it in its stream that may not have ended when it starts.
 	overlaps   uint64
 	dependence dependence
+	earlyReads []Access
 }
 
 func (w *work) describe() string {
@@ -118,7 +119,9 @@ func (m *Machine) finish(w *work, accesses []Access) {
 		a.forget(m.awaited)
 		m.compareAll(a, a.usesAfter(w.stream.after), own)
 		if w.overlaps > 0 {
-			m.compareAll(a, w.overlapped(a.history[w.stream]), own.without(func(access Access) bool { return access.followsWait }))
+			earlier := w.overlapped(a.history[w.stream])
+			m.compareAll(a, earlier, own.without(func(access Access) bool { return access.followsWait }))
+			m.compareAll(a, earlier, use{work: w, accesses: w.earlyReads})
 		}
 		m.remember(a, own)
 	}

@@ -32,6 +32,8 @@ type Outcome struct {
 	Findings []result.Finding
 
 	printed string
+	// earlyReads are those that come before the kernel's wait for the launch before it.
+	earlyReads []Access
 }
 
 // Launch runs a kernel in a stream. The arguments' bytes hold addresses of the machine.
@@ -80,7 +82,7 @@ func (m *Machine) launch(w *work, module *Module, launch device.Launch) (*Outcom
 	const instructionsPerNanosecond = 100
 	m.now += time.Duration(outcome.Work / instructionsPerNanosecond)
 	w.mayTalkToHost = module.traitsOf(launch.Entry).hasSystemScope
-	return outcome, m.publish(w, outcome.Accesses)
+	return outcome, m.publish(w, outcome)
 }
 
 func (m *Machine) runOrRepeat(w *work, module *Module, launch *device.Launch) (*Outcome, error) {
@@ -117,7 +119,11 @@ func (m *Machine) run(w *work, module *Module, launch *device.Launch, keepsEffec
 		return true
 	}}
 	var accesses []Access
-	m.space.Launch = w
+	early := earlyReads{sites: w.dependence.early, seen: map[Access]bool{}}
+	m.space.Launch, m.space.OnRead = w, nil
+	if w.dependence.waits {
+		m.space.OnRead = early.note
+	}
 	m.emulator.Inspect = func(detector *race.Detector) {
 		accesses = m.accesses(detector, w.dependence)
 		if keepsEffect {
@@ -132,7 +138,7 @@ func (m *Machine) run(w *work, module *Module, launch *device.Launch, keepsEffec
 		return run, err
 	}
 	run.coverage = ran.Coverage
-	run.outcome = &Outcome{Work: ran.Work, Accesses: accesses, Findings: ran.Findings, printed: ran.Printed}
+	run.outcome = &Outcome{Work: ran.Work, Accesses: accesses, Findings: ran.Findings, printed: ran.Printed, earlyReads: early.inOrder()}
 	for i := range ran.Findings {
 		if _, isFault := faults.Load(placeOf(ran.Findings[i])); isFault {
 			ran.Findings[i].Warning = false
@@ -204,8 +210,8 @@ func (m *Machine) excuse(s *Stream, outcome *Outcome) (err error) {
 }
 
 // publish holds a launch's accesses against other streams, and passes on its writes to registered memory.
-func (m *Machine) publish(w *work, accesses []Access) error {
-	for _, access := range accesses {
+func (m *Machine) publish(w *work, outcome *Outcome) error {
+	for _, access := range outcome.Accesses {
 		if !access.strong && (len(m.registered) == 0 || inArena(access.Address)) {
 			continue
 		}
@@ -221,6 +227,8 @@ func (m *Machine) publish(w *work, accesses []Access) error {
 			}
 		}
 	}
-	m.finish(w, accesses)
+	w.earlyReads = outcome.earlyReads
+	m.finish(w, outcome.Accesses)
+	w.earlyReads = nil // The history keeps the work, and has no use for them.
 	return nil
 }

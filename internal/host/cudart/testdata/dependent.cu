@@ -49,6 +49,18 @@ __global__ void waitsLateAfterBarrier(int* in, int* out) {
   out[threadIdx.x] = staged[63 - threadIdx.x];
 }
 
+__global__ void updatesLate(int* in, int*) {
+  const int value = in[threadIdx.x];
+  cudaGridDependencySynchronize();
+  in[threadIdx.x] = value + 1;
+}
+
+__global__ void updatesOwnEarly(int* in, int*) {
+  const int value = third[threadIdx.x];
+  cudaGridDependencySynchronize();
+  third[threadIdx.x] = in[threadIdx.x] += value + 1;
+}
+
 __global__ void clearsEarly(int*, int* out) {
   out[threadIdx.x] = -1;
   cudaGridDependencySynchronize();
@@ -149,7 +161,7 @@ int main(int, char** argv) {
 #define AFTER_TRIGGER(kernel) if (is(#kernel)) after(waitsThenTriggers, kernel);
   AFTER_TRIGGER(neverWaits) AFTER_TRIGGER(waitsLate) AFTER_TRIGGER(waitsLateAfterBarrier)
   AFTER_TRIGGER(clearsEarly) AFTER_TRIGGER(loadsWeightsEarly) AFTER_TRIGGER(callsEarly) AFTER_TRIGGER(specialised)
-  AFTER_TRIGGER(pipelined)
+  AFTER_TRIGGER(pipelined) AFTER_TRIGGER(updatesLate) AFTER_TRIGGER(updatesOwnEarly)
   if (is("clearsWhatWasRead")) after(neverWaits, clearsEarly);
   if (is("chainHolds")) readsPastNeighbour(waitsThenTriggers);
   if (is("chainOverlaps")) readsPastNeighbour(triggersThenWaits);
