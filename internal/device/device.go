@@ -39,6 +39,8 @@ type Outcome struct {
 	Work int64
 	// Coverage is set by the emulator on request.
 	Coverage *Coverage
+	// Sketch is set by the emulator on request.
+	Sketch *Sketch
 	// Counts is set by the emulator on request, in order of file and line.
 	Counts []result.LineCounts
 }

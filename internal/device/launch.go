@@ -53,6 +53,8 @@ type Emulation struct {
 	MaxWork int64
 	// Cover asks for Outcome.Coverage.
 	Cover bool
+	// Scout asks for Outcome.Sketch in place of a run. It needs a MaxWork, which counts its steps.
+	Scout Scouting
 	// Count asks for Outcome.Counts.
 	Count bool
 	// Unchecked turns off the search for races and uninitialised values, to measure its cost.

@@ -95,6 +95,9 @@ func (m *Module) Launch(ctx context.Context, request *device.Launch) (outcome *d
 	if err != nil {
 		return nil, err
 	}
+	if request.Emulation.Scout != 0 {
+		return l.scout()
+	}
 	timeout := cmp.Or(request.Timeout, device.DefaultTimeout)
 	late := fmt.Errorf("%w: the emulator stopped it after %v", device.ErrTimeout, timeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, late)

@@ -115,6 +115,7 @@ func expectVerdict(t *testing.T, s specimen, dev device.Device) *result.Case {
 // alwaysWhole are right kernels that the later stages could blame: for their claims, their grids or their huge tensors.
 var alwaysWhole = []string{
 	"small_strided.cu", "one_width.cu", "bounded_values.cu", "reversed_surplus.cu", "struct_arguments.cu", "computed_block.cu",
+	"gemm_persistent_patches.cu",
 	"k02.cu", "softmax_tile_float16.ptx", "add_float32.ptx", "b01.cu", "b11.cu", "b20.cu", "b28.cu", "b38.cu", "b54.cu",
 }
 

@@ -130,7 +130,7 @@ func TestEveryStagePlansOnlyWhatIsClaimed(t *testing.T) {
 		s := planOf(t, "op=matmul grid=cdiv(n,48)*cdiv(m,64) where="+where, 1)
 		count := 0
 		for _, stage := range stages {
-			wishes := s.planner.wishes(stage)
+			wishes := s.planner.wishes(t.Context(), stage)
 			for _, one := range granted(s, wishes[:min(len(wishes), 20)]) {
 				count++
 				if !s.runner.Space.Claims(one) {
@@ -184,7 +184,7 @@ __global__ void mm(const float* a, const float* b, float* y, int m, int n, int k
         if (row < m && col < n) y[row * n + col] = sum;
       }
 }`, 1)
-	s.runWishes(t.Context(), "tiles", s.planner.wishes(stage{each: (*planner).tileProbes, roles: anyRole}), anyCost)
+	s.runWishes(t.Context(), "tiles", s.planner.wishes(t.Context(), stage{each: (*planner).tileProbes, roles: anyRole}), anyCost)
 	for axis, want := range []int{12, 24, 20} {
 		if got := s.planner.tiles.of(axis); got != want || s.over() {
 			t.Errorf("axis %d has the tile %d, want %d; failure: %v", axis, got, want, s.Log.Failure)

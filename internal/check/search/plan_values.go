@@ -1,6 +1,7 @@
 package search
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/kspec-go/kspec/fixtures"
@@ -45,6 +46,37 @@ func (p *planner) valuesAlong(axis int) (wishes []wish) {
 		}
 	}
 	return wishes
+}
+
+// leftovers is for a kernel whose least trial is so costly that the shares of the stages before it fall short. It has the
+// settings that no launch ran whole, and the layouts and families that none had, at the edges of a batch of one.
+func (p *planner) leftovers() []wish {
+	sizes := p.edgeShapes()[0]
+	for axis, role := range p.tiles.roles {
+		if role == batch {
+			sizes[axis] = 1
+		}
+	}
+	var settings, layouts, families []wish
+	lacks := func(test func(trial.Trial) bool) bool { return !slices.ContainsFunc(p.passed, test) }
+	for _, setting := range p.settings {
+		if lacks(func(t trial.Trial) bool {
+			return t.Sample == 0 && maps.Equal(t.Scalars, setting) && p.costs.blocks(t) > 1
+		}) {
+			settings = append(settings, wish{sizes: sizes, keep: p.finest(), family: p.families[0], scalars: setting})
+		}
+	}
+	for _, place := range slices.CompactFunc(p.nearPlacements(), func(a, b *trial.Placement) bool { return a.Layout == b.Layout }) {
+		if lacks(func(t trial.Trial) bool { return t.Place.Layout == place.Layout }) {
+			layouts = append(layouts, wish{sizes: sizes, keep: p.finest(), family: p.families[0], place: place})
+		}
+	}
+	for _, family := range p.families {
+		if lacks(func(t trial.Trial) bool { return t.Family == family }) {
+			families = append(families, wish{sizes: sizes, keep: p.finest(), family: family})
+		}
+	}
+	return interleave(within(4*p.effort.whole, settings), within(4*p.effort.whole, layouts), within(p.effort.whole/4, families))
 }
 
 // unclaimedValues tries what the kernel need not get right, which can only warn.

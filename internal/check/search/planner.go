@@ -56,6 +56,8 @@ type planner struct {
 
 	// planned says of each trial so far whether it runs whole.
 	planned map[plannedKey]bool
+	// passed has the trials that passed.
+	passed []trial.Trial
 	// leftOut says what could not be planned.
 	leftOut []string
 }
@@ -299,6 +301,7 @@ func (p *planner) runnable(t trial.Trial, whole int64) (trial.Trial, bool) {
 
 // observe learns from a trial that passed.
 func (p *planner) observe(v *trial.Verdict) {
+	p.passed = append(p.passed, v.Trial)
 	p.costs.observe(v)
 	p.tiles.observe(v)
 	p.steering.observe(v)

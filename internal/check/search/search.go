@@ -202,7 +202,7 @@ func (s *Search) runStages(ctx context.Context) {
 		}
 		for round := 0; round < max(stage.rounds, 1) && !s.over() && s.spent < allowed; round++ {
 			s.done = float64(i) / float64(len(stages))
-			s.runWishes(ctx, stage.name, s.planner.wishes(stage), allowed)
+			s.runWishes(ctx, stage.name, s.planner.wishes(ctx, stage), allowed)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"slices"
 
 	"github.com/kspec-go/kspec/fixtures"
@@ -16,6 +17,8 @@ type stage struct {
 	plan  func(p *planner) []wish
 	each  func(p *planner, axis int) []wish
 	roles role
+	// scout is a plan that launches the kernel.
+	scout func(p *planner, ctx context.Context) []wish
 	// rounds is how often it may plan anew from what it has learnt.
 	rounds int
 }
@@ -28,10 +31,12 @@ var stages = []stage{
 	{name: "values", percent: 14, plan: (*planner).values},
 	{name: "values", percent: 4, each: (*planner).valuesAlong, roles: tiled | reduced},
 	{name: "scalars and layouts", percent: 6, plan: (*planner).variationsAtEdges},
+	{name: "leftovers", plan: (*planner).leftovers},
 	{name: "small sizes", each: (*planner).smallSizes, roles: tiled | reduced},
 	{name: "small sizes", percent: 4, each: (*planner).smallSizesOtherValues, roles: tiled | reduced},
 	{name: "many tiles", percent: 10, plan: (*planner).manyTiles},
 	{name: "many tiles", percent: 4, each: (*planner).longRuns, roles: tiled},
+	{name: "large grids", scout: (*planner).largeGrids},
 	{name: "many rows", percent: 4, each: (*planner).outerSizes, roles: batch | tiled},
 	{name: "second trips", percent: 9, each: (*planner).secondTrips, roles: anyRole},
 	{name: "landmarks", percent: 8, each: (*planner).landmarkSizes, roles: tiled | reduced},
@@ -44,6 +49,7 @@ var stages = []stage{
 	{name: "wide rows", percent: 5, plan: (*planner).ladderByFamily},
 	{name: "other sizes", percent: 3, plan: (*planner).otherSizes},
 	{name: "other sizes", each: (*planner).tallBatch, roles: batch},
+	{name: "pairs of conditions", percent: 4, plan: (*planner).pairsOfConditions},
 	{name: "unclaimed values", percent: 1, plan: (*planner).unclaimedValues},
 	{name: "launch limits", each: (*planner).launchLimits, roles: anyRole},
 	{name: "narrow types", each: (*planner).pastNarrowTypes, roles: anyRole},
@@ -51,7 +57,10 @@ var stages = []stage{
 	{name: "huge tensors", percent: 2, plan: (*planner).hugeInOtherShapes},
 }
 
-func (p *planner) wishes(s stage) []wish {
+func (p *planner) wishes(ctx context.Context, s stage) []wish {
+	if s.scout != nil {
+		return s.scout(p, ctx)
+	}
 	if s.plan != nil {
 		return s.plan(p)
 	}

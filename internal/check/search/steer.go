@@ -9,6 +9,7 @@ import (
 
 	"github.com/kspec-go/kspec/fixtures"
 	"github.com/kspec-go/kspec/internal/check/trial"
+	"github.com/kspec-go/kspec/internal/ptx"
 )
 
 // steering learns which sizes turn the kernel's comparisons.
@@ -18,6 +19,7 @@ type steering struct {
 	// discoveries are the sizes at which code ran for the first time, and tried says of all that have run whether they ran whole.
 	discoveries []fixtures.Shape
 	tried       map[string]bool
+	trials      int
 }
 
 func newSteering(z *sizer) *steering {
@@ -26,7 +28,9 @@ func newSteering(z *sizer) *steering {
 
 // condition is what the trials so far have shown of one comparison or branch.
 type condition struct {
-	sawTrue, sawFalse bool
+	// outcomes are false and true.
+	outcomes  [2]outcome
+	inLibrary bool
 	// samples are kept for a comparison that the arguments decide.
 	samples []observation
 }
@@ -46,12 +50,17 @@ func (s *steering) observe(v *trial.Verdict) {
 	}
 	if s.conditions[v.Kernel] == nil {
 		s.conditions[v.Kernel] = make([]condition, len(v.Coverage.Conditions))
+		for i, c := range v.Coverage.Conditions {
+			s.conditions[v.Kernel][i].inLibrary = ptx.IsLibrary(c.File)
+		}
 	}
+	s.trials++
 	novel := false
 	for i, seen := range v.Coverage.Conditions {
 		c := &s.conditions[v.Kernel][i]
-		novel = novel || seen.True && !c.sawTrue || seen.False && !c.sawFalse
-		c.sawTrue, c.sawFalse = c.sawTrue || seen.True, c.sawFalse || seen.False
+		for way, went := range [...]bool{seen.False, seen.True} {
+			novel = went && c.outcomes[way].observe(s.trials, v.Trial) || novel
+		}
 		if seen.OfArguments && (seen.True || seen.False) {
 			c.samples = append(c.samples, observation{v.Sizes, signed(seen.Left) - signed(seen.Right), seen.True})
 		}
@@ -136,13 +145,23 @@ type point struct {
 func (s *steering) solve(samples []observation) (proposed []fixtures.Shape) {
 	space := s.sizer.space
 	finest := s.sizer.finest
+	if len(samples) == 0 {
+		return nil
+	}
+	// The code that has the comparison may need some sizes to be large.
+	reaching := slices.MinFunc(samples, func(a, b observation) int { return bySize(a.sizes, b.sizes) }).sizes
+	// Where the samples are few, several axes may seem to decide it.
+	decided := false
 	for axis := range space.Rank() {
-		if points := along(samples, func(sizes fixtures.Shape) int { return sizes[axis] }); points != nil {
-			for _, p := range roots(points) {
-				proposed = append(proposed, trial.With(trial.With(space.Uniform(2), finest, min(p.sizes[finest], 67)), axis, p.at))
-			}
-			return proposed
+		points := along(samples, func(sizes fixtures.Shape) int { return sizes[axis] })
+		for _, p := range roots(points) {
+			sizes := trial.With(space.Uniform(2), finest, min(p.sizes[finest], 67))
+			proposed = append(proposed, trial.With(raise(sizes, reaching), axis, p.at))
 		}
+		decided = decided || points != nil
+	}
+	if decided {
+		return proposed
 	}
 	for _, axes := range space.TensorAxes() {
 		points := along(samples, func(sizes fixtures.Shape) int {

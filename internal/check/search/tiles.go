@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -94,6 +95,9 @@ func (t *tiling) of(axis int) int {
 	first := t.sizer.snap(axis, 1)
 	return max(tile, leastTile, t.sizer.snap(axis, first+1)-first)
 }
+
+// exact is of, but keeps a tile of the grid however small.
+func (t *tiling) exact(axis int) int { return cmp.Or(t.known[axis], t.of(axis)) }
 
 // ofWork is the first edge at which the work jumps by nearly as much as at any.
 func (t *tiling) ofWork(axis int) int {

@@ -25,7 +25,7 @@ func (r *Runner) runFar(ctx context.Context, v *Verdict) error {
 		// Sparse memory has no gaps, so the device sees the whole storage.
 		buffers[o.name] = sparseBuffer(o, view.storage(), fill)
 	}
-	if finished, err := r.launch(ctx, v, buffers, nil); !finished || !s.JudgesValues(v.Sizes) {
+	if finished, err := r.launch(ctx, v, buffers, device.Emulation{}); !finished || !s.JudgesValues(v.Sizes) {
 		return err
 	}
 	for _, name := range s.Op.Outputs {

@@ -177,12 +177,13 @@ func (r *Runner) refusal(t Trial, k *Kernel) *result.Finding {
 }
 
 // launch runs the kernel once on tensors, and adds what it shows to v. It reports whether the outputs can be judged.
-func (r *Runner) launch(ctx context.Context, v *Verdict, tensors map[string]any, blocks []int64) (bool, error) {
+func (r *Runner) launch(ctx context.Context, v *Verdict, tensors map[string]any, how device.Emulation) (bool, error) {
 	config, err := r.Space.Config(v.Trial)
 	if err != nil {
 		return false, err
 	}
-	config.Emulation = device.Emulation{Blocks: blocks, MaxWork: v.MaxWork, Cover: true}
+	config.Emulation = how
+	config.Emulation.MaxWork, config.Emulation.Cover = v.MaxWork, true
 	if len(r.Space.Allow) > 0 || r.Known != nil {
 		config.Emulation.Tolerate = func(f result.Finding) bool { return r.tolerates(v, f) }
 	}
@@ -219,6 +220,7 @@ func (r *Runner) absorb(v *Verdict, outcome *device.Outcome) bool {
 		v.Cost, v.Work = v.Cost+outcome.Work, cmp.Or(v.Work, outcome.Work)
 	}
 	v.Coverage, v.Printed, v.hint = cmp.Or(v.Coverage, outcome.Coverage), outcome.Printed, outcome.Hint
+	v.Sketch = outcome.Sketch
 	v.cutShort, v.accumulates = outcome.CutShort, v.accumulates || outcome.Accumulates
 	finished := true
 	for _, f := range outcome.Findings {

@@ -67,7 +67,7 @@ func (r *Runner) runBlocks(ctx context.Context, v *Verdict, blocks []int64, fill
 		}
 		buffers[o.name] = sparseBuffer(o, s.view(v.Trial, o), pages.counting(o.position, contents))
 	}
-	if finished, err := r.launch(ctx, v, buffers, blocks); !finished {
+	if finished, err := r.launch(ctx, v, buffers, device.Emulation{Blocks: blocks}); !finished {
 		return nil, err
 	}
 	v.Cost += int64(len(pages.seen)) * pageCost

@@ -54,6 +54,7 @@ type Verdict struct {
 	Cost, Work int64
 	Kernel     *Kernel
 	Coverage   *device.Coverage
+	Sketch     *device.Sketch
 	Printed    string
 	// Accuracy has an entry for each comparison.
 	Accuracy []result.Accuracy

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/kspec-go/kspec/fixtures"
+	"github.com/kspec-go/kspec/internal/device"
 	"github.com/kspec-go/kspec/internal/launch"
 )
 
@@ -60,7 +61,7 @@ func (r *Runner) runOn(ctx context.Context, v *Verdict, inputs []*fixtures.Tenso
 		tensors[o.name], args[o.name] = t, launch.Tensor{Tensor: t, Role: o.role(), Name: o.name}
 		v.Cost += int64(view.extent()) / elementsPerCost
 	}
-	finished, err := r.launch(ctx, v, args, nil)
+	finished, err := r.launch(ctx, v, args, device.Emulation{})
 	return tensors, finished, err
 }
 
