@@ -84,7 +84,8 @@ func (s *scouting) grids(ctx context.Context, base fixtures.Shape, first, last i
 
 func (s *scouting) scout(ctx context.Context, t trial.Trial, how device.Scouting) (oddities device.Oddity, isNew bool) {
 	p := s.planner
-	if s.left <= 0 || t.Place != trial.Contiguous || p.costs.blocks(t) > mostScouted || !p.runner.Reserve(t, p.effort.compiles) {
+	// It compiles no variant of its own.
+	if s.left <= 0 || t.Place != trial.Contiguous || p.costs.blocks(t) > mostScouted || !p.runner.Reserve(t, 0) {
 		return 0, false
 	}
 	t.MaxWork = s.left
