@@ -91,7 +91,10 @@ func (l *launch) run(ctx context.Context) (*device.Outcome, error) {
 // learnFrom reports whether another attempt is needed, and prepares for it.
 func (l *launch) learnFrom(a *attempt, err error) bool {
 	if isRestart(err) {
-		l.serial = l.serial || errors.Is(err, errSerial)
+		if errors.Is(err, errSerial) {
+			// The suspects so far may depend on the host's timing too.
+			l.serial, l.survey = true, survey{}
+		}
 		l.makesSums = l.makesSums && !errors.Is(err, errSumsSeen)
 		l.hasManySums = l.hasManySums || errors.Is(err, errLongBatch)
 		return true

@@ -120,11 +120,12 @@ var conflictKinds = [...]result.Kind{
 
 func (c raceChecker) record(conflict race.Conflict, r *memory.Region, offset int64) {
 	a, log := c.warp.attempt, c.warp.log
-	current, earlier := a.detector.Site(conflict.Current).At, a.detector.Site(conflict.Earlier).At
-	// A shadow notes that a first write kept the value only if its page has been read, perhaps by another cluster.
-	if r.Space == ptx.Global && !a.detector.Site(conflict.Current).Writes {
+	mine, theirs := a.detector.Site(conflict.Current), a.detector.Site(conflict.Earlier)
+	// A read may be told that a first write kept the value only if the page had been read, perhaps by another cluster.
+	if r.Space == ptx.Global && (!mine.Writes || !theirs.Writes) {
 		c.warp.worker.requireSerial()
 	}
+	current, earlier := mine.At, theirs.At
 	key := pairKey(conflictKinds[conflict.Kind], conflict.Kind.IsHarmless(), current, earlier)
 	if !log.isNew(key, conflict.Distance) {
 		return

@@ -216,6 +216,33 @@ func TestShortCutsChangeNothing(t *testing.T) {
 	}
 }
 
+func TestAThreadsOwnCellsStillRaceWithOthers(t *testing.T) {
+	// The first warp uses its own cells, and the second then reads that of lane 20.
+	const start = "mad.wide.u32 %rd4, %r2, 4, %rd2; setp.lt.u32 %p0, %r2, 32; setp.lt.u32 %p1, %r2, 16; add.u32 %r3, %r2, 1;"
+	const end = "@!%p0 ld.global.u32 %r5, [%rd2+80]; @!%p0 st.global.u32 [%rd4], %r5;"
+	for own, want := range map[string]result.Kind{
+		"@%p1 st.global.u32 [%rd4], 99; @%p0 st.global.u32 [%rd4], %r3;":  result.Race,
+		"@%p0 ld.global.u32 %r4, [%rd4]; @%p0 st.global.u32 [%rd4], %r3;": result.Race,
+		"@%p0 ld.global.u32 %r4, [%rd4]; @%p0 st.global.u32 [%rd4], %r4;": result.SameValueRace,
+	} {
+		seen, _ := requireSameOnAnyCores(t, func() *device.Launch {
+			l := kernel(t, start+own+end, 1, 64)
+			l.Buffers[1].Role = device.InOut
+			return l
+		})
+		if findings := seen[0].([]result.Finding); len(findings) == 0 || findings[0].Kind != want {
+			t.Errorf("%s: got %v, want %s", own, findings, want)
+		}
+	}
+}
+
+func TestWarpsAtOneStepMayWaitAtDifferentBarriers(t *testing.T) {
+	findings := run(t, emu.New(emu.Config{}), kernel(t, "shr.u32 %r3, %r2, 5; bar.sync %r3;", 1, 64)).Findings
+	if len(findings) != 1 || findings[0].Kind != result.Hang {
+		t.Errorf("got %v", findings)
+	}
+}
+
 func TestAVariableKeepsItsScreenWhileBarriersOrderIt(t *testing.T) {
 	const exchange = "mov.u32 %r3, tile; mad.lo.u32 %r3, %r2, 4, %r3; st.shared.u32 [%r3], %r0; BETWEEN xor.b32 %r3, %r3, 4; " +
 		"ld.shared.u32 %r4, [%r3]; mad.lo.s64 %rd2, %rd0, 4, %rd2; st.global.u32 [%rd2], %r4;"

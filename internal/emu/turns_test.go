@@ -62,6 +62,24 @@ func TestAtomicsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
 			others: @%p1 st.global.u32 [%rd4], 0; ld.global.u32 %r5, [%rd4]; setp.eq.u32 %p0, %r2, 40; @%p0 st.global.u32 [%rd4+8192], %r5;`,
 			emu.Way{Serial: true, MakesSums: true}, false,
 		},
+		"warning in a later round": {
+			// Of the blocks that draw tickets 5 and 34, the later is the first in the grid.
+			`mov.u32 %r6, 2; @%p1 st.shared.u32 [tile+4], 1;
+			draw: @%p1 atom.global.add.u32 %r5, [%rd2], 1; @%p1 st.shared.u32 [tile], %r5; bar.sync 0; ld.shared.u32 %r5, [tile]; bar.sync 0;
+			rem.u32 %r5, %r5, 29; setp.eq.u32 %p0, %r5, 5; @%p0 st.shared.u32 [tile+4], 1; bar.sync 0;
+			sub.s32 %r6, %r6, 1; setp.gt.s32 %p0, %r6, 0; @%p0 bra draw;`, serial, false,
+		},
+		"one loop for many flags": {
+			`@!%p1 ret; setp.eq.u32 %p0, %r4, 199; mov.u32 %r3, 0; @%p0 bra raise; setp.ne.u32 %p0, %r4, 0; @%p0 ret;
+			wait: mad.wide.u32 %rd4, %r3, 4, %rd2; ld.relaxed.gpu.global.u32 %r5, [%rd4]; add.u32 %r3, %r3, %r5;
+			setp.lt.u32 %p0, %r3, 500; @%p0 bra wait; ret;
+			raise: mad.wide.u32 %rd4, %r3, 4, %rd2; st.relaxed.gpu.global.u32 [%rd4], 1; add.u32 %r3, %r3, 1;
+			setp.lt.u32 %p0, %r3, 500; @%p0 bra raise;`, turns, true,
+		},
+		"waiting for all": {
+			`@!%p1 ret; red.global.add.u32 [%rd2], 1; wait: ld.volatile.global.u32 %r5, [%rd2]; setp.lt.u32 %p0, %r5, 200; @%p0 bra wait;`,
+			turns, true,
+		},
 		"waiting for the next": {
 			`@!%p1 ret; st.volatile.global.u32 [%rd4], 1; and.b32 %r5, %r4, 1; setp.ne.u32 %p0, %r5, 0; @%p0 ret;
 			wait: ld.volatile.global.u32 %r5, [%rd4+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait;`, turns, true,
