@@ -236,10 +236,15 @@ func TestAThreadsOwnCellsStillRaceWithOthers(t *testing.T) {
 	}
 }
 
-func TestWarpsAtOneStepMayWaitAtDifferentBarriers(t *testing.T) {
-	findings := run(t, emu.New(emu.Config{}), kernel(t, "shr.u32 %r3, %r2, 5; bar.sync %r3;", 1, 64)).Findings
-	if len(findings) != 1 || findings[0].Kind != result.Hang {
-		t.Errorf("got %v", findings)
+func TestAWarpThatJoinsAnotherAtItsBarrierIsStillChecked(t *testing.T) {
+	for body, want := range map[string]result.Kind{
+		"shr.u32 %r3, %r2, 5; bar.sync %r3;":                                          result.Hang,
+		"setp.ge.u32 %p0, %r2, 48; @%p0 bra late; bar.sync 0; ret; late: bar.sync 0;": result.DivergentSync,
+		"setp.lt.u32 %p0, %r2, 48; @%p0 bra late; bar.sync 0; ret; late: bar.sync 0;": result.DivergentSync,
+	} {
+		if findings := run(t, emu.New(emu.Config{}), kernel(t, body, 1, 64)).Findings; len(findings) != 1 || findings[0].Kind != want {
+			t.Errorf("%s: got %v, want %s", body, findings, want)
+		}
 	}
 }
 
