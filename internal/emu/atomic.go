@@ -50,10 +50,10 @@ func (u *memoryUnit) updated(s *program.Step, lane int, old uint64, space ptx.Sp
 	case s.Variant == program.CompareAndSwap:
 		value = old
 	}
-	if worker := u.warp.worker; value != old {
-		worker.version++
-		if space == ptx.Global && worker.turn.isHeld {
-			worker.attempt.scheduler.rota.changes++
+	if value != old {
+		u.warp.worker.version++
+		if space == ptx.Global {
+			u.warp.worker.noteChange(s.Access)
 		}
 	}
 	return value

@@ -24,6 +24,8 @@ type turn struct {
 	isHeld, wasPassed bool
 	// hasObserved is true once the cluster has used what an atomic or a flag told it. Until then its sums can be put off.
 	hasObserved bool
+	// holdsLock is true from a swap whose result is used until a flag is next written. Others could only spin meanwhile.
+	holdsLock bool
 	// due is the worker's work at which it passes the turn on, unless a barrier comes first. It is never for one that keeps it.
 	due int64
 	// sums counts them, up to sumsPerTurn.
@@ -44,15 +46,26 @@ func (w *worker) communicate(a *program.Access) {
 		w.version += rota.changes - t.changes
 		t.hasObserved, t.changes = true, rota.changes
 	}
-	// An atomic counts only if it changes the value.
+	// An atomic counts only if it changes the value, which is not yet known.
 	if a.Writes && (!a.Reads || a.Queue != race.Synchronous) {
 		rota.changes++
 	}
-	// The others could only spin while it holds a lock.
-	if mayLock := a.Observes && !a.Accumulates; mayLock || !t.hasObserved {
-		t.due = never
-	} else {
+	if a.Writes && !a.Observes && !a.Accumulates {
+		t.holdsLock = false
+	}
+	if t.hasObserved && !t.holdsLock {
 		t.due = w.work + w.pendingWork + workPerTurn
+	}
+}
+
+// noteChange is for an atomic that has changed a value in global memory.
+func (w *worker) noteChange(a *program.Access) {
+	if !w.turn.isHeld {
+		return
+	}
+	w.attempt.scheduler.rota.changes++
+	if a.Observes && !a.Accumulates {
+		w.turn.holdsLock, w.turn.due = true, never
 	}
 }
 

@@ -138,9 +138,10 @@ func (s *sketch) meeting(index, blocks int) {
 		// A queue of tiles.
 		"drawN: @%p1 atom.global.add.u32 %r5, [%rd4], 1;"+share+strings.ReplaceAll(busy, "busyN", "tileN")+
 			"mad.lo.u32 %r6, %r6, 33, %r5; setp.lt.u32 %p0, %r5, 150; @%p0 bra drawN;",
-		// A lock.
+		// A lock, which is not known for one if a flag is raised while it is held.
 		`@!%p1 bra heldN; lockN: atom.global.cas.b32 %r5, [%rd4], 0, 1; setp.ne.u32 %p0, %r5, 0; @%p0 bra lockN; heldN: bar.sync 0;
-			@%p1 ld.global.u32 %r5, [%rd4+4]; @%p1 st.global.u32 [%rd4+4], %r6; @%p1 atom.global.add.u32 %r7, [%rd4+8], 1;
+			@%p1 ld.global.u32 %r5, [%rd4+4]; @%p1 st.global.u32 [%rd4+4], %r6; `+
+			oneOf(s, "@%p1 atom.global.add.u32 %r7, [%rd4+8], 1;", "@%p1 st.relaxed.gpu.global.u32 [%rd4+8], 1;")+`
 			add.u32 %r6, %r6, %r7; bar.sync 0; @!%p1 bra freeN; FENCE atom.global.exch.b32 _, [%rd4], 0; freeN:`,
 		// A barrier of the grid, across which each block reads the next one's word.
 		`@!%p1 bra metN; st.global.u32 [%rd5+4], %r6; FENCE red.global.add.u32 [%rd4], 1;
