@@ -108,7 +108,7 @@ func targetTable(cases []result.Case) string {
 }
 
 func TestTheManualShowsTheMeasuredSpeeds(t *testing.T) {
-	cases := casesIn(t, "../docs/results/h200-softmax.json")
+	cases := casesIn(t, "../docs/results/h100-softmax.json")
 	for _, c := range cases {
 		if c.Status != result.Pass {
 			t.Error(c.Name, c.Reason)

@@ -28,7 +28,7 @@ func describeProblem(t *testing.T, c result.Case) string {
 func TestTheManualShowsTheSpeedsOnTensorCores(t *testing.T) {
 	const start = "| Problem |"
 	lines := []string{start + " kspec | PyTorch | PyTorch's flash backend |", "| --- | ---: | ---: | ---: |"}
-	for _, c := range casesIn(t, "../docs/results/h200-tensor-cores.json") {
+	for _, c := range casesIn(t, "../docs/results/h100-tensor-cores.json") {
 		times := map[string]string{}
 		for _, m := range c.Benchmark.Providers {
 			times[m.Provider] = fmt.Sprintf("%.1f ", stats.Summarise(m.Samples).Median/1e3)
