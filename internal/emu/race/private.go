@@ -2,6 +2,7 @@ package race
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/kspec-go/kspec/internal/device"
 )
@@ -21,8 +22,11 @@ type privateSpan struct {
 	cell, cells uint16
 }
 
-// mostPrivateSpans is where they would take about as much room as the stamps.
-const mostPrivateSpans = 128
+const (
+	// usualPrivateSpans is about how many fill a page of floats, and mostPrivateSpans where they would save little room.
+	usualPrivateSpans = 34
+	mostPrivateSpans  = 128
+)
 
 // privateSpan returns the record of a span that the lanes have to themselves, which it adds if it is new.
 // It returns nil if the history would no longer be of that kind.
@@ -33,19 +37,18 @@ func (c *check) privateSpan(span Span) *privateSpan {
 		return nil
 	}
 	if len(p.spans) == 0 {
-		s.shift, p.wasRead = shift, false
+		s.shift, p.wasRead, p.spans = shift, false, slices.Grow(p.spans, usualPrivateSpans)
 		clear(p.used[:])
 	}
 	cell, cells := uint16(span.At>>shift), uint16(span.Lanes)
 	lanes, words := uint64(1)<<cells-1, p.used[cell/64:]
 	low, high := lanes<<(cell%64), lanes>>(64-cell%64)
 	if words[0]&low != 0 || high != 0 && words[1]&high != 0 {
-		for i := range p.spans {
-			if own := &p.spans[i]; own.cell == cell && own.cells == cells && (max(own.write, own.read)^c.me)&c.who == 0 {
-				return own
-			}
+		at := slices.IndexFunc(p.spans, func(own privateSpan) bool { return own.cell == cell })
+		if at < 0 || p.spans[at].cells != cells || (max(p.spans[at].write, p.spans[at].read)^c.me)&c.who != 0 {
+			return nil
 		}
-		return nil
+		return &p.spans[at]
 	}
 	if len(p.spans) == mostPrivateSpans {
 		return nil
