@@ -26,3 +26,6 @@ for kernel; do
 	awk -v name="${kernel##*/}" -v slow="$slow" -v fast="$fast" 'BEGIN { printf "%-12s %8.2f %8.2f %9.2f\n", name, slow, fast, slow / fast }'
 done | tee "$work/times"
 awk '{ logs += log($2 / $3) } END { printf "%-30s %9.2f\n", "geometric mean", exp(logs / NR) }' "$work/times"
+# at prints the value at a share of the way through a sorted column.
+at() { sort -gk "$1" "$work/times" | awk -v column="$1" -v share="$2" '{ v[NR - 1] = $column } END { i = share * (NR - 1); print (v[int(i)] + v[int(i + 0.5)]) / 2 }'; }
+printf '%-12s %8.2f %8.2f %9.2f\n' median "$(at 2 0.5)" "$(at 3 0.5)" "$(at 4 0.5)" worst "$(at 2 1)" "$(at 3 1)" "$(at 4 0)"
