@@ -44,7 +44,7 @@ func (c *coverage) observeComparison(s *program.Step, registers registerFile, la
 }
 
 func mergeCoverage(p *program.Program, workers []*worker) *device.Coverage {
-	covered := &device.Coverage{Lines: lineCoverage(p, workers)}
+	covered := &device.Coverage{Lines: lineCoverage(p, workers), Conditions: make([]device.ConditionCoverage, len(p.Conditions))}
 	for i, condition := range p.Conditions {
 		sum := device.ConditionCoverage{File: condition.File, Line: condition.Line, OfArguments: condition.OfArguments}
 		for _, w := range workers {
@@ -54,7 +54,7 @@ func mergeCoverage(p *program.Program, workers []*worker) *device.Coverage {
 				sum.Left, sum.Right = o.Left, o.Right
 			}
 		}
-		covered.Conditions = append(covered.Conditions, sum)
+		covered.Conditions[i] = sum
 	}
 	return covered
 }

@@ -31,9 +31,9 @@ type watch struct {
 }
 
 func newLoopWatcher(w *warp) loopWatcher {
-	l := loopWatcher{warp: w, states: make([]native.LoopState, len(w.program.Loops))}
+	l := loopWatcher{warp: w, states: make([]native.LoopState, len(w.program.Loops)), watches: make([]watch, len(w.program.Loops))}
 	for i := range l.states {
-		l.watches = append(l.watches, watch{LoopState: &l.states[i]})
+		l.watches[i].LoopState = &l.states[i]
 	}
 	return l
 }

@@ -86,7 +86,7 @@ func (p parameter) declaration() string {
 
 // takesAddress reports whether a tensor can stand for the parameter. An unsigned 64-bit integer may hold an address.
 func (p parameter) takesAddress() bool {
-	isNumber := p.float() || p.declared.IsInteger() && !p.pointer && !unsignedWord.MatchString(p.declared.Type)
+	isNumber := p.float() || !p.pointer && p.declared.IsInteger() && !unsignedWord.MatchString(p.declared.Type)
 	return !p.IsArray && p.Size == pointerSize && !isNumber
 }
 

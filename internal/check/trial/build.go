@@ -59,7 +59,7 @@ type builder struct {
 // reserve makes room for a variant, unless that would make more than most.
 func (b *builder) reserve(constants map[string]int64, most int) func() (*Kernel, error) {
 	var key string
-	if !directive.IsCompiled(b.subject.Directive.File) {
+	if len(constants) > 0 && !directive.IsCompiled(b.subject.Directive.File) {
 		key = fmt.Sprint(constants)
 	}
 	b.mu.Lock()

@@ -147,7 +147,7 @@ func (s *Space) Commit(workers int) {
 		case r.Input || a.inPlace != nil:
 		case a.sparse != nil:
 			a.sparse.Touched = map[int64][]byte{}
-			a.eachPage(func(offset int64, p *Page) { a.sparse.Touched[offset] = slices.Clone(p.Data) })
+			a.eachPage(func(offset int64, p *Page) { a.sparse.Touched[offset], p.Data = p.Data, nil })
 		default:
 			a.version++
 			share := max(pagesPerCopier, len(a.pages)/workers+1)
