@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/kspec-go/kspec/framework/gpu"
 	"github.com/kspec-go/kspec/kernels/internal/catalog"
@@ -35,7 +34,7 @@ func fastRule(p problem) launch {
 		return single(p)
 	case p.cols <= 4 && p.cols != 3:
 		return packed(p)
-	case p.cols <= 208 && p.cols != 8 && p.cols%16 != 0 && p.rows >= 4*p.cols*p.sms():
+	case p.suitsFlat():
 		return flat(p)
 	case p.packs() <= 192 || p.packs() <= 1024 && p.hasAtMost(smallPacks):
 		return inRegisters(p)
@@ -60,24 +59,6 @@ func single(p problem) launch {
 func packed(p problem) launch {
 	const threads = 2 * narrowThreads
 	return launch{source: "softmax_fast_packed", grid: 1 + gpu.CeilDiv(p.rows*p.rowBytes(), threads*packBytes), blockX: threads}
-}
-
-func flat(p problem) launch {
-	lanesFor := func(values int) int { return ceilPowerOfTwo(gpu.CeilDiv(p.cols, values)) }
-	fitting := slices.DeleteFunc(catalog.FlatValues(), func(values int) bool {
-		return values < min(p.cols, 5) || lanesFor(values) > warpSize
-	})
-	// A lane's shuffles cost about as much as two more values.
-	values := slices.MinFunc(fitting, func(a, b int) int { return lanesFor(a)*(a+2) - lanesFor(b)*(b+2) })
-	lanes := lanesFor(values)
-	rows := narrowThreads / lanes
-	step := max(rows, packBytes/p.itemSize)
-	bytes := min(max(p.rows*p.rowBytes()/(16*p.sms()), 2<<10), 12<<10)
-	tile := max(bytes/(step*p.rowBytes()), 1) * step
-	return launch{
-		source: "softmax_fast_flat", constants: catalog.Constants{"VALUES": values}, settings: []int{tile},
-		grid: gpu.CeilDiv(p.rows, tile), blockX: lanes, blockY: rows, shared: tile * p.rowBytes(),
-	}
 }
 
 // inRegisters gives a thread more packs as rows widen: tiny tensors want many short threads, and larger

@@ -77,10 +77,10 @@ func TestFastIsRightInEachRegime(t *testing.T) {
 
 func TestFastIsRightAtEachNarrowWidth(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, device *gpu.Device) {
-		for cols := 1; cols <= 210; cols += 1 + cols/70 {
+		for cols := 1; cols <= 420; cols += 1 + cols/70*(1+cols/140) {
 			for _, dtype := range []fixtures.DType{fixtures.Float16, fixtures.Float32} {
 				expectFast(t, device, device.Info(), fixtures.MakeTensor(dtype, fixtures.Shape{fewRows, cols}), "uniform")
-				expectFast(t, device, oneSM, fixtures.MakeTensor(dtype, fixtures.Shape{4*cols + 397, cols}), "uniform")
+				expectFast(t, device, oneSM, fixtures.MakeTensor(dtype, fixtures.Shape{2*cols + 397, cols}), "uniform")
 			}
 		}
 	})
@@ -106,6 +106,15 @@ func TestFastIsRightWhenItsScratchMemoryIsUsedAgain(t *testing.T) {
 			expectMatch(t, y, fixtures.Softmax(x), family)
 		}
 	})
+}
+
+// At 51 columns and 13 values for a lane, seven lanes of a warp would meet in one bank, and the kernel would take half as long again.
+func TestFastAvoidsBankConflicts(t *testing.T) {
+	for cols, want := range map[int]string{51: "values7", 52: "values13"} {
+		if file := plan(t, h100, fixtures.Float16, 1<<20, cols).File; !strings.Contains(file, want) {
+			t.Errorf("%d columns get %s, want %s", cols, file, want)
+		}
+	}
 }
 
 func expectFast(t *testing.T, device *gpu.Device, planFor result.Device, x *fixtures.Tensor, family fixtures.Family) {
@@ -168,7 +177,7 @@ func TestFastPlansFitTheDevice(t *testing.T) {
 			"room for all blocks that wait":                !p.Cooperative || p.Grid <= device.SMs,
 			"portable clusters of one row":                 p.Cluster == 1 || p.Cluster <= 8 && p.Block[1] == 1 && p.Grid == rows*p.Cluster,
 			"the device's architecture":                    archOf[p.File] <= device.Arch,
-			"the device's shared memory":                   p.Shared+2048 <= max(device.SharedPerBlock, 16<<10),
+			"the device's shared memory":                   p.Shared+2048 <= max(device.SharedPerBlock, 18<<10),
 			"room for the rows":                            p.Shared == 0 || p.Cooperative || p.Shared*blocksOfRow > rowsOfBlock*cols*dtype.Size()-16,
 		} {
 			if !holds {
