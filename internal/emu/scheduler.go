@@ -52,6 +52,7 @@ type scheduler struct {
 
 // run returns once no worker has anything left to do.
 func (s *scheduler) run() {
+	s.spare = append(s.spare, s.attempt.newWorker())
 	s.addCore()
 	if s.attempt.launch.program.Communicates {
 		// A coroutine cannot leave a goroutine that is locked to its thread, as the caller's may be.
@@ -62,6 +63,9 @@ func (s *scheduler) run() {
 	s.running.Wait()
 	for _, w := range s.attempt.workers {
 		w.dismiss()
+	}
+	if q := &s.attempt.queue; q.isComplete() && (q.taken != q.count || len(s.spare) != len(s.attempt.workers)) {
+		panic("the scheduler left clusters unfinished")
 	}
 }
 
