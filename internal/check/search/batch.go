@@ -23,7 +23,11 @@ var (
 )
 
 // ballast is never touched. Trials leave much garbage and keep little, so without it the collector would hardly stop.
-var ballast = sync.OnceValue(func() []byte { return make([]byte, min(24+6*runtime.NumCPU(), 128)<<20) })
+var ballast = sync.OnceValue(func() []byte {
+	weight := make([]byte, min(24+6*runtime.NumCPU(), 128)<<20)
+	preferHugePages()
+	return weight
+})
 
 // nextBatch grants the first wishes, up to the one that may spend what is left, and returns the rest.
 func (s *Search) nextBatch(wishes []wish, left int64) (batch []trial.Trial, rest []wish) {
