@@ -27,6 +27,8 @@ type rota struct {
 	// and the changes that atomics and flags have made.
 	idleRounds int
 	changes    uint64
+	// earlierChanges are those before this round.
+	earlierChanges uint64
 }
 
 // startedBatch has no worker once it has ended.
@@ -87,6 +89,10 @@ func (r *rota) mayShrink() bool {
 
 func (r *rota) startRound() {
 	r.cursor, r.fullRounds, r.idleRounds = 0, r.fullRounds+1, r.idleRounds+1
+	// A warp may wake, raise a flag and end, and be taken for idle all the while.
+	if r.changes != r.earlierChanges {
+		r.earlierChanges, r.idleRounds = r.changes, 0
+	}
 	if r.fullRounds%roundsPerDoubling == 0 {
 		r.room = min(2*r.room, r.grid.resident)
 	}

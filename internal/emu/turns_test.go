@@ -80,6 +80,18 @@ func TestAtomicsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
 			`@!%p1 ret; red.global.add.u32 [%rd2], 1; wait: ld.volatile.global.u32 %r5, [%rd2]; setp.lt.u32 %p0, %r5, 200; @%p0 bra wait;`,
 			turns, true,
 		},
+		"a chain from the last block to the first": {
+			// Each round lets only one block end.
+			`@!%p1 ret; setp.eq.u32 %p0, %r4, 199; @%p0 bra raise;
+			wait: ld.volatile.global.u32 %r5, [%rd4+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait;
+			raise: st.volatile.global.u32 [%rd4], 1;`, turns, true,
+		},
+		"that chain, and then a wait for its end": {
+			`@!%p1 ret; setp.eq.u32 %p0, %r4, 199; @%p0 bra raise;
+			wait: ld.volatile.global.u32 %r5, [%rd4+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait;
+			raise: st.volatile.global.u32 [%rd4], 1; end: ld.volatile.global.u32 %r5, [%rd2]; setp.eq.u32 %p0, %r5, 0; @%p0 bra end;`,
+			turns, true,
+		},
 		"waiting for the next": {
 			`@!%p1 ret; st.volatile.global.u32 [%rd4], 1; and.b32 %r5, %r4, 1; setp.ne.u32 %p0, %r5, 0; @%p0 ret;
 			wait: ld.volatile.global.u32 %r5, [%rd4+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait;`, turns, true,
