@@ -39,6 +39,9 @@ func newAttempt(ctx context.Context, l *launch) *attempt {
 	a.followsUndefined = a.checksRaces && !l.survey.tracing
 	a.detector = race.NewDetector(l.program.Races, l.grid.blocks(), int64(l.grid.clusterSize))
 	a.detector.Off, a.detector.Plain, a.detector.Exhaustive = !a.checksRaces, l.config.Portable, l.survey.sites
+	if l.followsStaged {
+		a.detector.FollowStagedLoads()
+	}
 	for _, unset := range l.program.Unset {
 		origin := &memory.Origin{Cause: memory.UnsetRegister, At: unset.At, Launch: l.space.Launch}
 		if l.request.Module.MaskedLoads[unset.At] {

@@ -27,15 +27,20 @@ type launch struct {
 	serial bool
 	// makesSums is true while atomics may count as sums, and hasManySums once a batch has had more than one turn takes.
 	makesSums, hasManySums bool
-	survey                 survey
+	// followsStaged is set once a staged load has seemed to race with another block's write.
+	followsStaged bool
+	survey        survey
 }
 
 // errSerial ends an attempt whose result could depend on the order of its clusters.
 var errSerial = errors.New("the clusters must run on one core")
 
+// errStaged ends an attempt that would blame a staged load without knowing whether it was over.
+var errStaged = errors.New("flags must carry the staged loads")
+
 // isRestart reports whether an error says only that the attempt took a short cut which does not suit the launch.
 func isRestart(err error) bool {
-	return errors.Is(err, errSerial) || errors.Is(err, errUnscreened) ||
+	return errors.Is(err, errSerial) || errors.Is(err, errUnscreened) || errors.Is(err, errStaged) ||
 		errors.Is(err, errSumsSeen) || errors.Is(err, errLongBatch) || errors.Is(err, memory.ErrFrozen)
 }
 
@@ -93,9 +98,10 @@ func (l *launch) learnFrom(a *attempt, err error) bool {
 	if isRestart(err) {
 		if errors.Is(err, errSerial) {
 			// The suspects so far may depend on the host's timing too.
-			l.serial, l.survey = true, survey{}
+			l.serial, l.followsStaged, l.survey = true, false, survey{}
 		}
 		l.makesSums = l.makesSums && !errors.Is(err, errSumsSeen)
+		l.followsStaged = l.followsStaged || errors.Is(err, errStaged)
 		l.hasManySums = l.hasManySums || errors.Is(err, errLongBatch)
 		return true
 	}

@@ -98,6 +98,9 @@ func (c raceChecker) report(conflicts []race.Conflict, at *span) {
 	}
 	repeats := at.region.Space == ptx.Shared && w.program.IsTriton
 	for _, conflict := range conflicts {
+		if conflict.Distance > race.SameBlock && !w.worker.launch.followsStaged && w.attempt.detector.Site(conflict.Earlier).Staged {
+			w.worker.restart(errStaged)
+		}
 		// Which accesses a shadow keeps can depend on the order of the clusters.
 		if conflict.Distance == race.SameDevice || at.region.Space == ptx.Global && w.program.Communicates {
 			w.worker.requireSerial()

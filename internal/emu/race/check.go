@@ -299,20 +299,26 @@ func (c *check) addUpdate(cell int) {
 // writerBits has a bit for a thread's warp and one for its lane. A set of threads is the union of theirs.
 func writerBits(access Stamp) Stamp { return 1<<(simd.Lanes+access.warp()) | 1<<access.Lane() }
 
-// addWriter notes which threads of the block will read the same value whoever comes first:
-// those that wrote it, or all if it was there before the last barrier.
+// neverChanged stands for the threads of all blocks. It has no warp's bit, and so is no other set.
+const neverChanged Stamp = 1
+
+// addWriter notes which threads will read the same value whoever comes first: those of the block that wrote it,
+// all of the block if it was there before the last barrier, or all of the grid if it was there before the launch.
 func (c *check) addWriter(earlier Stamp, cell int) {
 	s := c.shadow
 	s.prepare(&s.writers)
-	switch {
+	switch writers, mine := &s.writers[cell], writerBits(c.me); {
+	case s.global && (earlier == 0 || earlier&silentWrite != 0 && *writers == neverChanged):
+		*writers = neverChanged
 	case earlier == 0 || c.warp.block.isSettled(earlier):
-		s.writers[cell] = ^Stamp(0)
+		*writers = ^Stamp(0)
 	case c.distance(earlier) > SameBlock:
-		s.writers[cell] = 0
+		*writers = mine
 	case earlier&silentWrite == 0:
-		s.writers[cell] = writerBits(earlier)
+		*writers = writerBits(earlier) | mine
+	default:
+		*writers |= mine
 	}
-	s.writers[cell] |= writerBits(c.me)
 	if !c.plainlyBefore(earlier) && !c.site.Volatile {
 		// The write that this one hides still races, as a read would, with one that changes the value.
 		s.prepare(&s.reads.latest)
@@ -321,7 +327,8 @@ func (c *check) addWriter(earlier Stamp, cell int) {
 }
 
 func (c *check) wroteToo(write Stamp, cell int) bool {
-	return c.distance(write) <= SameBlock && writerBits(c.me)&^c.shadow.writers[cell] == 0
+	writers := c.shadow.writers[cell]
+	return writers == neverChanged || c.distance(write) <= SameBlock && writerBits(c.me)&^writers == 0
 }
 
 func (c *check) distance(other Stamp) Distance {

@@ -47,6 +47,7 @@ func (c *check) conflict(other Stamp, cell int, sameValue bool) {
 		return
 	}
 	switch {
+	case theirs.Staged && c.warp.followsStaged(other):
 	case apart == SameWarp && !theirs.Writes && c.detector.kernel.Converged:
 	case mine.Saves&theirs.Updates != 0 && signals(theirs, apart) || theirs.Saves&mine.Updates != 0 && signals(mine, apart):
 		c.add(SavedAtomic, other, cell)

@@ -67,6 +67,7 @@ func (d *Detector) hasScope(scope Scope) bool { return scope != ClusterScope || 
 
 // Publish is the ordering that a strong or volatile write brings about.
 func (w *Warp) Publish(shadow *Shadow, site *Site, span Span) {
+	w.publishStaged(shadow, site, span)
 	hasFenced := w.lanes != nil || w.block.fenced[BlockScope] != nil
 	if !site.Release && !hasFenced && len(shadow.flags) == 0 {
 		return
@@ -103,6 +104,7 @@ func (w *Warp) Subscribe(shadow *Shadow, site *Site, lanes uint32, at int) {
 	if len(shadow.flags) == 0 {
 		return
 	}
+	w.subscribeStaged(shadow, site, at)
 	for scope := range site.Scope + 1 {
 		w.Observe(lanes, shadow.flags[w.block.flagKey(at, scope)], Order{Scope: scope, Acquire: site.Acquire})
 	}

@@ -45,6 +45,8 @@ type Block struct {
 	epoch, barrierEpoch uint64
 	known               *clock.Clock
 	fenced              byScope
+	// staged has, for each block, the epoch before which flags have shown its staged loads to be over.
+	staged *clock.Clock
 }
 
 // Warp knows what happens before the lanes of a warp, beyond what its block knows.
@@ -53,9 +55,9 @@ type Warp struct {
 	index         int
 	present, live uint32
 	// Every access of the warp before syncEpoch happens before all its lanes.
-	syncEpoch uint64
-	party     Party
-	known     *clock.Clock
+	syncEpoch     uint64
+	party         Party
+	known, staged *clock.Clock
 	// unfenced are the lanes that have written global memory since their last device-wide fence.
 	unfenced uint32
 	// pairEpochs says, for each lane, up to when it follows each other lane.

@@ -64,6 +64,8 @@ type Use struct {
 	NonCoherent bool
 	// MayBeDead marks a plain load, which compilers also run in threads that drop its value.
 	MayBeDead bool
+	// Staged marks a plain load whose value is in shared memory, and past a barrier, before the next flag is raised.
+	Staged bool
 	// Queue is set for the accesses of an Agent.
 	Queue Queue
 }
@@ -106,6 +108,8 @@ type Detector struct {
 	kernel      Kernel
 	stamps      stampLayout
 	clusterSize int64
+	// followsStaged is set by FollowStagedLoads.
+	followsStaged bool
 	// Off makes synchronisation cost nothing, for a launch whose accesses are not checked.
 	Off bool
 	// Plain has it check each cell by itself, which tests hold the short cuts against.

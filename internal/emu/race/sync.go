@@ -12,9 +12,9 @@ func (b *Block) Sync() {
 	var unfenced uint32
 	var fenced byScope
 	for _, w := range b.warps {
-		b.known = b.known.Join(w.known)
+		b.known, b.staged = b.known.Join(w.known), b.staged.Join(w.staged)
 		unfenced |= w.unfenced
-		w.known, w.pairEpochs, w.party = nil, nil, Party(w.index)
+		w.known, w.staged, w.pairEpochs, w.party = nil, nil, nil, Party(w.index)
 		if w.queues != nil {
 			w.shareWaits()
 		}

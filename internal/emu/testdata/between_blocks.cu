@@ -132,6 +132,54 @@ KERNEL(decoupled_look_back) {
     y[rank()] = v + __shfl_sync(~0u, before, 31);
 }
 
+// Each block overwrites the tile of the block before the last, as a compaction in place does. No fence is needed
+// if that block's loads were over when it raised its flag, which the store to shared memory and the barrier show.
+// run: grid=8 block=64 y=copy
+KERNEL(overwrite_after_flag) {
+    __shared__ float tile[64];
+    volatile unsigned* ready = s;
+    float* data = (float*)s + gridDim.x;
+    const float old = data[rank()];
+    if (FAULT != 1) tile[threadIdx.x] = old;
+    if (FAULT != 2) __syncthreads();
+    if (threadIdx.x == 0) {
+        if (FAULT == 3) ready[blockIdx.x] = 1;
+        while (blockIdx.x > 0 && !ready[blockIdx.x - 1]) {
+        }
+        if (FAULT != 3) ready[blockIdx.x] = 1;
+    }
+    if (FAULT == 1) tile[threadIdx.x] = old;
+    if (FAULT != 4) __syncthreads();
+    if (blockIdx.x > 1) data[rank() - 128] = 1;  // fault 1: race, fault 2: race, fault 3: race, fault 4: race
+    __syncthreads();
+    y[rank()] = x[rank()] + tile[63 - threadIdx.x];
+}
+
+// A ticket tells nothing of the loads of those who drew the earlier ones, since it could have been the first.
+// run: grid=8 block=64 y=copy
+KERNEL(overwrite_after_ticket) {
+    __shared__ float tile[64];
+    float* data = (float*)s + 2;
+    tile[threadIdx.x] = data[rank()];
+    __syncthreads();
+    y[rank()] = x[rank()] + tile[63 - threadIdx.x];
+    if (threadIdx.x != 0) return;
+    while (*(volatile unsigned*)s) {
+    }
+    if (atomicAdd(s + 1, 1) < gridDim.x && FAULT == 1 && blockIdx.x > 0) data[rank() - 64] = 1;  // fault 1: race
+}
+
+// Each block stores its elements back, and reads the last of the block before.
+// run: grid=8 block=64 y=copy
+KERNEL(stored_back) {
+    volatile float* data = (float*)s;
+    const float own = data[rank()];
+    if (FAULT >= 2) data[rank()] = own + 1;
+    if (FAULT == 3) __syncthreads();
+    if (FAULT == 1 || FAULT == 3) data[rank()] = own + (FAULT == 3);
+    y[rank()] = x[rank()] + (blockIdx.x > 0 ? data[blockIdx.x * 64 - 1] : 0);  // fault 1: same-value-race warns, fault 2: race, fault 3: race
+}
+
 // Blocks draw tiles until none is left. Tiles that overlap are no race if one block happens to draw both.
 // run: grid=4 block=64 n=2048 y=copy
 KERNEL(tile_queue) {
