@@ -84,7 +84,7 @@ func unmetPairs(conditions []condition) (shapes []fixtures.Shape) {
 }
 
 // oneSided is for a condition that has gone only one way, perhaps because the launches that reach it were all short
-// along some axis. It grows that of its witness.
+// along some axis. It lengthens the witness along that axis.
 func (p *planner) oneSided(conditions []condition) (shapes []fixtures.Shape) {
 	const short = 256
 	done := map[string]bool{}

@@ -58,6 +58,7 @@ var stages = []stage{
 }
 
 func (p *planner) wishes(ctx context.Context, s stage) []wish {
+	p.tiles.reviseRoles()
 	if s.scout != nil {
 		return s.scout(p, ctx)
 	}

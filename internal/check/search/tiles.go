@@ -90,7 +90,7 @@ func (t *tiling) observe(v *trial.Verdict) {
 func (t *tiling) of(axis int) int {
 	tile := t.known[axis]
 	if tile == 0 {
-		tile = t.ofWork(axis)
+		tile = cmp.Or(t.ofWork(axis), usualTile)
 	}
 	first := t.sizer.snap(axis, 1)
 	return max(tile, leastTile, t.sizer.snap(axis, first+1)-first)
@@ -99,7 +99,16 @@ func (t *tiling) of(axis int) int {
 // exact is of, but keeps a tile of the grid however small.
 func (t *tiling) exact(axis int) int { return cmp.Or(t.known[axis], t.of(axis)) }
 
-// ofWork is the first edge at which the work jumps by nearly as much as at any.
+// reviseRoles is for an axis that the grid does not grow with, as a persistent kernel's does not. Only work shows its tile.
+func (t *tiling) reviseRoles() {
+	for axis, known := range t.known {
+		if known == 0 {
+			t.roles[axis] = t.sizer.roleOf(axis, t.ofWork(axis))
+		}
+	}
+}
+
+// ofWork is the first edge at which the work jumps by nearly as much as at any, or 0.
 func (t *tiling) ofWork(axis int) int {
 	var jumps []int64
 	for _, pair := range t.probes[axis] {
@@ -110,7 +119,7 @@ func (t *tiling) ofWork(axis int) int {
 		jumps = append(jumps, after-before)
 	}
 	if len(jumps) == 0 || slices.Max(jumps) <= 0 {
-		return usualTile
+		return 0
 	}
 	most := slices.Max(jumps)
 	return t.probes[axis][slices.IndexFunc(jumps, func(jump int64) bool { return 4*jump >= 3*most })][0][axis]
