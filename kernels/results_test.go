@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
@@ -102,7 +103,7 @@ func targetTable(cases []result.Case) string {
 		}
 		n := len(ratios)
 		lines = append(lines, fmt.Sprintf("| %s | %d | %d | %d | %.2f | %s |", dtype, n, n-len(pastPeer), n-len(pastCopy),
-			stat.GeometricMean(ratios, nil), strings.Join(append(pastPeer, pastCopy...), ", ")))
+			stat.GeometricMean(ratios, nil), cmp.Or(strings.Join(append(pastPeer, pastCopy...), ", "), "None")))
 	}
 	return strings.Join(lines, "\n")
 }
