@@ -98,6 +98,7 @@ func (bar *clusterBarrier) settle() {
 	if !bar.arriving || slices.ContainsFunc(bar.cluster.blocks, hasAwaited) {
 		return
 	}
+	bar.cluster.blocks[0].worker.passTurnAtBarrier()
 	bar.phase++
 	bar.arriving = false
 	bar.cluster.eachWarp(func(w *warp) {

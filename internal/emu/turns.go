@@ -26,6 +26,8 @@ type turn struct {
 	hasObserved bool
 	// holdsLock is true from a swap whose result is used until a flag is next written. Others could only spin meanwhile.
 	holdsLock bool
+	// heldPastBarrier is true once it has passed a barrier so. If it then looks at a flag, the swap may have claimed a tile.
+	heldPastBarrier bool
 	// due is the worker's work at which it passes the turn on, unless a barrier comes first. It is never for one that keeps it.
 	due int64
 	// sums counts them, up to sumsPerTurn.
@@ -39,9 +41,12 @@ func (w *worker) communicate(a *program.Access) {
 	if w.launch.config.Portable {
 		w.requireSerial()
 	}
+	t, rota := &w.turn, &w.attempt.scheduler.rota
+	if t.heldPastBarrier && observes(a) {
+		t.holdsLock, t.heldPastBarrier, t.due = false, false, 0
+	}
 	w.passTurnIfDue()
 	w.awaitTurn()
-	t, rota := &w.turn, &w.attempt.scheduler.rota
 	if observes(a) {
 		w.version += rota.changes - t.changes
 		t.hasObserved, t.changes = true, rota.changes
@@ -51,7 +56,7 @@ func (w *worker) communicate(a *program.Access) {
 		rota.changes++
 	}
 	if a.Writes && !a.Observes && !a.Accumulates {
-		t.holdsLock = false
+		t.holdsLock, t.heldPastBarrier = false, false
 	}
 	if t.hasObserved && !t.holdsLock {
 		t.due = w.work + w.pendingWork + workPerTurn
@@ -97,8 +102,9 @@ func (w *worker) passTurnIfDue() {
 	}
 }
 
-// passTurnAtBarrier is for a barrier of a whole block, which is how one thread hands on what it has learnt.
+// passTurnAtBarrier is for a barrier of a whole block or cluster, which is how one thread hands on what it has learnt.
 func (w *worker) passTurnAtBarrier() {
+	w.turn.heldPastBarrier = w.turn.holdsLock
 	if w.turn.due != never {
 		w.passTurn(hasOwnWork)
 	}

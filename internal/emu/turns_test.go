@@ -92,6 +92,12 @@ func TestAtomicsGiveTheSameOnAnyNumberOfCores(t *testing.T) {
 			raise: st.volatile.global.u32 [%rd4], 1; end: ld.volatile.global.u32 %r5, [%rd2]; setp.eq.u32 %p0, %r5, 0; @%p0 bra end;`,
 			turns, true,
 		},
+		"a wait among barriers, after a swap": {
+			`@%p1 atom.global.exch.b32 %r6, [%rd4+4096], 1; @%p1 st.global.u32 [%rd4+8192], %r6; and.b32 %r6, %r4, 1;
+			wait: @%p1 atom.global.or.b32 %r5, [%rd4+4], 0; @%p1 st.shared.u32 [tile], %r5; bar.sync 0; ld.shared.u32 %r5, [tile]; bar.sync 0;
+			or.b32 %r5, %r5, %r6; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait; @%p1 red.global.or.b32 [%rd4], 1;`,
+			emu.Way{Screened: 1}, true,
+		},
 		"waiting for the next": {
 			`@!%p1 ret; st.volatile.global.u32 [%rd4], 1; and.b32 %r5, %r4, 1; setp.ne.u32 %p0, %r5, 0; @%p0 ret;
 			wait: ld.volatile.global.u32 %r5, [%rd4+4]; setp.eq.u32 %p0, %r5, 0; @%p0 bra wait;`, turns, true,

@@ -195,6 +195,40 @@ KERNEL(tile_queue) {
     }
 }
 
+// The same, where a block claims each tile with a swap, as it would take a lock.
+// run: grid=4 block=64 n=2048 y=copy
+KERNEL(claimed_tiles) {
+    __shared__ int tile;
+    for (int next = 0;;) {
+        if (threadIdx.x == 0) {
+            while (atomicCAS(s + next, 0, 1) != 0) next++;
+            tile = next;
+        }
+        __syncthreads();
+        const int i = tile * blockDim.x + threadIdx.x;
+        if (i >= n) return;
+        y[i] = x[i];
+        if (FAULT == 1 && threadIdx.x == 0 && i + blockDim.x < n) y[i + blockDim.x] = 0.5f;  // fault 1: race
+        __syncthreads();
+    }
+}
+
+// The same, where clusters draw the tiles.
+// run: grid=8 block=32 cluster=2 n=2048 y=copy
+KERNEL(cluster_tile_queue) {
+    unsigned* tile = s + 1 + blockIdx.x / 2;
+    const int own = rank() % 64;
+    while (true) {
+        if (own == 0) *tile = atomicAdd(s, 1);
+        asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+        const int i = *tile * 64 + own;
+        if (i >= n) return;
+        y[i] = x[i];
+        if (FAULT == 1 && own == 0 && i + 64 < n) y[i + 64] = 0.5f;  // fault 1: race
+        asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+    }
+}
+
 __device__ void wait_for_all(unsigned* arrivals) {
     __threadfence();
     __syncthreads();
