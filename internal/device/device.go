@@ -63,6 +63,8 @@ var (
 	ErrWorkLimit = errors.New("the kernel did too much work")
 	// ErrTooLarge is for more blocks or memory than the device takes.
 	ErrTooLarge = errors.New("the launch is too large")
+	// ErrNoSample is for a sample of blocks that may wait for the others.
+	ErrNoSample = fmt.Errorf("%w to run whole, and its blocks communicate through global memory", ErrTooLarge)
 )
 
 // UnsupportedError says that a device cannot run something that the kernel needs.

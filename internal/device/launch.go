@@ -47,7 +47,7 @@ type Arg struct {
 // Emulation holds what only the emulator can do.
 type Emulation struct {
 	// Blocks lists, in ascending order, the linear indices of the blocks to run, each with the rest
-	// of its cluster. Nil runs all. A sample of blocks that communicate gives ErrTooLarge.
+	// of its cluster. Nil runs all. A sample of blocks that communicate gives ErrNoSample.
 	Blocks []int64
 	// MaxWork bounds Outcome.Work; past it the error wraps ErrWorkLimit. Zero sets no bound.
 	MaxWork int64

@@ -141,7 +141,7 @@ func (u *memoryUnit) openPage(a *program.Access, size int, at *span) {
 		accumulates := a.Reads && a.Writes && !a.Observes
 		w.worker.accumulates = w.worker.accumulates || accumulates && at.region.IsResult()
 		if l.grid.sample != nil && !accumulates {
-			panic(halt{fmt.Errorf("%w to run whole, and its blocks communicate through global memory", device.ErrTooLarge)})
+			panic(halt{device.ErrNoSample})
 		}
 		w.block.cluster.communicates = true
 	}

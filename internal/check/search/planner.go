@@ -58,6 +58,8 @@ type planner struct {
 	planned map[plannedKey]bool
 	// passed has the trials that passed.
 	passed []trial.Trial
+	// cannotSample is set once the emulator has refused a sample, because the blocks communicate.
+	cannotSample bool
 	// leftOut says what could not be planned.
 	leftOut []string
 }
@@ -283,6 +285,10 @@ func (p *planner) isNew(t trial.Trial) bool {
 // runnable makes a sample of a trial that costs more than whole, and reports whether the device can run it.
 func (p *planner) runnable(t trial.Trial, whole int64) (trial.Trial, bool) {
 	const headroom = 4
+	if p.cannotSample {
+		// A stage that wants a sample to save work would get nothing.
+		whole = max(whole, p.effort.whole/3)
+	}
 	t.Sample, t.MaxWork = 0, max(p.effort.maxWork, headroom*min(whole, mostWhole))
 	if !p.runner.Emulates() {
 		// A GPU is not held back by instructions, and its trials must fit a third of its memory.

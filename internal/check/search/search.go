@@ -267,6 +267,7 @@ func (s *Search) commit(ctx context.Context, v *trial.Verdict) {
 	case v.Fault() != nil:
 		s.commitFailure(ctx, v)
 	case v.Err != nil:
+		s.planner.cannotSample = s.planner.cannotSample || errors.Is(v.Err, device.ErrNoSample)
 		s.commitError(ctx, v)
 	default:
 		s.Log.Add(v)
