@@ -47,6 +47,8 @@ func (l lab) waitForKernel() {
 
 // start runs the last cell with new code, and does not wait for it.
 func (l lab) start(code string) {
+	// A failed cell shows its error before it replies, and aborts what is asked in between.
+	l.waitFor(`panel.sessionContext.session.kernel.status == "idle"`)
 	l.eval(fmt.Sprintf(`(last.model.sharedModel.setSource(%q), last.model.outputs.clear(),
 		panel.content.activeCellIndex = panel.content.widgets.length - 1, void app.commands.execute("notebook:run-cell"))`, code))
 }
