@@ -83,7 +83,7 @@ func (u *memoryUnit) drawTickets(s *program.Step, at *span, lanes uint32) (rest 
 		return lanes
 	}
 	if w.registers.differing(s.Sources[0], at.lane)&lanes != 0 || w.taints.touches(s.Sources[1], lanes) ||
-		isUndefined(at.page, at.at, a.Size) || !at.page.Shadow.HasOnlyUpdates(at.at, a.Size) {
+		!at.page.Defined(at.at, a.Size) || !at.page.Shadow.HasOnlyUpdates(at.at, a.Size) {
 		return lanes
 	}
 	for rest = lanes; rest&(rest-1) != 0; rest &= rest - 1 {
@@ -116,10 +116,6 @@ func (r *reach) offsetOf(lane int) (offset int64, fits bool) {
 	return offset, offset >= r.region.Start && offset <= r.region.End-r.size && misalignment == 0
 }
 
-func isUndefined(page *memory.Page, at, size int) bool {
-	return len(page.Undefined) != 0 && memory.Uint(page.Undefined[at:], size) != 0
-}
-
 // updateScreened serves lanes in a variable that has a screen, and returns those from the first that needs a closer look.
 func (u *memoryUnit) updateScreened(s *program.Step, in reach, lanes uint32) (rest uint32) {
 	w, page, size := u.warp, in.region.Whole(), s.Access.Size
@@ -127,7 +123,7 @@ func (u *memoryUnit) updateScreened(s *program.Step, in reach, lanes uint32) (re
 	for rest = lanes; rest != 0; rest &= rest - 1 {
 		lane := simd.FirstLane(rest) % simd.Lanes
 		offset, fits := in.offsetOf(lane)
-		if !fits || isUndefined(page, int(offset), size) {
+		if !fits || !page.Defined(int(offset), size) {
 			break
 		}
 		old := memory.Uint(page.Data[offset:], size)

@@ -207,7 +207,7 @@ func (u *memoryUnit) locateShared(s *program.Step, a *program.Access, address ui
 func (u *memoryUnit) reportWild(s *program.Step, a *program.Access, address uint64, lane int) {
 	const nearNull = 1 << 32
 	where := fmt.Sprintf("the %v address %#x, which lies in no tensor or variable", a.Space, address)
-	if address < nearNull && (a.Space == ptx.Global || a.Space == ptx.Generic) {
+	if address < nearNull && a.MayBeGlobal() {
 		where = fmt.Sprintf("the address %#x, through a pointer that is null or was cut to 32 bits", address)
 	}
 	u.warp.log.fatal(u.warp.finding(result.OutOfBounds, s, lane, "%s %s", a.Site.Verb(), where))

@@ -88,7 +88,7 @@ func newScout(l *launch) *scout {
 		// A tile has a loop of its own, and is stored.
 		isOverTiles := func(loop *program.Loop) bool {
 			mayStore := func(step program.Step) bool {
-				return step.Access != nil && step.Access.Writes && mayBeGlobal(step.Access)
+				return step.Access != nil && step.Access.Writes && step.Access.MayBeGlobal()
 			}
 			return loop.Nested > 0 && slices.ContainsFunc(p.Steps[loop.Start:loop.End], mayStore)
 		}
@@ -98,8 +98,6 @@ func newScout(l *launch) *scout {
 	}
 	return s
 }
-
-func mayBeGlobal(a *program.Access) bool { return a.Space == ptx.Global || a.Space == ptx.Generic }
 
 // partsOf returns the steps of a batch, or else the step itself.
 func partsOf(steps []program.Step, at int) []program.Step {

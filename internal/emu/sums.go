@@ -92,7 +92,7 @@ func (u *memoryUnit) sum(step int, in reach, lanes uint32) (rest uint32) {
 			}
 		}
 		at := int(uint64(offset) % device.PageSize)
-		if isUndefined(page, at, s.Access.Size) {
+		if !page.Defined(at, s.Access.Size) {
 			break
 		}
 		stripe := &worker.sums.terms[stripeOf(uint64(offset))]

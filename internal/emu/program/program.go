@@ -231,6 +231,9 @@ type Access struct {
 	From *Access
 }
 
+// MayBeGlobal reports whether it can reach global memory.
+func (a *Access) MayBeGlobal() bool { return a.Space == ptx.Global || a.Space == ptx.Generic }
+
 // Loop is a cycle in the control flow. It holds the steps from Start up to End.
 type Loop struct {
 	Start, End int

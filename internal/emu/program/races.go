@@ -99,7 +99,7 @@ func (f *dataflow) describeRaces() {
 				sites[key], kernel.Sites = &site, append(kernel.Sites, &site)
 			}
 			a.Site = sites[key]
-			if a.Strong && s.Op != Mbarrier && (a.Space == ptx.Global || a.Space == ptx.Generic) {
+			if a.Strong && s.Op != Mbarrier && a.MayBeGlobal() {
 				f.decoder.program.Communicates = true
 			}
 		}
