@@ -72,7 +72,6 @@ type work struct {
 	// overlaps counts the kernels directly before it in its stream that may not have ended when it starts.
 	overlaps   uint64
 	dependence dependence
-	earlyReads []Access
 }
 
 func (w *work) describe() string {
@@ -98,7 +97,8 @@ func (m *Machine) start(s *Stream, name string) *work {
 }
 
 // finish holds the accesses of some work, which are in order of address, against those of other streams.
-func (m *Machine) finish(w *work, accesses []Access) {
+// A dependent launch also has its earlyReads, which later accesses may have hidden.
+func (m *Machine) finish(w *work, accesses []Access, earlyReads ...Access) {
 	for len(accesses) > 0 {
 		a := m.near(accesses[0].Address)
 		count := slices.IndexFunc(accesses, func(access Access) bool { return access.Address > a.Address+uint64(a.Size) })
@@ -121,7 +121,7 @@ func (m *Machine) finish(w *work, accesses []Access) {
 		if w.overlaps > 0 {
 			earlier := w.overlapped(a.history[w.stream])
 			m.compareAll(a, earlier, own.without(func(access Access) bool { return access.followsWait }))
-			m.compareAll(a, earlier, use{work: w, accesses: w.earlyReads})
+			m.compareAll(a, earlier, use{work: w, accesses: earlyReads})
 		}
 		m.remember(a, own)
 	}

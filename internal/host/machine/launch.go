@@ -227,8 +227,6 @@ func (m *Machine) publish(w *work, outcome *Outcome) error {
 			}
 		}
 	}
-	w.earlyReads = outcome.earlyReads
-	m.finish(w, outcome.Accesses)
-	w.earlyReads = nil // The history keeps the work, and has no use for them.
+	m.finish(w, outcome.Accesses, outcome.earlyReads...)
 	return nil
 }
