@@ -34,8 +34,6 @@ type roundingTally struct {
 }
 
 func (s *scanner) sampleRounding(t *roundingTally) {
-	// Adding toInteger rounds to a whole number, without a call.
-	const toInteger = 0x1.8p52
 	// The step is odd so as to visit every lane of a vector.
 	step := s.got.Len()/sampleSize | 1
 	var moved []int
@@ -43,7 +41,7 @@ func (s *scanner) sampleRounding(t *roundingTally) {
 		got, want := s.gots.Value[i], s.wants.Value[i]
 		perULP := 1 / s.format.ULP(want)
 		size, steps := math.Abs(want), want*perULP
-		offset := math.Abs(steps - (steps + toInteger - toInteger))
+		offset := math.Abs(steps - math.RoundToEven(steps))
 		if !(offset > margin) || size < s.format.MinNormal || size > s.format.Max || s.wants.Bound[i] == fixtures.NotCompared {
 			continue
 		}
